@@ -1,0 +1,93 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+AGAINST ?= HEAD
+
+# The pinned generator has wheels for Python 3.10 to 3.13, so it gets an environment of its own.
+CODEGEN_PYTHON ?= $(shell for p in $(PYTHON) python3.13 python3.12 python3.11 python3.10; do \
+	$$p -c 'import sys; sys.exit(sys.version_info >= (3, 14))' 2>/dev/null && echo $$p && break; done)
+CODEGEN := .tools/codegen
+V03 := .tools/v03
+INSTALL := -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test test-install test-js coverage lint generate check-generated buf-lint \
+	buf-breaking bench fuzz clean
+
+demo: $(VENV)/.installed
+	$(BIN)/python examples/round_trip.py
+
+test: $(VENV)/.testing $(V03)/.installed $(if $(CODEGEN_PYTHON),$(CODEGEN)/.installed)
+	$(BIN)/python -m pytest -q $(ARGS)
+
+test-install: $(VENV)/.testing
+	$(BIN)/python -m pytest -q -m install
+
+test-js: $(VENV)/.testing
+	cd tests/js && npm install --silent --no-package-lock
+	$(BIN)/python -m pytest -q tests/js/interop.py
+
+coverage: $(VENV)/.linting $(V03)/.installed
+	$(BIN)/coverage run -m pytest -q --ignore tests/test_generate.py
+	$(BIN)/coverage report
+
+lint: $(VENV)/.linting
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports --no-cache
+
+generate: $(CODEGEN)/.installed
+	$(CODEGEN)/bin/python codegen/generate.py
+
+check-generated: $(CODEGEN)/.installed
+	$(CODEGEN)/bin/python codegen/generate.py --check
+
+buf-lint: $(CODEGEN)/.installed
+	$(CODEGEN)/bin/buf lint
+
+# The imports are not in git, so the old schema is laid out beside today's copy of them.
+buf-breaking: $(CODEGEN)/.installed
+	rm -rf .tools/against && mkdir -p .tools/against/proto .tools/against/.tools
+	git show '$(AGAINST):proto/a2a.proto' > .tools/against/proto/a2a.proto
+	cp buf.yaml .tools/against && cp -R .tools/imports .tools/against/.tools
+	$(CODEGEN)/bin/buf build .tools/against -o .tools/against.binpb
+	$(CODEGEN)/bin/buf breaking --exclude-imports --against .tools/against.binpb
+
+bench: $(VENV)/.testing
+	$(BIN)/python $(INSTALL) -r benchmarks/requirements.txt
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+FUZZ_SECONDS ?= 300
+fuzz: $(VENV)/.testing
+	$(BIN)/python $(INSTALL) atheris
+	$(BIN)/python tests/fuzz.py --seconds $(FUZZ_SECONDS) $(ARGS)
+
+clean:
+	rm -rf $(VENV) .tools dist
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python $(INSTALL) -e . $(PINS)
+	touch $@
+
+$(VENV)/.testing: $(VENV)/.installed tests/requirements.txt
+	$(BIN)/python $(INSTALL) -r tests/requirements.txt $(PINS)
+	touch $@
+
+$(VENV)/.linting: $(VENV)/.testing
+	$(BIN)/python $(INSTALL) coverage import-linter mypy ruff types-grpcio types-tqdm
+	touch $@
+
+$(V03)/.installed:
+	$(PYTHON) -m venv $(V03)
+	$(V03)/bin/python $(INSTALL) 'a2a-sdk[http-server]==0.3.26' uvicorn
+	touch $@
+
+$(CODEGEN)/.installed: codegen/requirements.txt
+	$(if $(CODEGEN_PYTHON),,$(error The generator needs Python 3.10 to 3.13; name one with CODEGEN_PYTHON=))
+	$(CODEGEN_PYTHON) -m venv $(CODEGEN)
+	$(CODEGEN)/bin/python $(INSTALL) -r codegen/requirements.txt
+	mkdir -p .tools/imports
+	cd $(CODEGEN)/lib/python*/site-packages && tar cf - $$(find google/api google/rpc google/type -name '*.proto') \
+		| tar xf - -C '$(CURDIR)/.tools/imports'
+	touch $@

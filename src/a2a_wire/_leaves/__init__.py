@@ -1,0 +1,1 @@
+"""The one home of each conversion that the wrapper, the shortcuts and the layers above share."""

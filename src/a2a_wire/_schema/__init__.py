@@ -1,0 +1,1 @@
+"""What the descriptors say about each field, and what A2A adds to them."""

@@ -1,0 +1,112 @@
+"""The A2A rules that a descriptor cannot express, by message and field name.
+
+The rules pass applies these tables and the generator compiles them into the shortcuts, so a
+change here needs `make generate`.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+PACKAGE = "lf.a2a.v1"
+
+# REQUIRED fields that are valid when empty: a page may hold nothing (3.1.4), a flow no scopes.
+MAY_BE_EMPTY = {
+    "ListTasksResponse": {"tasks", "next_page_token", "page_size", "total_size"},
+    "AuthorizationCodeOAuthFlow": {"scopes"},
+    "ClientCredentialsOAuthFlow": {"scopes"},
+    "DeviceCodeOAuthFlow": {"scopes"},
+}
+
+# Section 5.7 forbids these to be empty, and section 8.4.1 signs a card in which they are.
+WARN_IF_EMPTY = {
+    "AgentCard": {
+        "description",
+        "version",
+        "skills",
+        "default_input_modes",
+        "default_output_modes",
+    },
+    "AgentSkill": {"description", "tags"},
+}
+
+_INT32_MAX = 2**31 - 1
+BOUNDS = {
+    ("ListTasksRequest", "page_size"): (1, 100),
+    ("ListTasksRequest", "history_length"): (0, _INT32_MAX),
+    ("GetTaskRequest", "history_length"): (0, _INT32_MAX),
+    ("SendMessageConfiguration", "history_length"): (0, _INT32_MAX),
+}
+
+# Servers store what clients sent, and one bad message must not make a page of tasks unreadable.
+LENIENT_FIELD = ("Task", "history")
+
+# A scheme of a newer kind leaves this oneof empty, and the rest of the card is still of use.
+OPEN_ONEOF = ("SecurityScheme", "scheme")
+
+# An artifact needs no parts in an event that has one of these flags.
+CHUNK_FIELD = ("TaskArtifactUpdateEvent", "artifact")
+CHUNK_FLAGS = ("append", "last_chunk")
+EMPTY_IN_CHUNK = ("Artifact", "parts")
+
+# If unknown keys were all that these held, dropping them would turn "needs X" into "needs nothing".
+NEVER_ONLY_UNKNOWN = {"SecurityRequirement", "StringList"}
+
+CARD_MESSAGES = {"AgentCard", "AgentSkill", "SecurityScheme", *NEVER_ONLY_UNKNOWN}
+
+# An envelope's `id` would pass for a task's, so a whole envelope is never read as a message.
+ENVELOPE_KEY = "jsonrpc"
+
+V03_ENUMS = {
+    "Role": {"user": "ROLE_USER", "agent": "ROLE_AGENT"},
+    "TaskState": {
+        "unknown": "TASK_STATE_UNSPECIFIED",
+        "submitted": "TASK_STATE_SUBMITTED",
+        "working": "TASK_STATE_WORKING",
+        "completed": "TASK_STATE_COMPLETED",
+        "failed": "TASK_STATE_FAILED",
+        "canceled": "TASK_STATE_CANCELED",
+        "input-required": "TASK_STATE_INPUT_REQUIRED",
+        "rejected": "TASK_STATE_REJECTED",
+        "auth-required": "TASK_STATE_AUTH_REQUIRED",
+    },
+}
+V03_PROTO_ENUM = "TASK_STATE_CANCELLED"
+
+
+class V03Key(NamedTuple):
+    """A key of the old dialect, and the v1.0 fields that took its place."""
+
+    counterparts: tuple[str, ...] = ()  # dotted field names; none means any field of the message
+    harmless: bool | None = None  # the flag's value that says no more than v1.0's default
+
+
+V03_KEYS: Mapping[str, Mapping[str, V03Key]] = {
+    "Part": {"file": V03Key(("raw", "url"))},
+    "Message": {"content": V03Key(("parts",))},
+    "StreamResponse": {"kind": V03Key()},
+    "SendMessageResponse": {"kind": V03Key()},
+    "SendMessageConfiguration": {
+        "blocking": V03Key(("return_immediately",), harmless=True),
+        "pushNotificationConfig": V03Key(("task_push_notification_config",)),
+    },
+    "TaskPushNotificationConfig": {"pushNotificationConfig": V03Key(("url",))},
+    "AuthenticationInfo": {"schemes": V03Key(("scheme",))},
+    "AgentCard": {
+        "url": V03Key(("supported_interfaces",)),
+        "supportsAuthenticatedExtendedCard": V03Key(
+            ("capabilities.extended_agent_card",), harmless=False
+        ),
+        "security": V03Key(("security_requirements",)),
+    },
+    "AgentSkill": {"security": V03Key(("security_requirements",))},
+    "SecurityScheme": {"type": V03Key(), "scheme": V03Key()},
+}
+
+
+def is_v03_proto_dialect(key: str, value: Any) -> bool:
+    """Whether a v0.3 key is spelt as over REST and gRPC, rather than as over JSON-RPC."""
+    return key == "content" or (
+        key == "file"
+        and isinstance(value, dict)
+        and bool({"fileWithBytes", "fileWithUri"} & {*value})
+    )
