@@ -68,7 +68,7 @@ def read_send_message_configuration(obj: Any, strict: bool) -> bytes:
             out.append(b"\x20\x01" if value else b"\x20\x00")
         elif strict or type(key) is not str or key in {"accepted_output_modes", "task_push_notification_config", "history_length", "return_immediately", "jsonrpc"}:
             raise NotImplementedError
-        elif key in {"blocking", "pushNotificationConfig"} and shape_of(pb.SendMessageConfiguration.DESCRIPTOR).would_lose(key, obj):
+        elif key in {"blocking", "pushNotificationConfig", "push_notification_config"} and shape_of(pb.SendMessageConfiguration.DESCRIPTOR).would_lose(key, obj):
             raise NotImplementedError
     return join(out)
 
@@ -455,7 +455,7 @@ def read_agent_card(obj: Any, strict: bool) -> bytes:
             out += b"\x72", VARINTS[size] if size < SHORT else varint(size), body
         elif strict or type(key) is not str or key in {"supported_interfaces", "documentation_url", "security_schemes", "security_requirements", "default_input_modes", "default_output_modes", "icon_url", "jsonrpc"}:
             raise NotImplementedError
-        elif key in {"url", "supportsAuthenticatedExtendedCard", "security"} and shape_of(pb.AgentCard.DESCRIPTOR).would_lose(key, obj):
+        elif key in {"url", "supportsAuthenticatedExtendedCard", "supports_authenticated_extended_card", "security"} and shape_of(pb.AgentCard.DESCRIPTOR).would_lose(key, obj):
             raise NotImplementedError
     if missing:
         raise NotImplementedError
@@ -655,7 +655,7 @@ def read_task_push_notification_config(obj: Any, strict: bool) -> bytes:
             out += b"\x32", VARINTS[size] if size < SHORT else varint(size), body
         elif strict or type(key) is not str or key in {"task_id", "jsonrpc"}:
             raise NotImplementedError
-        elif key in {"pushNotificationConfig"} and shape_of(pb.TaskPushNotificationConfig.DESCRIPTOR).would_lose(key, obj):
+        elif key in {"pushNotificationConfig", "push_notification_config"} and shape_of(pb.TaskPushNotificationConfig.DESCRIPTOR).would_lose(key, obj):
             raise NotImplementedError
     if missing:
         raise NotImplementedError

@@ -1,8 +1,25 @@
-"""Typed A2A messages, and a ProtoJSON codec that never misreads."""
+"""Typed A2A messages, a ProtoJSON codec that never misreads, and helpers for their content."""
 
-import a2a_wire_pb as _messages
+import a2a_wire_pb as _pb
 from a2a_wire_pb import *  # noqa: F403
 
+from ._content.assembler import TaskAssembler
+from ._content.chunks import artifact_chunks
+from ._content.events import is_interrupted, is_terminal, payload_of, timestamp_of
+from ._content.jsonl import read_jsonl, write_jsonl
+from ._content.media_types import is_accepted
+from ._content.messages import (
+    ArtifactRef,
+    agent_message,
+    artifact_refs,
+    new_artifact,
+    new_status,
+    reply,
+    user_message,
+)
+from ._content.parts import data_part, file_part, raw_part, text_part, url_part
+from ._content.reading import data_of, metadata_of, raw_of, text_of, url_of
+from ._content.saving import save_part
 from ._protojson.codec import (
     check,
     convert,
@@ -13,4 +30,48 @@ from ._protojson.codec import (
     to_dict,
     to_json,
 )
+from ._protojson.json_schema import json_schema
 from ._protojson.problems import DecodeError, EncodeError, Problem
+
+__all__ = [
+    "ArtifactRef",
+    "DecodeError",
+    "EncodeError",
+    "Problem",
+    "TaskAssembler",
+    "agent_message",
+    "artifact_chunks",
+    "artifact_refs",
+    "check",
+    "convert",
+    "data_of",
+    "data_part",
+    "file_part",
+    "from_binary",
+    "from_dict",
+    "from_json",
+    "is_accepted",
+    "is_interrupted",
+    "is_terminal",
+    "json_schema",
+    "metadata_of",
+    "new_artifact",
+    "new_status",
+    "payload_of",
+    "raw_of",
+    "raw_part",
+    "read_jsonl",
+    "reply",
+    "save_part",
+    "text_of",
+    "text_part",
+    "timestamp_of",
+    "to_binary",
+    "to_dict",
+    "to_json",
+    "url_of",
+    "url_part",
+    "user_message",
+    "write_jsonl",
+]
+__all__ += _pb.__all__

@@ -57,7 +57,10 @@ class DataRules:
             return value
         identity = id(value)
         if self._simplify and type(value) not in (str, int, float, dict, list):
-            simpler = self._simplify(value)
+            try:
+                simpler = self._simplify(value)
+            except ValueError as error:
+                return self._findings.error(where, f"{texts.not_json_data(value)}: {error}")
             if simpler is not value and not isinstance(simpler, (dict, list, tuple)):
                 return self._plain(simpler, where, parents)
             value = simpler

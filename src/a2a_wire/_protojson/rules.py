@@ -12,7 +12,7 @@ _MAX_STEPS = 40  # only a schema with a recursive message can nest this far
 _DROPPED: Any = object()
 
 # Holds a leaf's place in a list or a map until the leaf converter fills it.
-PLACEHOLDERS = {
+PLACEHOLDERS: dict[str, Any] = {
     "struct": {},
     "value": None,
     "list": [],
@@ -169,6 +169,7 @@ class Rules:
     def _element(self, value: Any, field: Field, where: Steps, in_chunk: bool = False) -> Any:
         """What `ParseDict` gets for one value; None once an error has been reported."""
         kind = field.kind
+        read: Any
         if kind == "message":
             return self._message(value, field.shape, where, in_chunk)
         try:

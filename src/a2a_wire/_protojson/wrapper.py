@@ -121,7 +121,8 @@ class _Printer:
 
     def _unknown_fields(self, message: Any, shape: Shape, where: Steps) -> None:
         known = {field.number: field for field in shape.fields}
-        for number in sorted({unknown.field_number for unknown in UnknownFieldSet(message)}):
+        unknown = UnknownFieldSet(message)
+        for number in sorted({unknown[at].field_number for at in range(len(unknown))}):
             if number in known:
                 text = f"holds another type than the schema's; is this really a {shape.name}?"
                 self._findings.error((*where, known[number].json_name), text)

@@ -88,12 +88,19 @@ V03_KEYS: Mapping[str, Mapping[str, V03Key]] = {
     "SendMessageConfiguration": {
         "blocking": V03Key(("return_immediately",), harmless=True),
         "pushNotificationConfig": V03Key(("task_push_notification_config",)),
+        "push_notification_config": V03Key(("task_push_notification_config",)),
     },
-    "TaskPushNotificationConfig": {"pushNotificationConfig": V03Key(("url",))},
+    "TaskPushNotificationConfig": {
+        "pushNotificationConfig": V03Key(("url",)),
+        "push_notification_config": V03Key(("url",)),
+    },
     "AuthenticationInfo": {"schemes": V03Key(("scheme",))},
     "AgentCard": {
         "url": V03Key(("supported_interfaces",)),
         "supportsAuthenticatedExtendedCard": V03Key(
+            ("capabilities.extended_agent_card",), harmless=False
+        ),
+        "supports_authenticated_extended_card": V03Key(
             ("capabilities.extended_agent_card",), harmless=False
         ),
         "security": V03Key(("security_requirements",)),

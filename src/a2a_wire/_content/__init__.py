@@ -1,0 +1,1 @@
+"""Parts, messages, artifacts and streams, as plain functions over the generated classes."""

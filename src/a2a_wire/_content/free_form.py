@@ -1,0 +1,91 @@
+"""Users' Python values, on their way into data and metadata."""
+
+import sys
+from collections.abc import Mapping
+from datetime import date, time
+from enum import Enum
+from typing import Any
+from uuid import UUID
+
+from google.protobuf import message as protobuf
+from google.protobuf.struct_pb2 import ListValue, Struct, Value
+
+from .._leaves import values
+from .._protojson import texts
+from .._protojson.codec import to_dict
+from .._protojson.data import BigInts, DataRules, require_big_ints
+from .._protojson.problems import EncodeError, Findings, problem_at
+
+_READERS = {
+    Struct: values.wire_to_struct,
+    ListValue: values.wire_to_list,
+    Value: values.wire_to_value,
+}
+
+
+def fill(target: Struct | Value, value: Any, big_ints: BigInts) -> None:
+    """Set an empty `data` or `metadata` field, or raise `EncodeError`."""
+    require_big_ints(big_ints)
+    kind, name = ("struct", "metadata") if type(target) is Struct else ("value", "data")
+    findings = Findings()
+    with findings:
+        wire = DataRules(findings, big_ints, _simplify).to_wire(value, kind, (name,))
+    if findings.problems:
+        raise EncodeError(findings.problems)
+    target.SetInParent()
+    target.MergeFromString(wire)
+
+
+def plain(source: Struct | ListValue | Value, *where: str) -> Any:
+    wire = source.SerializeToString(deterministic=True)
+    try:
+        return _READERS[type(source)](wire, 0, len(wire))
+    except values.UnwritableError as error:
+        problem = problem_at((*where, *error.steps), texts.UNWRITABLE[error.cause])
+    raise EncodeError([problem])
+
+
+def _simplify(value: Any) -> Any:
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, (date, time)):
+        return value.isoformat()
+    if isinstance(value, UUID):
+        return str(value)
+    if hasattr(type(value), "__dataclass_fields__"):
+        from dataclasses import fields  # loaded already, by whoever made the value
+
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, (Struct, ListValue, Value)):
+        return plain(value)
+    if isinstance(value, protobuf.Message):
+        return to_dict(value)
+    if is_pydantic_model(type(value)):
+        return _dump_model(value)
+    return dict(value) if isinstance(value, Mapping) else value
+
+
+def is_pydantic_model(cls: Any) -> bool:
+    return "pydantic" in sys.modules and hasattr(cls, "model_validate_json")
+
+
+def _dump_model(model: Any) -> Any:
+    dumped = model.model_dump(mode="json", by_alias=True)
+    # In an untyped field, pydantic's JSON mode turns NaN into null. Put it back, to be refused.
+    return _restore_floats(dumped, model.model_dump(by_alias=True))
+
+
+def _restore_floats(dumped: Any, original: Any) -> Any:
+    if dumped is None and isinstance(original, float):
+        return original
+    if type(dumped) is dict and isinstance(original, dict) and len(dumped) == len(original):
+        return dict(
+            zip(dumped, map(_restore_floats, dumped.values(), original.values()), strict=True)
+        )
+    if (
+        type(dumped) is list
+        and isinstance(original, (list, tuple))
+        and len(dumped) == len(original)
+    ):
+        return list(map(_restore_floats, dumped, original))
+    return dumped

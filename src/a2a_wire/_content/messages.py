@@ -1,0 +1,175 @@
+"""Building messages, artifacts and statuses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from uuid import uuid4
+
+from a2a_wire_pb import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
+
+from .._leaves import timestamps
+from .._protojson.data import BigInts
+from .events import Event, is_terminal, payload_of
+from .free_form import fill
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class MessageOptions(TypedDict, total=False):
+    message_id: str
+    context_id: str
+    task_id: str
+    reference_task_ids: Iterable[str]
+    extensions: Iterable[str]
+    metadata: Any
+    big_ints: BigInts
+
+
+class ArtifactRef(NamedTuple):
+    """An artifact that a message is about."""
+
+    artifact_id: str
+    task_id: str
+
+
+def new_id() -> str:
+    return str(uuid4())
+
+
+def user_message(*parts: Part | str, **options: Unpack[MessageOptions]) -> Message:
+    """A message from the client, with a fresh id. A string is a text part.
+
+    Options: `message_id`, `context_id`, `task_id`, `reference_task_ids`, `extensions`, `metadata`
+    and `big_ints`.
+    """
+    return _message(Role.ROLE_USER, parts, **options)
+
+
+def agent_message(*parts: Part | str, **options: Unpack[MessageOptions]) -> Message:
+    """A message from the agent; otherwise like `user_message`."""
+    return _message(Role.ROLE_AGENT, parts, **options)
+
+
+def _message(
+    role: Role.ValueType,
+    parts: tuple[Part | str, ...],
+    *,
+    message_id: str = "",
+    context_id: str = "",
+    task_id: str = "",
+    reference_task_ids: Iterable[str] = (),
+    extensions: Iterable[str] = (),
+    metadata: Any = None,
+    big_ints: BigInts = "refuse",
+) -> Message:
+    message = Message(
+        message_id=message_id or new_id(), context_id=context_id, task_id=task_id, role=role
+    )
+    if reference_task_ids:
+        message.reference_task_ids.extend(strings(reference_task_ids))
+    _add_content(message, parts, extensions, metadata, big_ints)
+    return message
+
+
+def new_artifact(
+    *parts: Part | str,
+    artifact_id: str = "",
+    name: str = "",
+    description: str = "",
+    extensions: Iterable[str] = (),
+    metadata: Any = None,
+    big_ints: BigInts = "refuse",
+) -> Artifact:
+    """An artifact with a fresh id. A string is a text part."""
+    artifact = Artifact(artifact_id=artifact_id or new_id(), name=name, description=description)
+    _add_content(artifact, parts, extensions, metadata, big_ints)
+    return artifact
+
+
+def strings(items: Iterable[str]) -> list[str]:
+    """A lone string is one item, where protobuf would take it letter by letter."""
+    return [items] if isinstance(items, str) else list(items)
+
+
+def _add_content(
+    holder: Message | Artifact,
+    parts: tuple[Part | str, ...],
+    extensions: Iterable[str],
+    metadata: Any,
+    big_ints: BigInts,
+) -> None:
+    if not parts:
+        raise ValueError(f"a {type(holder).__name__} needs at least one part")
+    for part in parts:
+        if isinstance(part, str):
+            holder.parts.add().text = part
+        elif isinstance(part, Part):
+            holder.parts.append(part)
+        else:
+            raise TypeError(
+                f"expected a Part or a str, not {type(part).__name__}; "
+                "use data_part or raw_part, and * to pass a list of parts"
+            )
+    if extensions:
+        holder.extensions.extend(strings(extensions))
+    if metadata is not None:
+        fill(holder.metadata, metadata, big_ints)
+
+
+def new_status(
+    state: TaskState.ValueType,
+    message: Message | str | None = None,
+    *,
+    timestamp: datetime | None = None,
+) -> TaskStatus:
+    """A status stamped to the millisecond, by default with now. A string is the agent's message."""
+    return TaskStatus(
+        state=state,
+        message=agent_message(message) if isinstance(message, str) else message,
+        timestamp=timestamps.from_datetime(timestamp or datetime.now(timezone.utc)),
+    )
+
+
+def reply(
+    task: Event,
+    *parts: Part | str,
+    about: Artifact | str | None = None,
+    **options: Unpack[MessageOptions],
+) -> Message:
+    """The user's next message to a task, or to the task of an event.
+
+    `about` is an artifact or its id, and is noted in each part's metadata. A task that has ended
+    takes no more messages (3.1.1), so the reply then stays in its context and only refers to it.
+    """
+    source = payload_of(task)
+    task_id = source.id if isinstance(source, Task) else source.task_id
+    message = user_message(*parts, **options)
+    message.context_id = message.context_id or source.context_id
+    if not is_terminal(source):
+        message.task_id = message.task_id or task_id
+    elif task_id not in message.reference_task_ids:
+        message.reference_task_ids.append(task_id)
+    if about is not None:
+        artifact_id = about if isinstance(about, str) else about.artifact_id
+        for part in message.parts:
+            part.metadata.fields["artifactId"].string_value = artifact_id
+            part.metadata.fields["taskId"].string_value = task_id
+    return message
+
+
+def artifact_refs(message: Message) -> list[ArtifactRef]:
+    """The artifacts that a message's parts say they are about, each once."""
+    refs = (
+        ArtifactRef(artifact_id, _noted(part, "taskId") or message.task_id)
+        for part in message.parts
+        if (artifact_id := _noted(part, "artifactId"))
+    )
+    return list(dict.fromkeys(refs))
+
+
+def _noted(part: Part, key: str) -> str:
+    fields = part.metadata.fields
+    return fields[key].string_value if key in fields else ""  # a bare look-up would insert the key

@@ -1,0 +1,112 @@
+"""Content as plain Python values. Nothing here changes a message."""
+
+from typing import Any, Literal, TypeVar, overload
+
+import msgspec
+from google.protobuf import message as protobuf
+
+from a2a_wire_pb import (
+    Artifact,
+    Message,
+    Part,
+    Task,
+    TaskArtifactUpdateEvent,
+    TaskStatus,
+    TaskStatusUpdateEvent,
+)
+
+from .._protojson.problems import DecodeError, problem_at, refusal
+from .._protojson.syntax import dump_json
+from .events import RESPONSES, Event, payload_of
+from .free_form import is_pydantic_model, plain
+
+T = TypeVar("T")
+
+
+def text_of(container: Event | Artifact | TaskStatus | Part) -> str:
+    """The text parts of a message, artifact, status or event, joined with no separator.
+
+    A task gives its artifacts' texts with a line break between them, or its status message if they
+    hold none. A part that is not text raises ValueError.
+    """
+    if isinstance(container, (Message, Artifact)):
+        return "".join([part.text for part in container.parts[:]])
+    if isinstance(container, Part):
+        return _holding(container, "text").text
+    if isinstance(container, TaskStatus):
+        return text_of(container.message)
+    payload = payload_of(container)
+    if isinstance(payload, TaskArtifactUpdateEvent):
+        return text_of(payload.artifact)
+    if isinstance(payload, Task):
+        return "\n".join(filter(None, map(text_of, payload.artifacts))) or text_of(payload.status)
+    return text_of(payload.status if isinstance(payload, TaskStatusUpdateEvent) else payload)
+
+
+def raw_of(part: Part) -> bytes:
+    """The bytes of a raw part. Any other kind raises ValueError, where `part.raw` would be empty."""
+    return _holding(part, "raw").raw
+
+
+def url_of(part: Part) -> str:
+    """The URL of a url part. Any other kind raises ValueError, where `part.url` would be empty."""
+    return _holding(part, "url").url
+
+
+@overload
+def data_of(part: Part) -> Any: ...
+@overload
+def data_of(part: Part, cls: type[T]) -> T: ...
+def data_of(part: Part, cls: Any = None) -> Any:
+    """A data part's value, with integers as `int`; or as `cls`, a pydantic model or a dataclass.
+
+    A value that does not fit `cls` raises `DecodeError`.
+    """
+    value = plain(_holding(part, "data").data, "data")
+    return value if cls is None else _as_type(value, cls, "data")
+
+
+@overload
+def metadata_of(holder: protobuf.Message) -> dict[str, Any]: ...
+@overload
+def metadata_of(holder: protobuf.Message, cls: type[T]) -> T: ...
+def metadata_of(holder: Any, cls: Any = None) -> Any:
+    """The metadata of anything that has some, or of a response's payload; otherwise like `data_of`."""
+    if isinstance(holder, RESPONSES):
+        holder = payload_of(holder)
+    if not hasattr(holder, "metadata"):
+        raise TypeError(f"a {type(holder).__name__} has no metadata")
+    value = plain(holder.metadata, "metadata")
+    return value if cls is None else _as_type(value, cls, "metadata")
+
+
+def _holding(part: Part, kind: Literal["text", "raw", "url", "data"]) -> Part:
+    if not isinstance(part, Part):
+        raise TypeError(f"expected a Part, not {type(part).__name__}")
+    if not part.HasField(kind):
+        raise ValueError(f"the part holds {part.WhichOneof('content') or 'nothing'}, not {kind}")
+    return part
+
+
+def _as_type(value: Any, cls: Any, name: str) -> Any:
+    if is_pydantic_model(cls):
+        from pydantic import ValidationError
+
+        try:
+            return cls.model_validate_json(
+                dump_json(value)
+            )  # JSON mode, so strict models take dates
+        except ValidationError as error:
+            raise DecodeError(
+                problem_at((name, *e["loc"]), e["msg"]) for e in error.errors()
+            ) from None
+    try:
+        return msgspec.convert(value, cls, dec_hook=_nested_model)
+    except msgspec.ValidationError as error:
+        raise refusal(str(error), name) from None
+
+
+def _nested_model(cls: Any, value: Any) -> Any:
+    if not is_pydantic_model(cls):
+        raise NotImplementedError
+    return cls.model_validate_json(dump_json(value))

@@ -1,0 +1,115 @@
+"""JSON Schema for the ProtoJSON that the codec writes, from the descriptors."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+from google.protobuf.message import Message
+
+from .._schema import policy
+from .._schema.shapes import Field, Shape
+from .wrapper import shape_of_class
+
+Schema = dict[str, Any]
+
+_SCALARS: dict[str, Schema] = {
+    "string": {"type": "string"},
+    "bool": {"type": "boolean"},
+    "bytes": {"type": "string", "contentEncoding": "base64"},
+    "float": {"anyOf": [{"type": "number"}, {"enum": ["NaN", "Infinity", "-Infinity"]}]},
+    "timestamp": {"type": "string", "format": "date-time"},
+    "struct": {"type": "object"},
+    "list": {"type": "array"},
+    "value": {},
+    "opaque": {},
+}
+
+
+class Definition(NamedTuple):
+    """A message type in one setting: validation asks less of it in a history, or in a chunk."""
+
+    shape: Shape
+    setting: Literal["", "InHistory", "Chunk"] = ""
+
+    @property
+    def name(self) -> str:
+        return self.shape.name + self.setting
+
+
+Refer = Callable[[Definition], Schema]
+
+
+def json_schema(cls: type[Message]) -> Schema:
+    """The JSON Schema (draft 2020-12) of a message type's canonical form. It allows unknown fields."""
+    definitions: dict[str, Schema] = {}
+
+    def refer(definition: Definition) -> Schema:
+        if definition.name not in definitions:
+            definitions[definition.name] = {}  # a recursive message finds itself here
+            definitions[definition.name] = describe(definition, refer)
+        return {"$ref": f"#/$defs/{definition.name}"}
+
+    root = describe(Definition(shape_of_class(cls)), refer)
+    if definitions:
+        root["$defs"] = dict(sorted(definitions.items()))
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root}
+
+
+def describe(definition: Definition, refer: Refer) -> Schema:
+    shape, setting = definition
+    lenient = setting == "InHistory"
+    needed = [
+        field
+        for field in shape.fields
+        if field.must_be_set and not lenient and not (setting == "Chunk" and field.empty_in_chunk)
+    ]
+    properties = {f.json_name: _field(f, f in needed, lenient, refer) for f in shape.fields}
+    schema: Schema = {"title": definition.name, "type": "object", "properties": properties}
+    if needed:
+        schema["required"] = [field.json_name for field in needed]
+
+    rules = []
+    for name, members in shape.oneofs.items():
+        choices = [{"required": [field.json_name]} for field in members]
+        may_be_empty = lenient or (shape.name, name) == policy.OPEN_ONEOF
+        rules.append(
+            {"oneOf": [*choices, {"not": {"anyOf": choices}}] if may_be_empty else choices}
+        )
+    for field in shape.fields:
+        if field.holds_chunk:
+            rules.append(_whole_unless_flagged(field, shape, refer))
+    if rules:
+        schema |= rules[0] if len(rules) == 1 else {"allOf": rules}
+    return schema
+
+
+def _whole_unless_flagged(field: Field, shape: Shape, refer: Refer) -> Schema:
+    flags = [shape.by_key[flag].json_name for flag in policy.CHUNK_FLAGS]
+    flagged = [{"required": [flag], "properties": {flag: {"const": True}}} for flag in flags]
+    return {"anyOf": [{"properties": {field.json_name: refer(Definition(field.shape))}}, *flagged]}
+
+
+def _field(field: Field, needed: bool, lenient: bool, refer: Refer) -> Schema:
+    element = _element(field, needed and field.is_single, lenient or field.lenient, refer)
+    if field.is_list:
+        return {"type": "array", "items": element, **({"minItems": 1} if needed else {})}
+    if field.map_key:
+        return {"type": "object", "additionalProperties": element}
+    return element
+
+
+def _element(field: Field, needed: bool, lenient: bool, refer: Refer) -> Schema:
+    if field.kind == "message":
+        setting: Any = "InHistory" if lenient else "Chunk" if field.holds_chunk else ""
+        return refer(Definition(field.shape, setting))
+    if field.kind == "enum":
+        names = [name for name, number in field.enum_numbers.items() if number or not needed]
+        return {"type": "null"} if field.takes_null else {"type": "string", "enum": names}
+    if field.kind == "int":
+        low, high = field.bounds or field.int_range
+        if high > 2**32:  # ProtoJSON quotes 64-bit integers
+            return {"type": "string", "pattern": "^-?[0-9]+$"}
+        return {"type": "integer", "minimum": low, "maximum": high}
+    return {
+        **_SCALARS[field.kind],
+        **({"minLength": 1} if needed and field.kind == "string" else {}),
+    }
