@@ -58,7 +58,7 @@ class Emitter:
         return name
 
     def knows(self, field: Field) -> bool:
-        """Whether there is a shortcut for this field. Any other takes the wrapper when it is set."""
+        """Whether this field has a shortcut. Any other takes the wrapper when it is set."""
         if field.number > 15 or (field.takes_null and field.kind != "value"):
             return False
         if field.kind == "message":

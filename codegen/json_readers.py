@@ -133,7 +133,8 @@ class Readers(Emitter):
 
     def delimited(self, field: Field, source: str, shape: Shape) -> Lines:
         yield f"size = len(body := {self.serialize(field, source, shape)})"
-        yield f"out += {literal(tag_of(field))}, VARINTS[size] if size < SHORT else varint(size), body"
+        tag = literal(tag_of(field))
+        yield f"out += {tag}, VARINTS[size] if size < SHORT else varint(size), body"
 
     def serialize(self, field: Field, source: str, shape: Shape) -> str:
         if field.kind in DATA_KINDS:

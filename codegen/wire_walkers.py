@@ -71,8 +71,9 @@ class Writers(Walker):
         yield from self.loop(shape)
         for field in shape.fields:
             if field.map_key:
-                yield f"if {text(field.json_name)} in out:"
-                yield f"    out[{text(field.json_name)}] = dict(sorted(out[{text(field.json_name)}].items()))"
+                key = text(field.json_name)
+                yield f"if {key} in out:"
+                yield f"    out[{key}] = dict(sorted(out[{key}].items()))"
         numbers = [field.number for field in shape.fields]
         if always or numbers != sorted(numbers):
             order = self.constant(f"{shape.name}_order", text([f.json_name for f in shape.fields]))
@@ -121,7 +122,8 @@ class Checkers(Walker):
 
     def function(self, shape: Shape) -> Lines:
         chunk = ", in_chunk: bool = False" if any(f.empty_in_chunk for f in shape.fields) else ""
-        yield f"def {self.name(shape)}(wire: bytes, at: int, end: int, strict: bool{chunk}) -> None:"
+        signature = f"(wire: bytes, at: int, end: int, strict: bool{chunk}) -> None"
+        yield f"def {self.name(shape)}{signature}:"
         yield from indent(self.body(shape))
 
     def body(self, shape: Shape) -> Lines:

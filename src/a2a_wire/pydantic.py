@@ -104,7 +104,7 @@ def _printable(step: str | int) -> str | int:
 def _refer(
     definition: Definition, handler: GetJsonSchemaHandler, parents: frozenset[str]
 ) -> Schema:
-    """Register a definition with pydantic, which names it and, for OpenAPI, moves it to components."""
+    """Register a definition with pydantic, which names it and makes it an OpenAPI component."""
     ref = f"a2a_wire.{definition.name}"
     reference = core_schema.definition_reference_schema(ref)
     if ref in parents:
@@ -118,7 +118,7 @@ def _refer(
 
 
 def _request_body(codec: _Codec) -> Any:
-    """Read the body's own bytes: FastAPI's parse would hide a duplicate key, and has no size limit."""
+    """Read the body's own bytes: FastAPI's parse hides a duplicate key, and has no limit."""
     from fastapi import Body, Depends, Request
     from fastapi.exceptions import RequestValidationError
 

@@ -39,8 +39,10 @@ class TaskAssembler:
         self._history: list[bytes] = []
         self._in_history: set[tuple[str, bytes]] = set()
         self._answer: Message | None = None
+        self._last_source: Hashable = None  # of the text that `apply` returned last
         if task is not None:
             self.apply(task)
+            self._last_source = None
 
     @property
     def task(self) -> Task | None:
@@ -75,6 +77,7 @@ class TaskAssembler:
     def apply(self, event: Event) -> str:
         """Take in an event, and return the text that it adds to the artifacts or the answer.
 
+        The text starts with a line break if the last piece was of another artifact or message.
         An event of another task, or an append after the last chunk, raises ValueError and changes
         nothing.
         """
@@ -94,7 +97,15 @@ class TaskAssembler:
             self._answer = Message.FromString(payload.SerializeToString())
         elif payload.task_id:
             self._begin(payload.task_id, payload.context_id)
-        return text_of(payload) if self._remember(payload) else ""
+        return (
+            self._piece(text_of(payload), (payload.message_id,)) if self._remember(payload) else ""
+        )
+
+    def _piece(self, text: str, source: Hashable) -> str:
+        if not text or source == self._last_source:
+            return text
+        is_first, self._last_source = self._last_source is None, source
+        return text if is_first else "\n" + text
 
     def _begin(self, task_id: str, context_id: str) -> None:
         if self._id is None:
@@ -111,7 +122,7 @@ class TaskAssembler:
                 key: Hashable = artifact.artifact_id
                 if key in self._artifacts:
                     key = at  # a repeated id is the agent's mistake, and no reason to lose content
-                new_text.append(_text_beyond(earlier.get(key), artifact))
+                new_text.append(self._piece(_text_beyond(earlier.get(key), artifact), key))
                 self._artifacts[key] = artifact.SerializeToString()
         if task.history:
             self._history = [message.SerializeToString() for message in task.history]
@@ -156,7 +167,7 @@ class TaskAssembler:
         self._artifacts[key] = (
             _Sealed(_serialized(known)) if was_sealed or event.last_chunk else known
         )
-        return text
+        return self._piece(text, key)
 
 
 def _serialized(artifact: bytes | ArtifactDraft) -> bytes:

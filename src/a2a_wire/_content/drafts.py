@@ -89,7 +89,7 @@ class ArtifactDraft:
         if self._kind:
             self._closed.append(self._last_part().SerializeToString())
         kind = part.WhichOneof("content")
-        if kind == "text" or kind == "raw":  # noqa: SIM109
+        if kind == "text" or kind == "raw":
             self._kind = kind
             self._buffer = bytearray(part.text.encode() if kind == "text" else part.raw)
             bare = Part.FromString(part.SerializeToString())

@@ -42,7 +42,7 @@ def numbered_lines(file: IO[str], max_bytes: int) -> Iterator[tuple[int, bytes]]
     try:
         while line := file.readline(max_bytes + 2):
             number += 1
-            if not line.isspace():
+            if not line.isspace() or len(line) > max_bytes:
                 yield number, line.rstrip("\r\n").encode("utf-8", "surrogateescape")
             while len(line) > max_bytes and not line.endswith("\n"):
                 line = file.readline(max_bytes + 2)
@@ -52,7 +52,7 @@ def numbered_lines(file: IO[str], max_bytes: int) -> Iterator[tuple[int, bytes]]
         raise DecodeError([problem], number + 1) from None
 
 
-def on_line(error: DecodeError, number: int, line: bytes) -> DecodeError:
+def on_line(error: DecodeError | EncodeError, number: int, line: bytes) -> DecodeError:
     is_opening = len(line) < 80 and line.strip() in (b"{", b"[")
     return DecodeError([problem_at((), _PRETTY)] if is_opening else error.problems, number)
 

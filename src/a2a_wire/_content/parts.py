@@ -79,7 +79,7 @@ def file_part(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Part:
-    """A raw part with a file's bytes, its name without the folder, and the media type for that name."""
+    """A raw part with a file's bytes, its bare name, and the media type for that name."""
     file = Path(path)
     filename = filename or os.fsencode(file.name).decode(errors="replace")
     media_type = media_type or guess_media_type(filename)

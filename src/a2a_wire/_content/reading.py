@@ -44,7 +44,7 @@ def text_of(container: Event | Artifact | TaskStatus | Part) -> str:
 
 
 def raw_of(part: Part) -> bytes:
-    """The bytes of a raw part. Any other kind raises ValueError, where `part.raw` would be empty."""
+    """The bytes of a raw part. Another kind raises ValueError, where `part.raw` would be empty."""
     return _holding(part, "raw").raw
 
 
@@ -71,7 +71,7 @@ def metadata_of(holder: protobuf.Message) -> dict[str, Any]: ...
 @overload
 def metadata_of(holder: protobuf.Message, cls: type[T]) -> T: ...
 def metadata_of(holder: Any, cls: Any = None) -> Any:
-    """The metadata of anything that has some, or of a response's payload; otherwise like `data_of`."""
+    """Like `data_of`, for the metadata of anything that has some, or of a response's payload."""
     if isinstance(holder, RESPONSES):
         holder = payload_of(holder)
     if not hasattr(holder, "metadata"):

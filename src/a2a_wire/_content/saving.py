@@ -16,7 +16,7 @@ _is_windows_device = re.compile(r"(con|prn|aux|nul|com.|lpt.|conin\$|conout\$) *
 
 
 def save_part(part: Part, directory: str | os.PathLike[str]) -> Path:
-    """Write a text, raw or data part to a new file directly inside `directory`, and return its path.
+    """Write a text, raw or data part to a new file in `directory`, and return its path.
 
     The sender's filename is cleaned, and numbered if it is taken. A url part raises ValueError:
     fetching it is the caller's decision.

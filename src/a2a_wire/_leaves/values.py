@@ -150,7 +150,7 @@ def wire_to_value(wire: bytes, at: int, end: int) -> Any:
 
 
 def _read_members(wire: bytes, at: int, end: int, keyed: bool, depth: int) -> Any:
-    """Read a Struct's entries, sorted by key, or a ListValue's items: one loop, and no call a leaf."""
+    """A Struct's entries, sorted by key, or a ListValue's items. Inlined: calls would dominate."""
     if depth > MAX_DEPTH:
         raise UnwritableError("depth")
     out: Any = {} if keyed else []

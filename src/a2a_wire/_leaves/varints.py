@@ -1,5 +1,7 @@
 """The pieces of protobuf's binary format that the shortcuts and the Struct converter use."""
 
+from typing import IO
+
 SHORT = 4096
 
 
@@ -52,3 +54,15 @@ def read_entry(wire: bytes, at: int, end: int) -> tuple[str, int]:
     if value_end != end:
         raise ValueError("unexpected field")
     return wire[key_start:key_end].decode(), value_start
+
+
+def read_varint_from(file: IO[bytes]) -> int | None:
+    """The next varint of a file, or None at its end."""
+    wire = file.read(1)
+    if not wire or wire[0] < 128:
+        return wire[0] if wire else None
+    while wire[-1] > 127:
+        if len(wire) == 10 or not (byte := file.read(1)):
+            raise ValueError("not a varint")
+        wire += byte
+    return read_long_varint(wire, 0)[0]

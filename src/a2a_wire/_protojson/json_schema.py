@@ -39,7 +39,7 @@ Refer = Callable[[Definition], Schema]
 
 
 def json_schema(cls: type[Message]) -> Schema:
-    """The JSON Schema (draft 2020-12) of a message type's canonical form. It allows unknown fields."""
+    """The JSON Schema (draft 2020-12) of a type's canonical form. It allows unknown fields."""
     definitions: dict[str, Schema] = {}
 
     def refer(definition: Definition) -> Schema:

@@ -22,7 +22,7 @@ PLACEHOLDERS: dict[str, Any] = {
 
 
 class Rules:
-    """Splits a JSON tree into problems, converted leaves, and a rest that `ParseDict` reads right."""
+    """Splits a JSON tree into problems, converted leaves, and a rest for `ParseDict`."""
 
     def __init__(self, findings: Findings, validate: bool, big_ints: BigInts) -> None:
         self.leaves: list[tuple[Steps, bytes]] = []

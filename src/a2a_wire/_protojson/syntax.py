@@ -79,7 +79,8 @@ def _load_leniently(data: bytes) -> Any:
     except json.JSONDecodeError as error:
         text = _explain(error)
     except UnicodeDecodeError as error:
-        text = f"not {error.encoding.upper()} text (at byte {error.start}); save it as UTF-8"
+        text = f"not {error.encoding.upper()} text at byte {error.start}"
+        text += "; it is binary, or in an old encoding and needs saving as UTF-8"
     except RecursionError:
         text = texts.TOO_DEEP
     except ValueError:

@@ -1,0 +1,120 @@
+"""The protocol's errors. Each class line below is a row of the one table that maps them (5.4)."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from .._protojson.problems import printable
+
+__all__ = [
+    "ContentTypeNotSupportedError",
+    "ExtendedAgentCardNotConfiguredError",
+    "ExtensionSupportRequiredError",
+    "InternalError",
+    "InvalidAgentResponseError",
+    "InvalidParamsError",
+    "InvalidRequestError",
+    "JSONParseError",
+    "MethodNotFoundError",
+    "ProtocolError",
+    "PushNotificationNotSupportedError",
+    "TaskNotCancelableError",
+    "TaskNotFoundError",
+    "UnsupportedOperationError",
+    "VersionNotSupportedError",
+]
+
+
+class ProtocolError(Exception):
+    """An error that an agent reports. One with no subclass keeps the codes that it came with."""
+
+    code: int | None = None
+    """The JSON-RPC code."""
+    http_status: int = 500
+    grpc_status: str = "UNKNOWN"
+    reason: str = ""
+    """The name in `google.rpc.ErrorInfo`, such as TASK_NOT_FOUND."""
+    request_id: str | int | float | None = None
+    """The id of the JSON-RPC request that could not be read, if that much could be."""
+
+    def __init__(
+        self,
+        message: str = "",
+        *,
+        details: Iterable[dict[str, Any]] = (),
+        code: int | None = None,
+        http_status: int | None = None,
+        grpc_status: str | None = None,
+    ) -> None:
+        self.message = message or self.reason.replace("_", " ").capitalize() or "Protocol error"
+        self.details = list(details)
+        """Objects in the JSON form of `google.protobuf.Any`, each with its `@type`."""
+        self.code = self.code if code is None else code
+        self.http_status = http_status or self.http_status
+        self.grpc_status = grpc_status or self.grpc_status
+        super().__init__(self.message)
+
+    def __str__(self) -> str:
+        return printable(self.message[:2000])
+
+    def __init_subclass__(cls, row: tuple[int, int, str] | None = None) -> None:
+        if row:
+            cls.code, cls.http_status, cls.grpc_status = row
+            words = re.findall(r"JSON|[A-Z][a-z]+", cls.__name__)
+            cls.reason = "_".join(words[:-1] if len(words) > 2 else words).upper()
+
+
+class TaskNotFoundError(ProtocolError, row=(-32001, 404, "NOT_FOUND")):
+    """No such task or webhook exists, or the caller may not see it."""
+
+
+class TaskNotCancelableError(ProtocolError, row=(-32002, 400, "FAILED_PRECONDITION")):
+    """It is too late to stop the task."""
+
+
+class PushNotificationNotSupportedError(ProtocolError, row=(-32003, 400, "FAILED_PRECONDITION")):
+    """The agent calls no webhooks."""
+
+
+class UnsupportedOperationError(ProtocolError, row=(-32004, 400, "FAILED_PRECONDITION")):
+    """The agent does not offer this, or not for a task in this state."""
+
+
+class ContentTypeNotSupportedError(ProtocolError, row=(-32005, 400, "INVALID_ARGUMENT")):
+    """The agent cannot take or produce a media type."""
+
+
+class InvalidAgentResponseError(ProtocolError, row=(-32006, 500, "INTERNAL")):
+    """What came back is no answer to the request, or not A2A at all."""
+
+
+class ExtendedAgentCardNotConfiguredError(ProtocolError, row=(-32007, 400, "FAILED_PRECONDITION")):
+    """The agent announces an extended card, but has none."""
+
+
+class ExtensionSupportRequiredError(ProtocolError, row=(-32008, 400, "FAILED_PRECONDITION")):
+    """The request did not name an extension that the agent requires."""
+
+
+class VersionNotSupportedError(ProtocolError, row=(-32009, 400, "FAILED_PRECONDITION")):
+    """The two sides have no protocol version in common."""
+
+
+class JSONParseError(ProtocolError, row=(-32700, 400, "INVALID_ARGUMENT")):
+    """The request's body is not JSON."""
+
+
+class InvalidRequestError(ProtocolError, row=(-32600, 400, "INVALID_ARGUMENT")):
+    """The request's envelope is malformed."""
+
+
+class MethodNotFoundError(ProtocolError, row=(-32601, 404, "UNIMPLEMENTED")):
+    """No operation has this name or route."""
+
+
+class InvalidParamsError(ProtocolError, row=(-32602, 400, "INVALID_ARGUMENT")):
+    """The request message is invalid."""
+
+
+class InternalError(ProtocolError, row=(-32603, 500, "INTERNAL")):
+    """The agent failed."""

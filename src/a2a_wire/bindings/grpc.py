@@ -1,0 +1,96 @@
+"""The gRPC binding's errors (10.6), without importing gRPC.
+
+Its messages are `to_binary` and `from_binary`, and its paths are in `OPERATIONS`.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from google.protobuf import json_format
+from google.protobuf import message as protobuf
+from google.protobuf.any_pb2 import Any as Packed
+from google.protobuf.struct_pb2 import Struct
+from google.rpc import code_pb2, error_details_pb2, status_pb2  # noqa: F401  (registers the details)
+
+from .._content.free_form import fill, plain
+from .._leaves import base64
+from .._protojson.problems import DecodeError
+from .._protojson.syntax import dump_json, parse_json
+from . import _error_bodies
+from .errors import ProtocolError
+
+__all__ = ["GrpcStatus", "read_error", "write_error"]
+
+_DETAILS_KEY = "grpc-status-details-bin"
+# A client drops trailers over 8 KiB, error and all. The message is in them twice, and encoded.
+_MAX_MESSAGE_BYTES, _MAX_STATUS_BYTES = 600, 4000
+_UNPACKABLE = (
+    json_format.Error,
+    protobuf.DecodeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+)
+
+
+class GrpcStatus(NamedTuple):
+    code: str
+    """A name in `grpc.StatusCode`."""
+    message: str
+    trailing_metadata: tuple[tuple[str, bytes], ...]
+
+
+def write_error(error: ProtocolError | DecodeError) -> GrpcStatus:
+    """The status to end a call with. Details that do not fit into gRPC's trailers are left out."""
+    error = _error_bodies.as_protocol_error(error)
+    is_code = error.grpc_status in code_pb2.Code.keys() and error.grpc_status != "OK"  # noqa: SIM118
+    code = error.grpc_status if is_code else "UNKNOWN"
+    message = error.message.encode(errors="replace")[:_MAX_MESSAGE_BYTES].decode(errors="ignore")
+    details = [_pack(detail) for detail in _error_bodies.details_to_send(error)]
+    if error.reason and all(detail.type_url != _error_bodies.ERROR_INFO for detail in details):
+        details.insert(0, _pack(_error_bodies.error_info(error)))
+    status = status_pb2.Status(code=code_pb2.Code.Value(code), message=message)
+    for detail in details:
+        if status.ByteSize() + detail.ByteSize() <= _MAX_STATUS_BYTES:
+            status.details.append(detail)
+    return GrpcStatus(code, message, ((_DETAILS_KEY, status.SerializeToString()),))
+
+
+def read_error(
+    code: str, message: str, trailing_metadata: Iterable[tuple[str, Any]] = ()
+) -> ProtocolError:
+    """The error for a failed call. `code` is a name in `grpc.StatusCode`."""
+    details = []
+    for key, value in trailing_metadata:
+        if key == _DETAILS_KEY:
+            with suppress(protobuf.DecodeError):
+                details = [
+                    _unpack(detail) for detail in status_pb2.Status.FromString(value).details
+                ]
+    # gRPC reports an exception that escaped a handler as UNKNOWN; the JSON bindings say "internal".
+    return _error_bodies.from_status(
+        "INTERNAL" if code == "UNKNOWN" and not details else code, message, details
+    )
+
+
+def _pack(detail: dict[str, Any]) -> Packed:
+    with suppress(*_UNPACKABLE):
+        return json_format.ParseDict(parse_json(dump_json(detail)), Packed())  # it edits its input
+    with suppress(*_UNPACKABLE):
+        if detail.keys() == {"@type", "@bytes"}:
+            return Packed(type_url=detail["@type"], value=base64.decode(detail["@bytes"]))
+    packed, struct = Packed(), Struct()
+    fill(struct, detail, "string")
+    packed.Pack(struct)
+    return packed
+
+
+def _unpack(detail: Packed) -> dict[str, Any]:
+    with suppress(*_UNPACKABLE):
+        struct = Struct()
+        if detail.Unpack(struct) and "@type" in struct.fields:
+            return dict(plain(struct))
+        return dict(json_format.MessageToDict(detail))
+    return {"@type": detail.type_url, "@bytes": base64.encode(detail.value)}
