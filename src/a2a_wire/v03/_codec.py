@@ -1,0 +1,77 @@
+"""The v0.3 twins of the codec's functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from google.protobuf.message import Message
+
+from a2a_wire_pb import StreamResponse
+
+from .._protojson import codec
+from .._protojson.codec import ReadOptions, Timespec
+from .._protojson.problems import DecodeError, EncodeError, Findings
+from .._protojson.syntax import MAX_BYTES, JsonText, parse_json, print_json
+from .._protojson.wrapper import M, shape_of_class
+from ..bindings import _bodies, _envelopes
+from ..bindings._streams import EventReader
+from . import _downgrade, _downgrade_cards, _upgrade, _upgrade_cards
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_UPGRADES = _upgrade.BY_TYPE | _upgrade_cards.BY_TYPE
+_DOWNGRADES = _downgrade.BY_TYPE | _downgrade_cards.BY_TYPE
+
+
+def from_json(data: JsonText, cls: type[M], **options: Unpack[ReadOptions]) -> M:
+    """Read v0.3 or v1.0 JSON as a v1.0 message. Problem paths point into the input as sent."""
+    return from_dict(parse_json(data, options.get("max_bytes", MAX_BYTES)), cls, **options)
+
+
+def from_dict(obj: Any, cls: type[M], **options: Unpack[ReadOptions]) -> M:
+    """`from_json` for JSON that is already parsed."""
+    return codec.from_dict(upgrade(obj, cls), cls, **options)
+
+
+def upgrade(obj: Any, cls: type[Message]) -> Any:
+    translate = _UPGRADES.get(shape_of_class(cls).name)
+    if translate is None:
+        return obj
+    with Findings() as findings:
+        obj = translate(obj, (), findings)
+    if findings.problems:
+        raise DecodeError(findings.problems)
+    return obj
+
+
+def to_dict(message: Message, *, timespec: Timespec = "auto") -> Any:
+    """`to_json` as plain Python values. A list of webhooks is a list, and `Empty` is None."""
+    obj = codec.to_dict(message, timespec=timespec)
+    translate = _DOWNGRADES.get(shape_of_class(type(message)).name)
+    if translate is None:
+        return obj
+    with Findings() as findings:
+        obj = translate(obj, (), findings)
+    if findings.problems:
+        raise EncodeError(findings.problems)
+    return obj
+
+
+def to_json(message: Message, *, indent: int | None = None, timespec: Timespec = "auto") -> str:
+    """Write v0.3 JSON. Content that v0.3 cannot express raises `EncodeError` with its path."""
+    return print_json(to_dict(message, timespec=timespec), indent)
+
+
+def read_stream(
+    byte_chunks: Iterable[bytes], **options: Unpack[ReadOptions]
+) -> Iterator[StreamResponse]:
+    """Yield the events of an SSE body in v0.3 or v1.0, with or without JSON-RPC envelopes."""
+    return EventReader(_unwrap_either, options, from_dict).read(byte_chunks)
+
+
+def _unwrap_either(obj: Any) -> Any:
+    if isinstance(obj, dict) and "jsonrpc" in obj:
+        return _envelopes.result_of(_envelopes.ANY_ID, obj)
+    return _bodies.unless_error(obj)

@@ -1,0 +1,29 @@
+"""What v0.3 calls things."""
+
+METHODS = {
+    "SendMessage": "message/send",
+    "SendStreamingMessage": "message/stream",
+    "GetTask": "tasks/get",
+    "CancelTask": "tasks/cancel",
+    "SubscribeToTask": "tasks/resubscribe",
+    "CreateTaskPushNotificationConfig": "tasks/pushNotificationConfig/set",
+    "GetTaskPushNotificationConfig": "tasks/pushNotificationConfig/get",
+    "ListTaskPushNotificationConfigs": "tasks/pushNotificationConfig/list",
+    "DeleteTaskPushNotificationConfig": "tasks/pushNotificationConfig/delete",
+    "GetExtendedAgentCard": "agent/getAuthenticatedExtendedCard",
+}
+EXTENSIONS_HEADER = "X-A2A-Extensions"
+VERSIONS = ("0.3", "0.2")  # v0.3 only added to the JSON-RPC dialect of v0.2
+
+# From v0.3's name to v1.0's.
+FILE_KEYS = {"bytes": "raw", "uri": "url", "mimeType": "mediaType", "name": "filename"}
+SCHEME_TYPES = {
+    "apiKey": "apiKeySecurityScheme",
+    "http": "httpAuthSecurityScheme",
+    "oauth2": "oauth2SecurityScheme",
+    "openIdConnect": "openIdConnectSecurityScheme",
+    "mutualTLS": "mtlsSecurityScheme",
+}
+
+# v0.3's data is always an object. The official SDKs wrap any other value, and set this in metadata.
+WRAPPED_DATA = "data_part_compat"

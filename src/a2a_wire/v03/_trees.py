@@ -1,0 +1,54 @@
+"""Small moves on JSON trees that the translators share."""
+
+import re
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any
+
+from .._protojson.problems import Findings, SentAs, Steps
+
+Obj = dict[Any, Any]
+Translate = Callable[[Any, Steps, Findings], Any]
+
+
+def on_copy(translate: Callable[[Obj, Steps, Findings], None]) -> Translate:
+    """Edit a shallow copy of an object. Anything else passes through, for the codec to refuse."""
+
+    @wraps(translate)
+    def copying(obj: Any, where: Steps, findings: Findings) -> Any:
+        if isinstance(obj, dict):
+            obj = dict(obj)
+            translate(obj, where, findings)
+        return obj
+
+    return copying
+
+
+@cache
+def _snake_case(name: str) -> str:
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name)
+
+
+def key_in(obj: Obj, name: str) -> str:
+    """The spelling under which `obj` holds a field. Python peers often leave it in snake_case."""
+    snake = _snake_case(name)
+    return snake if snake in obj and name not in obj else name
+
+
+def child(obj: Obj, key: str, translate: Translate, where: Steps, findings: Findings) -> None:
+    if obj.get(key) is not None:
+        obj[key] = translate(obj[key], (*where, key), findings)
+
+
+def children(obj: Obj, key: str, translate: Translate, where: Steps, findings: Findings) -> None:
+    items = obj.get(key)
+    if isinstance(items, (list, tuple)):
+        obj[key] = [translate(item, (*where, key, at), findings) for at, item in enumerate(items)]
+
+
+def move_in(obj: Obj, key: SentAs, value: Any, where: Steps, findings: Findings) -> None:
+    """Put a v0.3 value under its v1.0 key, which may only repeat it."""
+    earlier = obj.pop(key_in(obj, key), None)
+    if value is not None and earlier not in (None, "", value):
+        findings.error((*where, key), f"differs from {key!s}, which is sent too")
+    obj[key] = earlier if value is None else value

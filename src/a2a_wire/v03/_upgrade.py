@@ -1,0 +1,275 @@
+"""Messages, tasks, events and parameters from v0.3 to v1.0. What is v1.0 already stays as it is."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from .._protojson import texts
+from .._protojson.problems import Findings, SentAs, Steps, quote
+from .._schema import policy
+from ._names import FILE_KEYS, WRAPPED_DATA
+from ._trees import Obj, Translate, child, children, key_in, move_in, on_copy
+
+_ROLES, _STATES = policy.V03_ENUMS["Role"], policy.V03_ENUMS["TaskState"]
+_FILE_KEYS = {
+    old: SentAs(new, "file", old) for old, new in {**FILE_KEYS, "mime_type": "mediaType"}.items()
+}
+_PART_KINDS = {"text": "text", "data": "data", "raw": "file", "url": "file"}
+_UNKNOWN_STATE = SentAs("state", "state", may_be_empty=True)
+
+
+def _take_kind(obj: Obj, expected: str, where: Steps, findings: Findings) -> bool:
+    kind = obj.pop("kind", None)
+    if kind is not None and kind != expected:
+        shown = quote(kind) if isinstance(kind, str) else texts.type_name(kind)
+        findings.error((*where, "kind"), f'expected "{expected}", found {shown}')
+    return kind is not None
+
+
+def _part(obj: Any, where: Steps, findings: Findings, is_old: bool = True) -> Any:
+    if not isinstance(obj, dict):
+        return obj
+    part = dict(obj)
+    if (file := part.pop("file", None)) is not None:
+        _flatten_file(part, file, where, findings)
+    for key, kind in _PART_KINDS.items():
+        if part.get(key) is not None:
+            is_old = _take_kind(part, kind, where, findings) or is_old
+            break
+    else:
+        if part.pop("kind", "data") != "data":
+            part.pop("data", None)  # a null beside missing text is no data part
+
+    data, metadata = part.get("data"), part.get("metadata")
+    is_flagged = is_old and isinstance(metadata, dict) and metadata.get(WRAPPED_DATA) is True
+    if is_flagged and isinstance(data, dict) and data.keys() == {"value"}:
+        del part["data"]
+        part[SentAs("data", "data", "value")] = data["value"]
+        part["metadata"] = {k: v for k, v in part["metadata"].items() if k != WRAPPED_DATA} or None
+    return part
+
+
+def _flatten_file(part: Obj, file: Any, where: Steps, findings: Findings) -> None:
+    if not isinstance(file, dict):
+        findings.error((*where, "file"), texts.expected("an object", file))
+    elif policy.is_v03_proto_dialect("file", file):
+        findings.error((*where, "file"), texts.V03_PROTO_DIALECT)
+    else:
+        for key, value in file.items():
+            moved = _FILE_KEYS.get(key) or SentAs(f"file.{key}", "file", str(key))
+            move_in(part, moved, value, where, findings)
+
+
+# v1.0 data may look wrapped, so the parts of a parent that is plainly v1.0 are not unwrapped.
+_new_part = partial(_part, is_old=False)
+
+
+def _message(obj: Any, where: Steps, findings: Findings) -> Any:
+    if not isinstance(obj, dict):
+        return obj
+    message = dict(obj)
+    _take_kind(message, "message", where, findings)
+    role = message.get("role")
+    is_old = isinstance(role, str) and role in _ROLES
+    if is_old:
+        message["role"] = _ROLES[message["role"]]
+    children(message, "parts", _part if is_old else _new_part, where, findings)
+    return message
+
+
+@on_copy
+def _artifact(artifact: Obj, where: Steps, findings: Findings) -> None:
+    children(artifact, "parts", _part, where, findings)
+
+
+@on_copy
+def _new_artifact(artifact: Obj, where: Steps, findings: Findings) -> None:
+    children(artifact, "parts", _new_part, where, findings)
+
+
+def _has_old_state(status: Any) -> bool:
+    return (
+        isinstance(status, dict)
+        and isinstance(status.get("state"), str)
+        and status["state"] in _STATES
+    )
+
+
+@on_copy
+def _status(status: Obj, where: Steps, findings: Findings) -> None:
+    if status.get("state") == "unknown":
+        status[_UNKNOWN_STATE] = _STATES[status.pop("state")]
+    elif _has_old_state(status):
+        status["state"] = _STATES[status["state"]]
+    child(status, "message", _message, where, findings)
+
+
+@on_copy
+def _task(task: Obj, where: Steps, findings: Findings) -> None:
+    _take_kind(task, "task", where, findings)
+    children(
+        task,
+        "artifacts",
+        _artifact if _has_old_state(task.get("status")) else _new_artifact,
+        where,
+        findings,
+    )
+    child(task, "status", _status, where, findings)
+    children(task, "history", _message, where, findings)
+
+
+@on_copy
+def _status_update(event: Obj, where: Steps, findings: Findings) -> None:
+    _take_kind(event, "status-update", where, findings)
+    event.pop("final", None)
+    child(event, "status", _status, where, findings)
+
+
+@on_copy
+def _artifact_update(event: Obj, where: Steps, findings: Findings) -> None:
+    # Only v1.0 wraps an event in a response.
+    is_old = _take_kind(event, "artifact-update", where, findings) or not where
+    child(event, "artifact", _artifact if is_old else _new_artifact, where, findings)
+
+
+_PAYLOADS: dict[str, tuple[str, Translate]] = {
+    "task": ("task", _task),
+    "message": ("message", _message),
+    "status-update": ("statusUpdate", _status_update),
+    "artifact-update": ("artifactUpdate", _artifact_update),
+}
+
+
+def _kind_by_shape(obj: Obj) -> str | None:
+    if "status" in obj:
+        return "task" if "id" in obj else "status-update"
+    return "artifact-update" if "artifact" in obj else "message" if "role" in obj else None
+
+
+def _response(*kinds: str) -> Translate:
+    def translate(obj: Any, where: Steps, findings: Findings) -> Any:
+        if not isinstance(obj, dict):
+            return obj
+        wrapped = {key_in(obj, key): payload for key, payload in _PAYLOADS.values()}
+        if any(obj.get(key) is not None for key in wrapped) and not _kind_by_shape(obj):
+            response = dict(obj)
+            for key, payload in wrapped.items():
+                child(response, key, payload, where, findings)
+            return response
+        kind = obj.get("kind") or _kind_by_shape(obj)
+        if kind is None:
+            return obj
+        if kind not in kinds:
+            return findings.error((*where, "kind"), f"expected one of {', '.join(kinds)}")
+        key, payload = _PAYLOADS[kind]
+        return {SentAs(key): payload(obj, where, findings)}
+
+    return translate
+
+
+@on_copy
+def _authentication(info: Obj, where: Steps, findings: Findings) -> None:
+    schemes = info.pop("schemes", None)
+    if schemes is not None and not isinstance(schemes, (list, tuple)):
+        findings.error((*where, "schemes"), texts.expected("an array", schemes))
+    elif schemes is not None and not info.get("scheme"):
+        first = SentAs("scheme", "schemes", 0) if schemes else SentAs("scheme", "schemes")
+        move_in(info, first, schemes[0] if schemes else "", where, findings)
+
+
+@on_copy
+def _push_config(config: Obj, where: Steps, findings: Findings) -> None:
+    child(config, "authentication", _authentication, where, findings)
+    outer = key_in(config, "pushNotificationConfig")
+    nested = config.pop(outer, None)
+    if isinstance(nested, dict):
+        nested = {"url": None, **nested}
+        child(nested, "authentication", _authentication, (*where, outer), findings)
+        for key, value in nested.items():
+            move_in(config, SentAs(str(key), outer, str(key)), value, where, findings)
+    elif nested is not None:
+        findings.error((*where, outer), texts.expected("an object", nested))
+
+
+def _push_configs(obj: Any, where: Steps, findings: Findings) -> Any:
+    if not isinstance(obj, (list, tuple)):
+        return obj
+    key = SentAs("configs")
+    page = {key: obj}
+    children(page, key, _push_config, where, findings)
+    return page
+
+
+@on_copy
+def _configuration(config: Obj, where: Steps, findings: Findings) -> None:
+    blocking = config.pop("blocking", None)
+    if isinstance(blocking, bool):
+        move_in(config, SentAs("returnImmediately", "blocking"), not blocking, where, findings)
+    elif blocking is not None:
+        findings.error((*where, "blocking"), texts.expected("true or false", blocking))
+    old = key_in(config, "pushNotificationConfig")
+    child(config, old, _push_config, where, findings)
+    if old in config:
+        move_in(config, SentAs("taskPushNotificationConfig", old), config.pop(old), where, findings)
+
+
+@on_copy
+def _send_request(request: Obj, where: Steps, findings: Findings) -> None:
+    child(request, "message", _message, where, findings)
+    child(request, "configuration", _configuration, where, findings)
+
+
+def _task_request(*edits: Callable[[Obj, Steps, Findings], None]) -> Translate:
+    @on_copy
+    def translate(request: Obj, where: Steps, findings: Findings) -> None:
+        for key in ("name", "parent"):
+            if key in request and "id" not in request and key_in(request, "taskId") not in request:
+                findings.error((*where, key), texts.V03_PROTO_DIALECT)
+        for edit in edits:
+            edit(request, where, findings)
+
+    return translate
+
+
+def _no_metadata(request: Obj, where: Steps, findings: Findings) -> None:
+    if request.pop("metadata", None) not in (None, {}):
+        findings.error((*where, "metadata"), "v1.0 has no metadata on this request")
+
+
+def _id_names_task(request: Obj, where: Steps, findings: Findings) -> None:
+    if key_in(request, "taskId") not in request:
+        request[SentAs("taskId", "id")] = request.pop("id", None)
+
+
+def _config_id(request: Obj, where: Steps, findings: Findings) -> None:
+    old = key_in(request, "pushNotificationConfigId")
+    if old in request or "id" not in request:
+        move_in(request, SentAs("id", old), request.pop(old, None), where, findings)
+
+
+BY_TYPE: dict[str, Translate] = {
+    "Part": _part,
+    "Message": _message,
+    "Artifact": _artifact,
+    "TaskStatus": _status,
+    "Task": _task,
+    "TaskStatusUpdateEvent": _status_update,
+    "TaskArtifactUpdateEvent": _artifact_update,
+    "StreamResponse": _response(*_PAYLOADS),
+    "SendMessageResponse": _response("task", "message"),
+    "AuthenticationInfo": _authentication,
+    "TaskPushNotificationConfig": _push_config,
+    "ListTaskPushNotificationConfigsResponse": _push_configs,
+    "SendMessageConfiguration": _configuration,
+    "SendMessageRequest": _send_request,
+    "GetTaskRequest": _task_request(_no_metadata),
+    "CancelTaskRequest": _task_request(),
+    "SubscribeToTaskRequest": _task_request(_no_metadata),
+    "GetTaskPushNotificationConfigRequest": _task_request(_no_metadata, _id_names_task, _config_id),
+    "DeleteTaskPushNotificationConfigRequest": _task_request(
+        _no_metadata, _id_names_task, _config_id
+    ),
+    "ListTaskPushNotificationConfigsRequest": _task_request(_no_metadata, _id_names_task),
+    "GetExtendedAgentCardRequest": lambda obj, *_: {} if obj is None else obj,
+    "google.protobuf.Empty": lambda obj, *_: {} if obj is None else obj,
+}
