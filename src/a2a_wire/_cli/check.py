@@ -1,0 +1,85 @@
+"""`a2a-wire check`."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from .._content.jsonl import on_line
+from .._protojson.codec import check, from_binary
+from .._protojson.problems import DecodeError, Problem
+from .._protojson.syntax import parse_json, print_json
+from ..v03._codec import upgrade
+from .records import BINARY, label, records
+from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hints
+
+
+def run(args: argparse.Namespace) -> int:
+    status = OK
+    for name in args.files:
+        counts = {"error": 0, "warning": 0}
+        try:
+            for number, problem in _problems(name, args):
+                counts[problem.severity] += 1
+                _report(label(name), number, problem, args.format)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            note(f"a2a-wire: {name}: {error.strerror}")
+            status = MISUSED
+            continue
+        if counts["error"] or (args.strict and counts["warning"]):
+            status = max(status, FAILED)
+        if args.format == "text":
+            tally = [
+                f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count
+            ]
+            note(f"{label(name)}: {', '.join(tally) or 'ok'}")
+    return status
+
+
+def _problems(name: str, args: argparse.Namespace) -> Iterator[tuple[int | None, Problem]]:
+    try:
+        for number, data in records(name, args.source, args.max_bytes):
+            problems = problems_in(data, args)
+            if problems and number:
+                refined = on_line(DecodeError(problems), number, data).problems
+                yield from ((number, problem) for problem in refined)
+                if refined != problems:
+                    return  # the file is pretty-printed, so each further line would fail too
+            else:
+                yield from ((number, problem) for problem in problems)
+    except DecodeError as error:
+        yield from ((error.line, problem) for problem in error.problems)
+
+
+def problems_in(data: bytes, args: argparse.Namespace) -> list[Problem]:
+    source: Any = data
+    try:
+        if args.source in BINARY:
+            source = from_binary(data, args.type, validate=False, max_bytes=args.max_bytes)
+        elif args.upgrade and isinstance(
+            tree := upgrade(parse_json(data, args.max_bytes), args.type), dict
+        ):
+            source = tree
+    except DecodeError as error:
+        return error.problems
+    return check(
+        source, args.type, validate=args.validate, big_ints=args.big_ints, max_bytes=args.max_bytes
+    )
+
+
+def _report(name: str, number: int | None, problem: Problem, style: str) -> None:
+    message = with_command_hints(problem.message)
+    if style == "json":
+        name = name.encode(errors="replace").decode()
+        fields = {
+            "file": name,
+            "line": number,
+            "path": problem.path,
+            "severity": problem.severity,
+            "message": message,
+        }
+        say_json(print_json(fields, None))
+    else:
+        place = f"{name}:{number}" if number else name
+        say(f"{place}: {problem.severity}: {problem._replace(message=message)}")

@@ -1,0 +1,12 @@
+"""`a2a-wire schema`."""
+
+import argparse
+
+from .._protojson.json_schema import json_schema
+from .._protojson.syntax import print_json
+from .terminal import OK, say_json
+
+
+def run(args: argparse.Namespace) -> int:
+    say_json(print_json(json_schema(args.type), 2))
+    return OK
