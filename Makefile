@@ -50,8 +50,8 @@ buf-breaking: $(CODEGEN)/.installed
 	rm -rf .tools/against && mkdir -p .tools/against/proto .tools/against/.tools
 	git show '$(AGAINST):proto/a2a.proto' > .tools/against/proto/a2a.proto
 	cp buf.yaml .tools/against && cp -R .tools/imports .tools/against/.tools
-	$(CODEGEN)/bin/buf build .tools/against -o .tools/against.binpb
-	$(CODEGEN)/bin/buf breaking --exclude-imports --against .tools/against.binpb
+	$(CODEGEN)/bin/buf build .tools/against/proto -o .tools/against.binpb
+	$(CODEGEN)/bin/buf breaking proto --exclude-imports --against .tools/against.binpb
 
 bench: $(VENV)/.testing
 	$(BIN)/python $(INSTALL) -r benchmarks/requirements.txt

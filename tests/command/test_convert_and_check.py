@@ -1,0 +1,225 @@
+import fcntl
+import json
+import os
+import pty
+import signal
+import struct
+import subprocess
+import sys
+import termios
+from pathlib import Path
+
+import pytest
+
+import a2a_wire as a2a
+from support.samples import capture, message_json
+
+MESSAGE = message_json(parts=[{"text": "é😀"}, {"data": {"n": 3}}])
+LINE = json.dumps(MESSAGE, separators=(",", ":"), ensure_ascii=False) + "\n"
+PRETTY = json.dumps(MESSAGE, indent=2, ensure_ascii=False) + "\n"
+COMMAND = [sys.executable, "-m", "a2a_wire"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\n\n"])
+@pytest.mark.parametrize(
+    ("text", "count"), [(LINE, 1), (PRETTY, 1), (LINE * 3, 3), (LINE.replace("}}]", "}}\n]"), 1)]
+)
+def test_files_as_people_save_them(cli, encoding, newline, text, count):
+    data = ("\n" + text).replace("\n", newline).encode(encoding)
+    Path("in.json").write_bytes(data)
+    assert (
+        cli("convert", "in.json", "-t", "Message").out
+        == cli("convert", "-t", "Message", stdin=data).out
+        == LINE * count
+    )
+    assert cli("check", "in.json", "-t", "Message").err == "in.json: ok\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "words"),
+    [
+        ("a.jsonl", PRETTY, "pretty-printed"),
+        ("a.jsonl", LINE + "\n{}\n", "messageId"),
+        ("a.json", "\n\n" + PRETTY.replace('"m1"', "m1"), "line 4"),
+        ("a.json", json.dumps({"jsonrpc": "2.0", "id": 1, "result": MESSAGE}), "JSON-RPC envelope"),
+        ("a.json", json.dumps({"message": MESSAGE}), 'unknown here: "message"'),
+        (
+            "a.json",
+            json.dumps(message_json(role="user")),
+            "v0.3, and would be lost; read it with --upgrade",
+        ),
+        ("a.json", LINE.replace("😀", "").encode("cp1252"), "saving as UTF-8"),
+        ("a.json", "data: {}\n\n", "assemble"),
+        ("a.json", "", "empty"),
+        ("a.json", PRETTY.replace("m1", "m1" * 200), "--max-bytes"),
+        ("a.jsonl", LINE.encode("utf-16") + b"{", "not UTF-16"),
+    ],
+    ids=range(11),
+)
+def test_a_bad_file_gets_a_message_that_names_the_cause(cli, name, data, words):
+    Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    converted, checked = (
+        cli(command, name, "-t", "Message", "--max-bytes", 300) for command in ("convert", "check")
+    )
+    assert (converted.status, checked.status) == (1, 1)
+    assert words in converted.err
+    assert words in checked.out
+
+
+def test_binary_and_back(cli):
+    one = cli("convert", "-t", "Message", "--to", "binary", stdin=LINE).raw
+    assert a2a.to_dict(a2a.from_binary(one, a2a.Message)) == MESSAGE
+    assert (
+        cli("convert", "-t", "Message", "--from", "binary", "--indent", 2, stdin=one).out == PRETTY
+    )
+    lines = LINE + LINE.replace("m1", "m" * 200)
+    series = cli("convert", "-t", "Message", "--to", "delimited", stdin=lines).raw
+    assert cli("convert", "-t", "Message", "--from", "delimited", stdin=series).out == lines
+    assert cli("check", "-t", "Message", "--from", "delimited", stdin=series).status == 0
+    for tail, words in [
+        (b"\x05a", "3 is cut short"),
+        (b"\xff", "3 has no valid length"),
+        (b"\xff" * 5 + b"\x01", "3: the input is over"),
+        (b"\x01\xff", "3: not protobuf"),
+    ]:
+        assert (
+            f"message {words}"
+            in cli("convert", "-t", "Message", "--from", "delimited", stdin=series + tail).err
+        )
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["convert", "-t", "mesage"], "did you mean Message?"),
+        (["convert", "nope.json", "-t", "Task"], "nope.json: No such file"),
+        (["check", ".", "-t", "Task"], "Is a directory"),
+        (["convert", "-t", "Message", "-o", "no/such/out"], "no/such/out: No such file"),
+        (["convert", "-t", "Message", "--to", "binary"], "--to delimited"),
+        (["convert", "-t", "Message", "--to", "binary", "--downgrade"], "only to JSON"),
+        (["convert", "-t", "Message", "--to", "jsonl", "--indent", "2"], "cannot be indented"),
+        (["convert", "-t", "Message", "--max-bytes", "-1"], "above 0"),
+        (["send", "u", "t", "-H", "x"], "Name: value"),
+    ],
+)
+def test_misuse(cli, args, words):
+    result = cli(*args, stdin=LINE * 2)
+    assert (result.status, words in result.err, result.out) == (2, True, "")
+
+
+def test_upgrade_and_downgrade(cli):
+    old = cli("convert", "-t", "Message", "--downgrade", stdin=LINE).out
+    assert json.loads(old)["role"] == "user"
+    assert cli("convert", "-t", "Message", "--upgrade", stdin=old).out == LINE
+    assert cli("check", "-t", "Message", "--upgrade", "--strict", stdin=old).status == 0
+    assert (
+        cli(
+            "check", "-t", "ListTaskPushNotificationConfigsResponse", "--upgrade", stdin="[]"
+        ).status
+        == 0
+    )
+
+
+def test_check_goes_on_after_a_bad_line_and_reports_as_json(cli):
+    text = LINE + '{"messageId": "' + "x" * 400 + '"}\n\n' + json.dumps(message_json(taskID="t"))
+    result = cli("check", "-t", "Message", "--format", "json", "--max-bytes", 200, stdin=text)
+    found = [
+        (p["line"], p["path"], p["severity"]) for p in map(json.loads, result.out.splitlines())
+    ]
+    assert (result.status, found) == (1, [(2, "", "error"), (4, "taskID", "warning")])
+    warned = json.dumps(message_json(taskID="t"))
+    assert [
+        cli("check", "-t", "Message", *flags, stdin=warned).status for flags in ([], ["--strict"])
+    ] == [0, 1]
+
+
+def test_a_file_is_replaced_only_when_all_went_well(cli):
+    Path("a.json").write_text(PRETTY, "utf-8")
+    assert cli("convert", "a.json", "-t", "Message", "-o", "a.json").status == 0
+    assert "line 2" in cli("convert", "-t", "Message", "-o", "a.json", stdin=LINE + "{}").err
+    assert ([p.name for p in Path().iterdir()], Path("a.json").read_text("utf-8")) == (
+        ["a.json"],
+        LINE,
+    )
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_conversion_damages_nothing(tmp_path, interruption):
+    (tmp_path / "out").write_text("precious")
+    command = [*COMMAND, "convert", "-t", "Message", "-o", tmp_path / "out"]
+
+    def allow_sigint():  # a shell's background jobs start with it ignored
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=allow_sigint
+    ) as process:
+        process.stdin.write(
+            LINE.encode() * 5000
+        )  # more than a pipe holds, so the work is under way
+        process.stdin.flush()
+        process.send_signal(interruption)
+        process.wait()
+        assert process.stderr.read() == b""
+    assert (tmp_path / "out").read_text() == "precious"
+
+
+def test_a_closed_pipe_is_no_error(tmp_path):
+    (tmp_path / "in").write_text(LINE * 9000, "utf-8")
+    with subprocess.Popen(
+        [*COMMAND, "convert", tmp_path / "in", "-t", "Message"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as process:
+        assert process.stdout.readline() == LINE.encode()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_on_a_terminal(cli, monkeypatch):
+    Path("long").write_text(LINE.replace("m1", "m" * 2**20) * 9, "utf-8")
+    Path("part").write_text('{"text": "\x9b2J"}', "utf-8")
+    screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    with os.fdopen(terminal, "w") as tty, monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", tty)
+        patch.setattr(sys, "stdout", tty)
+        assert cli("convert", "long", "-t", "Message", "-o", "out").status == 0
+        assert cli("convert", "part", "-t", "Part", "--to", "binary").status == 2
+        assert cli("convert", "part", "-t", "Part").status == 0
+        shown = b""
+        while b"2J" not in shown:
+            shown += os.read(screen, 9999)
+    os.close(screen)
+    assert (b"%|" in shown, b'"\\u009b2J"' in shown) == (True, True)
+    assert Path("out").read_bytes() == Path("long").read_bytes()
+
+
+def test_schema(cli):
+    assert json.loads(cli("schema", "Task").out) == a2a.json_schema(a2a.Task)
+
+
+@pytest.mark.parametrize("name", ["v1.0-jsonrpc", "v1.0-rest", "v0.3-jsonrpc"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_assemble(cli, name, encoding):
+    result = cli(
+        "assemble", stdin=capture(f"py-{name}-stream.stream")["body"].rstrip().encode(encoding)
+    )
+    assert (result.status, a2a.text_of(a2a.from_json(result.out, a2a.Task))) == (
+        0,
+        "Hello, world\n\u2028é😀",
+    )
+
+
+def test_assemble_keeps_what_came_before_a_failure(cli):
+    body = capture("py-v1.0-rest-stream-boom.stream")["body"]
+    for text, words in [
+        (body, "event 4: InternalError"),
+        (body.partition("event:")[0], "stops before"),
+        (body[:-9], "event 4"),
+    ]:
+        result = cli("assemble", stdin=text)
+        assert (result.status, words in result.err, "partial" in result.out) == (1, True, True)
+    assert "cut short" in cli("assemble", stdin='data: {"task').err
+    assert "no events" in cli("assemble").err

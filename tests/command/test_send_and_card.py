@@ -1,0 +1,117 @@
+import json
+from pathlib import Path
+
+import jwt
+import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+import a2a_wire as a2a
+from a2a_wire import cards
+from support.processes import free_port
+from support.samples import capture, card_json, task_json
+
+
+@pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON", "GRPC"])
+def test_send_prints_the_text(cli, official_agent, binding):
+    result = cli("send", official_agent, "-", "--binding", binding, stdin="stream")
+    assert (result.status, result.out, result.err) == (
+        0,
+        "Hello, world\n\u2028é😀\n",
+        "[working]\n[done]\n",
+    )
+
+
+def test_an_agents_text_cannot_steer_the_terminal(cli, official_agent):
+    assert cli("send", official_agent, "hello").out == "Hello\\x1b[2J to you\n"
+
+
+def test_files_go_and_come_back(cli, official_agent):
+    Path("dot.png").write_bytes(b"\x89PNG")
+    assert "saved dot-1.png" in cli("send", official_agent, "", "-f", "dot.png").err
+    assert Path("dot-1.png").read_bytes() == b"\x89PNG"
+
+
+def test_a_question_and_its_answer(cli, official_agent):
+    asked = cli("send", official_agent, "ask")
+    assert asked.out == "A red boat\nA blue boat\nWhich boat?\n"
+    assert cli("send", official_agent, "red", "--task", asked.err.split()[-1]).out == "red\n"
+
+
+def test_an_agent_that_does_not_stream(cli, scripted):
+    scripted.offer((scripted.url, "HTTP+JSON"), capabilities={})
+    parts = [
+        {"text": "a"},
+        {"url": "https://a.example/x"},
+        {"data": [1]},
+        {"data": 2, "filename": "../n.json"},
+    ]
+    artifacts = [{"artifactId": "a", "parts": parts}, {"artifactId": "b", "parts": [{"text": "b"}]}]
+    scripted.routes["/message:send"] = lambda h: h.reply(
+        {"task": task_json("COMPLETED", artifacts=artifacts)}
+    )
+    assert (
+        cli("send", scripted.url, "x", "--save", "in", "-H", "X-Key: k").out
+        == "a\nb\nhttps://a.example/x\n[1]\n"
+    )
+    assert (Path("in/n.json").read_text(), scripted.requests[-1][2]["x-key"]) == ("2", "k")
+
+
+def test_failures(cli, official_agent):
+    for args, words in [
+        ([official_agent, "fail"], "TASK_STATE_FAILED"),
+        ([official_agent, "error"], "ContentTypeNotSupportedError: only text/plain"),
+        ([official_agent, "slow", "--timeout", 1], "the task is"),
+        ([official_agent.replace("127.0.0.1", "localhost"), "x"], 'pass --trust "127.0.0.1"'),
+        ([f"http://127.0.0.1:{free_port()}", "x"], "cannot connect"),
+        (["agent.example", "x"], "not an http or https URL"),
+    ]:
+        result = cli("send", *args)
+        assert (result.status, words in result.err) == (1, True), result.err
+
+
+def test_a_card_from_an_agent_or_a_file(cli, official_agent):
+    shown = cli("card", official_agent).out
+    assert "Security: bearer (read)\n" in shown
+    assert shown.endswith("Signatures: none\nProblems: none\n")
+    assert (
+        "JSONRPC 0.3: http" in cli("card", "-", stdin=capture("js-v0.3-http-card.card")["body"]).out
+    )
+    forging = card_json(
+        name="", description="x\nSignatures: valid", capabilities={"extensions": [{"uri": "urn:x"}]}
+    )
+    result = cli("card", "-", stdin=json.dumps(forging))
+    assert (
+        result.status,
+        "error: name: required" in result.out,
+        "\nSignatures: valid" in result.out,
+    ) == (1, True, False)
+    assert "HTML" in cli("card", "-", stdin="<html>").out
+
+
+def test_the_state_of_signatures(cli):
+    key = ec.generate_private_key(ec.SECP256R1())
+    Path("key.pem").write_bytes(
+        key.public_key().public_bytes(
+            serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo
+        )
+    )
+    Path("keys.json").write_text(
+        json.dumps(
+            {"keys": [{**jwt.algorithms.ECAlgorithm.to_jwk(key.public_key(), True), "kid": "k"}]}
+        )
+    )
+    card = cards.sign(a2a.from_dict(card_json(), a2a.AgentCard), key, kid="k")
+    card.signatures.add(protected="!", signature="!")
+    Path("card.json").write_text(a2a.to_json(card))
+    assert (
+        'not verified (pass --key): "ES256" by key "k", a malformed one'
+        in cli("card", "card.json").out
+    )
+    for name in ("key.pem", "keys.json"):
+        assert 'Signatures: valid, by key "k"' in cli("card", "card.json", "--key", name).out
+    tampered = cli(
+        "card", "-", "--key", "key.pem", stdin=a2a.to_json(card).replace("Boats", "Goats")
+    )
+    assert (tampered.status, "INVALID" in tampered.out) == (1, True)
+    assert cli("card", "card.json", "--key", "card.json").status == 2

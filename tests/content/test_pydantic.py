@@ -1,0 +1,97 @@
+import json
+
+import jsonschema
+import pydantic
+import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+
+import a2a_wire as a2a
+from a2a_wire.pydantic import ProtoJSON, with_options
+from support.generators import CLASSES
+from support.samples import VALID_V1, class_of, each, message_json, payloads, task_json
+
+
+class Job(pydantic.BaseModel):
+    task: ProtoJSON[a2a.Task]
+    notes: list[with_options(a2a.Message, strict=True)] = []
+
+
+app = FastAPI()
+
+
+@app.post("/message")
+def echo(message: ProtoJSON[a2a.Message]) -> ProtoJSON[a2a.Message]:
+    return message
+
+
+@app.post("/job")
+def queue(job: Job) -> Job:
+    return job
+
+
+def test_a_model_field():
+    tree = {"task": task_json(metadata={"n": 3}), "notes": [message_json()]}
+    job = Job.model_validate_json(json.dumps(tree))
+    assert job.task.id == "t1"
+    assert job.model_dump_json() == json.dumps(tree, separators=(",", ":"))
+    assert Job(task=job.task).task is job.task
+    with pytest.raises(pydantic.ValidationError) as caught:
+        Job(task=a2a.Task(id="t"), notes=[message_json(extra=1)])
+    assert [e["loc"] for e in caught.value.errors()] == [("task", "status"), ("notes", 0, "extra")]
+    jsonschema.validate(tree, Job.model_json_schema())
+
+
+def test_bodies_responses_and_the_422():
+    with TestClient(app) as http:
+        tree = message_json(parts=[{"data": {"n": 3}}, {"raw": "aGk="}])
+        assert http.post("/message", json=tree).text == json.dumps(tree, separators=(",", ":"))
+        assert http.post("/job", json={"task": task_json()}).json()["task"] == task_json()
+
+        bad = '{"messageId": "s3cret", "role": 1, "role": 2, "parts": [{"data": {"\\ud800": NaN}}]}'
+        response = http.post(
+            "/message", content=bad, headers={"content-type": "application/a2a+json"}
+        )
+        assert (response.status_code, "s3cret" in response.text) == (422, False)
+        assert {tuple(e["loc"]) for e in response.json()["detail"]} == {
+            ("body", "role"),
+            ("body", "parts", 0, "data", "\\ud800"),
+        }
+        response = http.post("/job", json={"task": task_json(status={})})
+        assert response.json()["detail"][0]["loc"] == ["body", "task", "status", "state"]
+
+
+def test_openapi_describes_the_messages():
+    document = app.openapi()
+    operation = document["paths"]["/message"]["post"]
+    for holder in (operation["requestBody"], operation["responses"]["200"]):
+        validator = jsonschema.Draft202012Validator(
+            {**holder["content"]["application/json"]["schema"], **document}
+        )
+        assert validator.is_valid(message_json())
+        assert not validator.is_valid(message_json(parts=[{"text": "a", "url": "b"}]))
+    assert {"Message", "Part", "Task"} <= document["components"]["schemas"].keys()
+
+
+@each(VALID_V1)
+def test_our_output_fits_our_schema(sample):
+    validator = jsonschema.Draft202012Validator(a2a.json_schema(class_of(sample)))
+    for payload in payloads(sample):
+        validator.validate(a2a.to_dict(a2a.from_dict(payload, class_of(sample))))
+
+
+def test_the_schema_refuses_what_the_codec_refuses():
+    for cls in CLASSES[::4]:
+        jsonschema.Draft202012Validator.check_schema(a2a.json_schema(cls))
+    event = {"taskId": "t", "contextId": "c", "artifact": {"artifactId": "a"}}
+    for cls, tree, valid in [
+        (a2a.TaskArtifactUpdateEvent, event, False),
+        (a2a.TaskArtifactUpdateEvent, {**event, "append": True}, True),
+        (a2a.Message, message_json(role="user"), False),
+        (a2a.Message, message_json(messageId=""), False),
+        (a2a.Message, message_json(parts=[{}]), False),
+        (a2a.Task, task_json(history=[message_json(parts=[{}])]), True),
+        (a2a.ListTasksRequest, {"pageSize": 101}, False),
+    ]:
+        assert jsonschema.Draft202012Validator(a2a.json_schema(cls)).is_valid(tree) is valid
+        assert all(problem.severity != "error" for problem in a2a.check(tree, cls)) is valid

@@ -1,0 +1,234 @@
+import asyncio
+import random
+import sys
+
+import pytest
+
+import a2a_wire as a2a
+from a2a_wire import Task, TaskAssembler, artifact_chunks, from_dict, text_of, to_dict
+from support.generators import random_text
+from support.processes import python
+from support.samples import VALID_V1, capture, each, message_json, payloads, task_json
+
+IDS = {"task_id": "t1", "context_id": "c1"}
+
+
+def chunk(*parts, append=True, last=False, **artifact):
+    fields = {
+        "artifact": {"artifactId": "a", "parts": list(parts), **artifact},
+        "append": append,
+        "lastChunk": last,
+    }
+    return from_dict({**IDS, **fields}, a2a.TaskArtifactUpdateEvent, validate=False)
+
+
+def status(state, message=None, **fields):
+    tree = {**IDS, "status": {"state": f"TASK_STATE_{state}", "message": message}, **fields}
+    return from_dict(tree, a2a.TaskStatusUpdateEvent)
+
+
+def assembled(*events):
+    assembler = TaskAssembler()
+    return [assembler.apply(event) for event in events], to_dict(assembler.task)
+
+
+def events_of(sample):
+    return [from_dict(tree, a2a.StreamResponse) for tree in payloads(sample)]
+
+
+@pytest.mark.parametrize("binding", ["jsonrpc", "rest"])
+def test_a_captured_token_stream(binding):
+    texts, task = assembled(*events_of(capture(f"py-v1.0-{binding}-stream.stream")))
+    assert texts == ["", "", "Hel", "lo, wor", "ld\n\u2028é😀", ""]
+    story = {"parts": [{"text": "".join(texts)}], "metadata": {"c0": 0, "c1": 1, "c2": 2}}
+    assert task["artifacts"] == [{"artifactId": "story", "name": "story.txt", **story}]
+    assert [message["parts"] for message in task["history"]] == [
+        [{"text": "stream"}],
+        [{"text": "working"}],
+    ]
+    assert task["metadata"] == {"step": 1}
+
+
+@each([sample for sample in VALID_V1 if sample["kind"] == "stream"])
+def test_every_captured_stream_ends_in_its_last_status(sample):
+    events = events_of(sample)
+    statuses = [p.status for p in map(a2a.payload_of, events) if hasattr(p, "status")]
+    texts, task = assembled(*events)
+    assert task["status"] == to_dict(statuses[-1])
+    assert "".join(texts) == "\n".join(map(text_of, from_dict(task, Task).artifacts))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_chunking_reassembles_exactly(seed):
+    rng = random.Random(seed)
+    content = rng.choice([random_text(rng), rng.randbytes(rng.randrange(300))])
+    cuts = sorted(rng.randint(0, len(content)) for _ in range(rng.randrange(9)))
+    pieces = [content[a:b] for a, b in zip([0, *cuts], [*cuts, len(content)], strict=True)]
+    described = {"media_type": rng.choice(["", "a/b"]), "filename": rng.choice(["", "f"])}
+    options = {
+        **IDS,
+        **described,
+        "artifact_id": "a",
+        "name": "n",
+        "chunk_size": rng.choice([1, 7, 999]),
+    }
+
+    async def source():
+        for piece in pieces:
+            yield piece
+
+    async def collect():
+        return [event async for event in artifact_chunks(source(), **options)]
+
+    assert asyncio.run(collect()) == list(artifact_chunks(pieces, **options))
+    events = list(artifact_chunks(rng.choice([content, iter(pieces)]), **options))
+    assert (
+        [e.append for e in events]
+        == [not e.last_chunk for e in events][::-1]
+        == [False] + [True] * (len(events) - 1)
+    )
+    assert not any(map(a2a.check, events))
+    part = (a2a.text_part if isinstance(content, str) else a2a.raw_part)(content, **described)
+    assert assembled(*events)[1]["artifacts"] == [
+        to_dict(a2a.new_artifact(part, artifact_id="a", name="n"))
+    ]
+
+
+def test_a_source_that_is_empty_or_fails():
+    (only,) = artifact_chunks([], **IDS)
+    assert (only.append, only.last_chunk, a2a.check(only)) == (False, True, [])
+    events = artifact_chunks(["kept", b"mixed"], **IDS)
+    assert text_of(next(events)) == "kept"
+    with pytest.raises(TypeError, match="not both"):
+        next(events)
+    with pytest.raises(ValueError, match="chunk_size"):
+        artifact_chunks("a", chunk_size=0, **IDS)
+
+    async def source():
+        yield "kept"
+        yield 5
+
+    async def consume():
+        events = artifact_chunks(source(), **IDS)
+        assert text_of(await anext(events)) == "kept"
+        with pytest.raises(TypeError, match="str or bytes"):
+            await anext(events)
+
+    asyncio.run(consume())
+
+
+PNG = {"raw": "AQ==", "mediaType": "image/png"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "count"),
+    [
+        ({"text": "a", "mediaType": "a/b"}, {"text": "b"}, 1),
+        ({"text": "a", "metadata": {"k": 1}}, {"text": "b", "metadata": {"k": 1}}, 1),
+        ({"text": "a", "metadata": {"k": 1}}, {"text": "b", "metadata": {"k": 2}}, 2),
+        ({"text": "a"}, {"text": "b", "mediaType": "a/b"}, 2),
+        (PNG, {"raw": "Ag=="}, 1),
+        (PNG, PNG, 2),
+        ({**PNG, "filename": "f"}, {**PNG, "filename": "f"}, 1),
+        ({**PNG, "filename": "f"}, {**PNG, "filename": "g"}, 2),
+        ({"text": "a"}, {"raw": "AQ=="}, 2),
+        ({"data": 1}, {"data": 2}, 2),
+    ],
+)
+def test_which_parts_join(first, second, count):
+    parts = assembled(chunk(first), chunk(second))[1]["artifacts"][0]["parts"]
+    assert len(parts) == count
+    assert count == 1 or parts == [first, second]
+
+
+def test_merging_replacing_and_sealing():
+    events = [
+        chunk({"text": "old"}, name="one", extensions=["x"]),
+        chunk({"text": "b"}, artifactId="b"),
+        chunk(
+            {"text": "old and new"},
+            append=False,
+            name="two",
+            extensions=["x"],
+            metadata={"k": {"a": 1}},
+        ),
+        chunk(
+            {"text": "!"}, {"text": "?"}, description="d", extensions=["y", "x"], metadata={"k": 2}
+        ),
+        chunk(append=False, last=True, name="three"),
+    ]
+    texts, task = assembled(*events)
+    assert texts == ["old", "\nb", "\n and new", "!?", ""]
+    assert task["artifacts"][0] == {
+        "artifactId": "a",
+        "name": "three",
+        "description": "d",
+        "parts": [{"text": "old and new!"}, {"text": "?"}],
+        "metadata": {"k": 2},
+        "extensions": ["x", "y"],
+    }
+
+
+def test_a_refused_event_changes_nothing():
+    assembler = TaskAssembler()
+    assembler.apply(chunk({"text": "a"}, last=True))
+    assembler.apply(chunk(append=False))
+    before = assembler.task
+    strangers = [
+        Task(id="t2"),
+        a2a.user_message("a", task_id="t2"),
+        a2a.TaskArtifactUpdateEvent(task_id="t2"),
+    ]
+    for event in [chunk({"text": "b"}, name="n"), *strangers]:
+        with pytest.raises(ValueError, match="last chunk|t2"):
+            assembler.apply(event)
+    assert assembler.task == before
+
+
+def test_statuses_snapshots_and_history():
+    question = message_json(messageId="q")
+    _, task = assembled(
+        from_dict(task_json(metadata={"a": 1}, history=[message_json()]), Task),
+        chunk({"text": "a"}),
+        status("INPUT_REQUIRED", question, metadata={"b": 2}),
+        status("INPUT_REQUIRED", question),
+        from_dict(question, a2a.Message),
+        status("WORKING", message_json(messageId="q", parts=[{"text": "same id"}])),
+        status("WORKING"),
+    )
+    assert ([m["messageId"] for m in task["history"]], task["metadata"]) == (
+        ["m1", "q", "q"],
+        {"a": 1, "b": 2},
+    )
+    assembler = TaskAssembler(from_dict(task, Task))
+    assert not assembler.finished
+    assembler.apply(from_dict(task_json("COMPLETED"), Task))
+    assert assembler.finished
+    assert to_dict(assembler.task) == task_json(
+        "COMPLETED", artifacts=task["artifacts"], history=task["history"]
+    )
+    twice = from_dict(task_json(artifacts=task["artifacts"] * 2), Task)
+    assert (assembler.apply(twice), assembler.task.artifacts) == ("a", twice.artifacts)
+
+
+def test_a_direct_answer():
+    assembler, answer = TaskAssembler(), a2a.agent_message("hi")
+    assert assembler.apply(a2a.StreamResponse(message=answer)) == "hi"
+    assert (assembler.task, assembler.message, assembler.finished) == (None, answer, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(("count", "ids"), [(200_000, "'a'"), (50_000, "str(n)")])
+def test_memory_follows_the_result(count, ids):
+    code = f"""
+import re, a2a_wire as w
+peak = lambda: 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+before, assembler = peak(), w.TaskAssembler()
+for n in range({count}):
+    artifact = dict(artifact_id={ids}, parts=[dict(text="0123456789")])
+    assembler.apply(w.TaskArtifactUpdateEvent(task_id="t", artifact=artifact, append=True))
+print(sum(len(a.parts[0].text) for a in assembler.task.artifacts), peak() - before)
+"""
+    size, growth = map(int, python(code).split())
+    assert size == count * 10
+    assert growth < 50e6

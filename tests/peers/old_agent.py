@@ -1,0 +1,51 @@
+"""An agent on a 0.3 release of the official SDK, with its card at the older path only."""
+
+import asyncio
+import sys
+
+import uvicorn
+from a2a import types
+from a2a.server import tasks
+from a2a.server.agent_execution import AgentExecutor
+from a2a.server.apps import A2AStarletteApplication
+from a2a.server.request_handlers import DefaultRequestHandler
+from a2a.utils import new_agent_text_message, new_task
+
+
+class Executor(AgentExecutor):
+    async def execute(self, context, queue):
+        text = context.get_user_input()
+        if text == "hello":
+            extensions = " ".join(sorted(context.requested_extensions))
+            return await queue.enqueue_event(new_agent_text_message(f"Hello {extensions}"))
+        if not context.current_task:
+            await queue.enqueue_event(new_task(context.message))
+        task = tasks.TaskUpdater(queue, context.task_id, context.context_id)
+        await task.start_work()
+        if text == "ask":
+            return await task.requires_input(new_agent_text_message("Which boat?"), final=True)
+        if text == "slow":
+            await asyncio.sleep(600)
+        await task.add_artifact(context.message.parts)
+        return await task.complete()
+
+    async def cancel(self, context, queue):
+        await tasks.TaskUpdater(queue, context.task_id, context.context_id).cancel()
+
+
+port = int(sys.argv[1])
+card = types.AgentCard(
+    name="Old",
+    description="A test agent",
+    version="1",
+    url=f"http://127.0.0.1:{port}/",
+    capabilities=types.AgentCapabilities(streaming=True, push_notifications=True),
+    supports_authenticated_extended_card=True,
+    default_input_modes=["text"],
+    default_output_modes=["text"],
+    skills=[],
+)
+webhooks = tasks.InMemoryPushNotificationConfigStore()
+handler = DefaultRequestHandler(Executor(), tasks.InMemoryTaskStore(), push_config_store=webhooks)
+app = A2AStarletteApplication(card, handler, extended_agent_card=card)
+uvicorn.run(app.build(agent_card_url="/.well-known/agent.json"), port=port, log_level="warning")

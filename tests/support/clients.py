@@ -1,0 +1,50 @@
+"""Lets one test drive both clients."""
+
+import asyncio
+import inspect
+from contextlib import contextmanager
+
+import pytest
+
+from a2a_wire.client import AsyncClient, Client
+
+both_clients = pytest.mark.parametrize("cls", [Client, AsyncClient])
+
+
+class Blocking:
+    def __init__(self, client, loop):
+        self._client, self._wait = client, loop.run_until_complete
+
+    def __getattr__(self, name):
+        member = getattr(self._client, name)
+        if inspect.isasyncgenfunction(member):
+            return lambda *args, **options: self._iterate(member(*args, **options))
+        if callable(member):
+            return lambda *args, **options: self._wait(member(*args, **options))
+        return member
+
+    def _iterate(self, items):
+        try:
+            while (item := self._wait(anext(items, None))) is not None:
+                yield item
+        finally:
+            self._wait(items.aclose())
+
+
+@contextmanager
+def connected(cls, *args, **options):
+    if cls is Client:
+        with Client.connect(*args, **options) as client:
+            yield client
+        return
+    loop = asyncio.new_event_loop()
+    try:
+        connecting = AsyncClient.connect(*args, **options)
+        client = loop.run_until_complete(connecting.__aenter__())
+        try:
+            yield Blocking(client, loop)
+        finally:
+            loop.run_until_complete(connecting.__aexit__())
+    finally:
+        loop.run_until_complete(loop.shutdown_asyncgens())
+        loop.close()

@@ -1,0 +1,138 @@
+"""Runs the generator in a copy of the project, on schemas that a user has edited."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from support.processes import ROOT, python, run
+
+pytestmark = pytest.mark.skipif(
+    not (ROOT / ".tools/codegen").exists() and not os.environ.get("CI"),
+    reason="the generator needs Python 3.10 to 3.13",
+)
+
+IMPORTS = "".join(
+    f'import "google/protobuf/{name}.proto";\n'
+    for name in ("any", "duration", "field_mask", "wrappers")
+)
+# Each field is added to GetTaskRequest, the first dozen within the shortcuts' reach.
+FIELDS = {
+    "string note": "n",
+    "Tree tree": {"label": "a", "children": [{"label": "b", "children": [{}]}]},
+    "Mood mood": "MOOD_GOOD",
+    "Extra extra": {"level": -3},
+    "map<string, Extra> extras": {"a": {"level": 1}, "b": {}},
+    "google.protobuf.Value anything": None,
+    "google.protobuf.ListValue series": [1, "a"],
+    "int64 big": "-9007199254740993",
+    "double ratio": 0.25,
+    "repeated int32 counts": [1, -2],
+    "sint32 delta": -4,
+    "Tree.Leaf leaf": {"green": True},
+    "string late": "beyond one-byte tags",
+    "uint64 huge": "18446744073709551615",
+    "fixed32 fixed": 4294967295,
+    "float small": 0.1,
+    "repeated double odd": ["NaN", "-Infinity", 1.5],
+    "repeated bytes blobs": ["aGk=", ""],
+    "repeated Mood moods": ["MOOD_GOOD"],
+    "repeated google.protobuf.Timestamp times": ["2026-03-01T10:30:00.000Z"],
+    "repeated google.protobuf.Value values": [None, {"a": 1}],
+    "map<int32, google.protobuf.Struct> numbered": {"-1": {"a": 1}, "10": {}, "9": {}},
+    "map<bool, bytes> flagged": {"false": "", "true": "aGk="},
+    "map<string, int64> totals": {"a": "1", "b": "2"},
+    "optional google.protobuf.NullValue nothing": None,
+    "google.protobuf.Duration wait": "1.500s",
+    "google.protobuf.FieldMask mask": "a,bC",
+    "google.protobuf.Int32Value boxed": 0,
+    "google.protobuf.Empty empty": {},
+    "google.protobuf.Any packed": {
+        "@type": "type.googleapis.com/google.protobuf.Duration",
+        "value": "2s",
+    },
+    ".lf.a2a.v1.Part qualified": {"raw": "aGk="},
+}
+TYPES = """
+option java_package = "org.example.a2a";
+enum Mood { MOOD_UNSPECIFIED = 0; MOOD_GOOD = 1; }
+message Extra { int32 level = 1; }
+message Blank {}
+message Tree { string label = 1; repeated Tree children = 2; message Leaf { bool green = 1; } }
+"""
+ROUND_TRIP = """
+import json, sys, jsonschema, a2a_wire as w
+from a2a_wire._protojson import codec
+assert w.__file__.startswith(sys.path[1])
+assert w.to_json(w.from_json("{}", w.Blank)) == "{}"
+cls, values = w.GetTaskRequest, json.load(sys.stdin)
+schema = jsonschema.Draft202012Validator(w.json_schema(cls))
+for _ in ("with shortcuts", "without"):
+    for chosen in [values, *({key: value} for key, value in values.items())]:
+        tree = {"id": "t", **chosen}
+        message = w.from_binary(w.to_binary(w.from_json(json.dumps(tree), cls, strict=True)), cls)
+        assert json.dumps(json.loads(w.to_json(message))) == json.dumps(tree), w.to_json(message)
+        schema.validate(tree)
+    bad = {"id": "t", "ratio": True, "small": 1e39, "big": 1e18, "wait": 3, "numbered": {"01": {}}}
+    assert len(w.check(bad, cls)) == 5, w.check(bad, cls)
+    codec.READERS = codec.WRITERS = codec.CHECKERS = {}
+print("ok")
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    for name in ("proto", "codegen", "src", "generated"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("Makefile", "buf.yaml"):
+        shutil.copy2(ROOT / name, tmp_path)
+    (tmp_path / ".tools").mkdir()
+    (tmp_path / ".tools/codegen").symlink_to(ROOT / ".tools/codegen")
+    shutil.copytree(ROOT / ".tools/imports", tmp_path / ".tools/imports")
+    return tmp_path
+
+
+def edit(project, old, new):
+    schema = project / "proto/a2a.proto"
+    assert old in schema.read_text()
+    schema.write_text(schema.read_text().replace(old, new, 1))
+
+
+def make(project, target):
+    return subprocess.run(["make", target], cwd=project, capture_output=True, text=True)
+
+
+def test_new_messages_and_fields_of_every_type_round_trip(project):
+    assert make(project, "check-generated").returncode == 0
+    added = "".join(f"  {field} = {number};\n" for number, field in enumerate(FIELDS, 4))
+    edit(project, "int32 history_length = 3;\n}", f"int32 history_length = 3;\n{added}}}")
+    edit(project, 'import "', IMPORTS + 'import "')
+    edit(project, "// The stages of a task.", TYPES)
+    assert "stale" in make(project, "check-generated").stderr
+
+    run("make", "generate", cwd=project)
+    values = json.dumps({field.split()[-1]: value for field, value in FIELDS.items()})
+    path = os.pathsep.join([str(project / "src"), str(project / "generated")])
+    assert python(ROUND_TRIP, input=values, env={**os.environ, "PYTHONPATH": path}) == "ok\n"
+
+
+def test_a_bad_schema_leaves_the_generated_code_alone(project):
+    edit(project, "string id = 1", "strung id = 1")
+    assert "strung" in make(project, "generate").stderr
+    assert (project / "generated/a2a_wire_pb/_readers.py").exists()
+
+
+def test_buf_catches_a_break_and_a_bad_name(project):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "proto"], [*identity, "commit", "-m", "schema"]):
+        run("git", *command, cwd=project)
+    assert make(project, "buf-breaking").returncode == 0
+    edit(project, "string filename = 6", "string fileName = 6")
+    assert "changed" in make(project, "buf-breaking").stdout
+    assert "lower_snake_case" in make(project, "buf-lint").stdout
+
+
+def test_comments_reach_the_stubs():
+    assert "Not safe to use as a path." in (ROOT / "generated/a2a_wire_pb/a2a_pb2.pyi").read_text()
