@@ -53,9 +53,11 @@ buf-breaking: $(CODEGEN)/.installed
 	$(CODEGEN)/bin/buf build .tools/against/proto -o .tools/against.binpb
 	$(CODEGEN)/bin/buf breaking proto --exclude-imports --against .tools/against.binpb
 
-bench: $(VENV)/.testing
+bench: $(VENV)/.testing $(CODEGEN)/.installed
 	$(BIN)/python $(INSTALL) -r benchmarks/requirements.txt
-	$(BIN)/python benchmarks/run.py $(ARGS)
+	$(CODEGEN)/bin/buf generate proto --include-imports \
+		--template '{"version":"v2","plugins":[{"local":"$(BIN)/protoc-gen-py","out":".tools/rival/rival_pb"}]}'
+	PYTHONPATH=.tools/rival:tests $(BIN)/python benchmarks/run.py $(ARGS)
 
 FUZZ_SECONDS ?= 300
 fuzz: $(VENV)/.testing

@@ -1,0 +1,99 @@
+"""Reading and writing ProtoJSON. A ratio is the rival's time over ours."""
+
+import json
+from contextlib import suppress
+from functools import partial
+from statistics import geometric_mean
+
+from a2a.types import a2a_pb2 as official
+from a2a.utils.errors import InvalidParamsError
+from a2a.utils.proto_utils import parse_lenient, validate_proto_required_fields
+from google.protobuf import json_format
+from rival_pb import a2a_pb as rival
+
+import a2a_wire
+import workloads
+from timing import best_times, duration, header, ratio, row
+
+
+def official_read(data, cls):
+    validate_proto_required_fields(parse_lenient(data, cls()))
+
+
+def bare_read(data, cls):
+    return json_format.Parse(data, cls(), ignore_unknown_fields=True)
+
+
+def rival_read(data, cls):
+    return cls.from_json(data, ignore_unknown_fields=True)
+
+
+READERS = [
+    (a2a_wire.from_json, a2a_wire),
+    (official_read, official),
+    (bare_read, official),
+    (rival_read, rival),
+]
+
+
+def _inputs(items, module):
+    compact = partial(json.dumps, separators=(",", ":"), ensure_ascii=False)
+    return [(compact(tree).encode(), getattr(module, name)) for name, tree in items]
+
+
+def _over(function, calls):
+    if len(calls) == 1:
+        return partial(function, *calls[0])
+    return lambda: [function(*arguments) for arguments in calls]
+
+
+def _reading(items):
+    return [_over(read, _inputs(items, module)) for read, module in READERS]
+
+
+def _writing(items):
+    writers = [
+        (a2a_wire.to_json, *READERS[0]),
+        (partial(json_format.MessageToJson, indent=None), *READERS[2]),
+        (lambda message: message.to_json(), *READERS[3]),
+    ]
+    return [
+        _over(write, [(read(*a),) for a in _inputs(items, module)])
+        for write, read, module in writers
+    ]
+
+
+def _report(name, rivals):
+    ours, *others = best_times(*rivals)
+    ratios = [other / ours for other in others]
+    row(name, duration(ours), *map(ratio, ratios))
+    return ratios
+
+
+def _table(rivals_for):
+    columns = zip(
+        *[_report(name, rivals_for(items)) for name, items in workloads.CORE.items()], strict=True
+    )
+    row("**Geometric mean**", "", *(f"**{ratio(geometric_mean(column))}**" for column in columns))
+    _report(f"Captured traffic, {len(workloads.CAPTURED)} messages", rivals_for(workloads.CAPTURED))
+
+
+def _refusing(read):
+    with suppress(a2a_wire.DecodeError, InvalidParamsError):
+        read()
+
+
+def read():
+    header("Workload", "Ours", "Official SDK", "`json_format`", "`protobuf-py`")
+    _table(_reading)
+    _report("snake_case message", _reading([("Message", workloads.SNAKE_CASE)]))
+    late = workloads.task(100)
+    late["history"][-1] = workloads.SNAKE_CASE
+    _report("Task whose last message is snake_case", _reading([("Task", late)]))
+    bad = _reading([("Message", workloads.message(messageId=""))])
+    _report("Refusal (the last two accept it)", [partial(_refusing, read) for read in bad])
+
+
+def write():
+    header("Workload", "Ours", "`json_format`", "`protobuf-py`")
+    _table(_writing)
