@@ -1,7 +1,7 @@
 """Emits the writers and the checkers, which both walk a message's binary form.
 
-protobuf serializes in one compiled call, and walking the bytes then visits only the fields that are
-set, with no wrapper object for each child.
+protobuf serializes in one compiled call, with the fields in order of their numbers. Walking the
+bytes then costs next to nothing for a field that is not set, and makes no wrapper for a child.
 """
 
 from a2a_wire._schema import policy
@@ -23,26 +23,34 @@ from . import a2a_pb2 as pb
 '''
 SPAN = "wire, at, (at := at + size)"
 SLICE = "wire[at : (at := at + size)]"
+NEXT_TAG = "tag = wire[at] if at < end else 0"
+
+
+def read_size(field: Field) -> Lines:
+    yield "size = wire[at + 1]"
+    yield "at += 2"
+    if field.kind == "message":  # often two bytes long, which is worth reading without a call
+        yield "if size > 127 and wire[at] < 128:"
+        yield "    size += (wire[at] << 7) - 128"
+        yield "    at += 1"
+        yield "elif size > 127:"
+    else:
+        yield "if size > 127:"
+    yield "    size, at = read_long_varint(wire, at - 1)"
+
+
+def in_wire_order(shape: Shape) -> list[Field]:
+    return sorted(shape.fields, key=lambda field: field.number)
 
 
 class Walker(Emitter):
-    def field(self, field: Field, shape: Shape) -> Lines:
-        raise NotImplementedError
-
-    def loop(self, shape: Shape) -> Lines:
-        yield "while at < end:"
-        yield "    tag = wire[at]"
-        yield "    size = wire[at + 1]"
-        yield "    at += 2"
-        yield "    if size > 127:"
-        yield "        size, at = read_long_varint(wire, at - 1)"
-        keyword = "if"
-        for field in filter(self.knows, shape.fields):
-            yield f"    {keyword} tag == {tag_of(field)}:  # {field.name}"
-            yield from indent(indent(self.field(field, shape)))
-            keyword = "elif"
-        yield "    else:" if keyword == "elif" else "    if tag:"
-        yield f"        {GIVE_UP}"
+    def visit(self, field: Field, before: list[str], each: list[str], after: list[str]) -> Lines:
+        """Run `each`, which ends by reading the next tag, for each value of a field."""
+        yield f"if tag == {tag_of(field)}:  # {field.name}" if self.knows(field) else "if False:"
+        steps = [*read_size(field), *each]
+        if not field.is_single:
+            steps = [f"while tag == {tag_of(field)}:", *indent(steps)]
+        yield from indent([*before, *steps, *after] if self.knows(field) else ["pass"])
 
     def enum_names(self, field: Field) -> str:
         names = {number: name for name, number in reversed(field.enum_numbers.items())}
@@ -64,37 +72,47 @@ class Writers(Walker):
         yield from indent(self.body(shape))
 
     def body(self, shape: Shape) -> Lines:
-        always = {f.json_name: f.empty_json() for f in shape.fields if f.always_written}
-        yield f"out: dict[str, Any] = {text(always)}"
-        if any(field.is_list for field in shape.fields):
-            yield "item: Any"
-        yield from self.loop(shape)
-        for field in shape.fields:
-            if field.map_key:
-                key = text(field.json_name)
-                yield f"if {key} in out:"
-                yield f"    out[{key}] = dict(sorted(out[{key}].items()))"
-        numbers = [field.number for field in shape.fields]
-        if always or numbers != sorted(numbers):
-            order = self.constant(f"{shape.name}_order", text([f.json_name for f in shape.fields]))
-            yield f"return {{key: out[key] for key in {order} if key in out}}"
-        else:
+        fields = in_wire_order(shape)
+        yield "out: dict[str, Any] = {}"
+        if any(not field.is_single for field in fields):
+            yield "items: Any"
+        yield NEXT_TAG
+        for at, field in enumerate(fields):
+            has_more_to_do = fields != shape.fields or any(
+                f.always_written for f in fields[at + 1 :]
+            )
+            advance = ["if at == end:", "    return out", "tag = wire[at]"]
+            yield from self.field(field, [NEXT_TAG] if has_more_to_do or field.map_key else advance)
+            if field.always_written:
+                yield "else:"
+                yield f"    out[{text(field.json_name)}] = {text(field.empty_json())}"
+        yield from give_up_if("tag")
+        if fields == shape.fields:
             yield "return out"
-
-    def field(self, field: Field, shape: Shape) -> Lines:
-        key = text(field.json_name)
-        if field.map_key:
-            yield "name, start = read_entry(wire, at, (at := at + size))"
-            value = self.value(field, "wire, start, at", "wire[start:at]")
-            yield f"out.setdefault({key}, {{}})[name] = {value}"
-        elif field.is_list:
-            yield f"item = {self.value(field)}"
-            yield f"if {key} in out:"
-            yield f"    out[{key}].append(item)"
-            yield "else:"
-            yield f"    out[{key}] = [item]"
         else:
-            yield f"out[{key}] = {self.value(field)}"
+            order = text([field.json_name for field in shape.fields])
+            yield f"return {{key: out[key] for key in {order} if key in out}}"
+
+    def field(self, field: Field, advance: list[str]) -> Lines:
+        slot = f"out[{text(field.json_name)}]"
+        if not self.knows(field):
+            return self.visit(field, [], [], [])
+        if field.map_key:
+            each = [
+                f"name, start = read_entry({SPAN})",
+                f"items[name] = {self.value(field, 'wire, start, at', 'wire[start:at]')}",
+            ]
+            return self.visit(
+                field, ["items = {}"], each + advance, [f"{slot} = dict(sorted(items.items()))"]
+            )
+        if field.is_list:
+            return self.visit(
+                field,
+                [f"items = {slot} = []"],
+                [f"items.append({self.value(field)})", *advance],
+                [],
+            )
+        return self.visit(field, [], [f"{slot} = {self.value(field)}", *advance], [])
 
     def value(self, field: Field, span: str = SPAN, piece: str = SLICE) -> str:
         if field.kind in DATA_KINDS:
@@ -127,38 +145,32 @@ class Checkers(Walker):
         yield from indent(self.body(shape))
 
     def body(self, shape: Shape) -> Lines:
-        needed = [field for field in shape.fields if field.must_be_set or field.warn_if_empty]
-        flags = [f"has_{name}" for name in [*(field.name for field in needed), *shape.oneofs]]
         chunk = next((field for field in shape.fields if field.holds_chunk), None)
-        if flags:
-            yield f"{' = '.join(flags)} = False"
+        yield from (f"has_{name} = False" for name in shape.oneofs)
         if chunk:
-            yield "is_chunk, chunk_start, chunk_end = False, 0, 0"
-        yield from self.loop(shape)
-        terms = [f"has_{name}" for name in shape.oneofs]
-        for field in needed:
-            excuse = "not strict" if field.warn_if_empty else "in_chunk" * field.empty_in_chunk
-            terms.append(f"(has_{field.name} or {excuse})" if excuse else f"has_{field.name}")
-        if terms:
-            yield from give_up_if(f"not ({' and '.join(terms)})")
+            yield "is_chunk = False"
+        yield NEXT_TAG
+        for field in in_wire_order(shape):
+            marks = [f"has_{field.oneof} = True"] if field.oneof else []
+            if chunk and field.name in policy.CHUNK_FLAGS:
+                marks.append("is_chunk = True")
+            yield from self.visit(field, marks, [*self.inspect(field), NEXT_TAG], [])
+            if field.warn_if_empty or field.must_be_set:
+                is_excused = field.warn_if_empty or field.empty_in_chunk
+                unless = "strict" if field.warn_if_empty else "not in_chunk"
+                yield f"elif {unless}:" if is_excused else "else:"
+                yield f"    {GIVE_UP}"
+        yield from give_up_if(" or ".join(["tag", *(f"not has_{name}" for name in shape.oneofs)]))
         if chunk:
             yield f"{self.name(chunk.shape)}(wire, chunk_start, chunk_end, strict, is_chunk)"
 
-    def field(self, field: Field, shape: Shape) -> Lines:
-        lines = list(self.inspect(field))
-        if field.must_be_set or field.warn_if_empty:
-            lines.append(f"has_{field.name} = True")
-        if field.oneof:
-            lines.append(f"has_{field.oneof} = True")
-        if shape.name == policy.CHUNK_FIELD[0] and field.name in policy.CHUNK_FLAGS:
-            lines.append("is_chunk = True")
-        yield from lines or ["pass"]
-
     def inspect(self, field: Field) -> Lines:
+        if not self.knows(field):
+            return
         if field.holds_chunk:
             yield "chunk_start, chunk_end = at, (at := at + size)"
         elif field.map_key:
-            yield "_, start = read_entry(wire, at, (at := at + size))"
+            yield f"_, start = read_entry({SPAN})"
             if field.kind == "message":
                 yield f"{self.name(field.shape)}(wire, start, at, strict)"
         elif field.kind == "message":

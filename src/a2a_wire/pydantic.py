@@ -1,6 +1,6 @@
 """Messages as pydantic fields and as FastAPI bodies and responses. Needs the `pydantic` extra.
 
-`ProtoJSON[Task]` is a `Task` to type checkers and at run time; the codec reads and writes it.
+`ProtoJSON[Task]` holds a `Task`, also for type checkers; the codec reads and writes it.
 """
 
 from collections.abc import Callable, Iterator
@@ -43,8 +43,13 @@ def with_options(cls: type[Message], **options: "Unpack[ReadOptions]") -> Any:
     shape_of_class(cls)
     codec = _Codec(cls, tuple(options.items()))
     if find_spec("fastapi") is None:
-        return Annotated[cls, codec]
-    return Annotated[cls, codec, _request_body(codec)]
+        return Annotated[_ProtoJSON, codec]
+    return Annotated[_ProtoJSON, codec, _request_body(codec)]
+
+
+@dataclass
+class _ProtoJSON:
+    """Stands in for the message class, which FastAPI would take for a query parameter."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,9 @@ from .terminal import FAILED, MISUSED, UsageError, note
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    if sys.stdout is None:
+        note("a2a-wire: standard output is closed")
+        return MISUSED
     try:
         return _run(args)
     except BrokenPipeError:

@@ -23,8 +23,10 @@ def _message_type(name: str) -> type:
 
 
 def _count(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and 0 < int(text) < 2**40):
-        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    if not (text.isascii() and text.isdigit() and 0 < int(text) < 2**31):
+        raise argparse.ArgumentTypeError(
+            f"expected a whole number above 0 and below 2**31, not {text!r}"
+        )
     return int(text)
 
 

@@ -4,12 +4,11 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from .._content.jsonl import on_line
 from .._protojson.codec import check, from_binary
 from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import parse_json, print_json
 from ..v03._codec import upgrade
-from .records import BINARY, label, records
+from .records import BINARY, explained, label, records
 from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hints
 
 
@@ -21,9 +20,9 @@ def run(args: argparse.Namespace) -> int:
             for number, problem in _problems(name, args):
                 counts[problem.severity] += 1
                 _report(label(name), number, problem, args.format)
-        except BrokenPipeError:
-            raise
         except OSError as error:
+            if error.filename is None:  # it is the output that failed
+                raise
             note(f"a2a-wire: {name}: {error.strerror}")
             status = MISUSED
             continue
@@ -39,15 +38,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _problems(name: str, args: argparse.Namespace) -> Iterator[tuple[int | None, Problem]]:
     try:
-        for number, data in records(name, args.source, args.max_bytes):
-            problems = problems_in(data, args)
-            if problems and number:
-                refined = on_line(DecodeError(problems), number, data).problems
-                yield from ((number, problem) for problem in refined)
-                if refined != problems:
+        for at, (number, data) in enumerate(records(name, args.source, args.max_bytes)):
+            if problems := problems_in(data, args):
+                yield from ((number, p) for p in explained(problems, (number, data), args.source))
+                if at == 0 and data.strip() in (b"{", b"["):
                     return  # the file is pretty-printed, so each further line would fail too
-            else:
-                yield from ((number, problem) for problem in problems)
     except DecodeError as error:
         yield from ((error.line, problem) for problem in error.problems)
 

@@ -8,18 +8,17 @@ from typing import Any
 
 from .. import v03
 from .._content.files import replacing
-from .._content.jsonl import on_line
 from .._leaves.varints import delimited
 from .._protojson.codec import to_binary, to_dict
 from .._protojson.problems import DecodeError, EncodeError
 from .._protojson.syntax import dump_json, print_json
 from .arguments import read_options
-from .records import BINARY, label, reader_for, records
+from .records import BINARY, explained, label, reader_for, records
 from .terminal import OK, UsageError, escape_json, with_command_hints
 
 
 def run(args: argparse.Namespace) -> int:
-    to_stdout = args.output in (None, "-")
+    to_stdout = args.output in (None, "-", "/dev/stdout")
     on_terminal = to_stdout and sys.stdout.isatty()
     if args.target in BINARY and (args.downgrade or args.indent or args.timespec != "auto"):
         raise UsageError("--downgrade, --indent and --timespec apply only to JSON")
@@ -69,11 +68,9 @@ def _converted(
         with closing(records(args.file, args.source, args.max_bytes)) as source:
             for number, data in source:
                 yield write(read(data, cls, **options))
-                number = None  # an error from `source` says its own place
+                number, data = None, b""  # an error from `source` says its own place
     except (DecodeError, EncodeError) as error:
-        text = str(error)
-        if number and args.source in BINARY:
-            text = f"message {number}: {text}"
-        elif number:
-            text = str(on_line(error, number, data))
+        text = str(DecodeError(explained(error.problems, (number, data), args.source), error.line))
+        if number:
+            text = f"{'message' if args.source in BINARY else 'line'} {number}: {text}"
         raise ValueError(f"{label(args.file)}: {with_command_hints(text)}") from None

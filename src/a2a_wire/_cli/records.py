@@ -14,11 +14,12 @@ import jiter
 
 from .. import v03
 from .._content.files import open_text
-from .._content.jsonl import numbered_lines
+from .._content.jsonl import numbered_lines, on_line
 from .._leaves.varints import read_varint_from
 from .._protojson import texts
 from .._protojson.codec import from_binary, from_json
-from .._protojson.problems import refusal
+from .._protojson.problems import DecodeError, Problem, refusal
+from .terminal import UsageError
 
 _LONG_FILE = 8 * 2**20
 BINARY = ("binary", "delimited")
@@ -38,6 +39,8 @@ def reader_for(args: argparse.Namespace) -> Callable[..., Any]:
 @contextmanager
 def open_input(name: str) -> Iterator[IO[bytes]]:
     """A file or standard input. A long file shows a progress bar on a terminal."""
+    if name == "-" and sys.stdin is None:
+        raise UsageError("standard input is closed")
     with ExitStack() as stack:
         file: Any = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
         if (
@@ -123,3 +126,16 @@ def _delimited(file: IO[bytes], max_bytes: int) -> Iterator[Record]:
         if len(data) < size:
             raise refusal(f"message {number} is cut short")
         yield number, data
+
+
+def explained(problems: list[Problem], record: Record, source: str | None) -> list[Problem]:
+    """A record's problems, with the hint that the file may have been split the wrong way."""
+    number, data = record
+    if source in BINARY:
+        return problems
+    if number:
+        return on_line(DecodeError(problems), number, data).problems
+    if source is None and not problems[0].path and b"}\n{" in data:
+        hint = "; if this is JSON Lines with a bad first line, pass --from jsonl"
+        return [problems[0]._replace(message=problems[0].message + hint), *problems[1:]]
+    return problems

@@ -1,6 +1,7 @@
 """Rebuilding a task from its events."""
 
 from collections.abc import Hashable
+from typing import Any
 
 from a2a_wire_pb import (
     Artifact,
@@ -38,7 +39,7 @@ class TaskAssembler:
         self._artifacts: dict[Hashable, bytes | ArtifactDraft] = {}
         self._history: list[bytes] = []
         self._in_history: set[tuple[str, bytes]] = set()
-        self._answer: Message | None = None
+        self._named_by_answer = ""  # the task of the messages that came before any task
         self._last_source: Hashable = None  # of the text that `apply` returned last
         if task is not None:
             self.apply(task)
@@ -61,8 +62,12 @@ class TaskAssembler:
 
     @property
     def message(self) -> Message | None:
-        """The agent's direct answer, when the stream had no task."""
-        return self._answer if self._id is None else None
+        """The agent's direct answer, if there was no task. Further messages add their parts."""
+        if self._id is not None or not self._history:
+            return None
+        answer, *further = map(Message.FromString, self._history)
+        answer.parts.extend(part for message in further for part in message.parts)
+        return answer
 
     @property
     def state(self) -> TaskState.ValueType:
@@ -72,7 +77,7 @@ class TaskAssembler:
     @property
     def finished(self) -> bool:
         """Whether the task is in a terminal state, or a direct answer has come."""
-        return self.state in TERMINAL or self.message is not None
+        return self.state in TERMINAL or (self._id is None and bool(self._history))
 
     def apply(self, event: Event) -> str:
         """Take in an event, and return the text that it adds to the artifacts or the answer.
@@ -81,7 +86,7 @@ class TaskAssembler:
         An event of another task, or an append after the last chunk, raises ValueError and changes
         nothing.
         """
-        payload = payload_of(event)
+        payload = event if type(event) is TaskArtifactUpdateEvent else payload_of(event)
         if isinstance(payload, TaskArtifactUpdateEvent):
             if payload.task_id != self._id:
                 self._begin(payload.task_id, payload.context_id)
@@ -94,12 +99,11 @@ class TaskAssembler:
             self._begin(payload.id, payload.context_id)
             return self._replace(payload)
         if self._id is None:
-            self._answer = Message.FromString(payload.SerializeToString())
+            self._named_by_answer = self._named_by_answer or payload.task_id
         elif payload.task_id:
             self._begin(payload.task_id, payload.context_id)
-        return (
-            self._piece(text_of(payload), (payload.message_id,)) if self._remember(payload) else ""
-        )
+        source = () if self._id is None else (payload.message_id,)
+        return self._piece(text_of(payload), source) if self._remember(payload) else ""
 
     def _piece(self, text: str, source: Hashable) -> str:
         if not text or source == self._last_source:
@@ -108,11 +112,12 @@ class TaskAssembler:
         return text if is_first else "\n" + text
 
     def _begin(self, task_id: str, context_id: str) -> None:
+        expected = self._named_by_answer or task_id if self._id is None else self._id
+        if task_id != expected:
+            raise ValueError(f"the event is of task {quote(task_id)}, not of {quote(expected)}")
         if self._id is None:
             self._id = task_id
             self._start = Task(id=task_id, context_id=context_id).SerializeToString()
-        elif task_id != self._id:
-            raise ValueError(f"the event is of task {quote(task_id)}, not of {quote(self._id)}")
 
     def _replace(self, task: Task) -> str:
         new_text = []
@@ -123,7 +128,7 @@ class TaskAssembler:
                 if key in self._artifacts:
                     key = at  # a repeated id is the agent's mistake, and no reason to lose content
                 new_text.append(self._piece(_text_beyond(earlier.get(key), artifact), key))
-                self._artifacts[key] = artifact.SerializeToString()
+                self._store(key, artifact.SerializeToString(), _is_sealed(earlier.get(key)))
         if task.history:
             self._history = [message.SerializeToString() for message in task.history]
             self._in_history = set(map(_identity, task.history))
@@ -150,24 +155,31 @@ class TaskAssembler:
         return True
 
     def _update_artifact(self, event: TaskArtifactUpdateEvent) -> str:
-        chunk = event.artifact
+        chunk, is_append = event.artifact, event.append
         key = chunk.artifact_id
         known = self._artifacts.get(key)
-        was_sealed = False
-        if known is None or (not event.append and chunk.parts):
+        if known is None or (not is_append and chunk.parts):
             text = _text_beyond(known, chunk)
-            known = chunk.SerializeToString()
-        else:
-            if isinstance(known, bytes):
-                was_sealed = isinstance(known, _Sealed)
-                if was_sealed and event.append:
-                    raise ValueError(f"artifact {quote(key)} got an append after its last chunk")
-                known = ArtifactDraft(known)
-            text = known.merge(chunk)
-        self._artifacts[key] = (
-            _Sealed(_serialized(known)) if was_sealed or event.last_chunk else known
-        )
-        return self._piece(text, key)
+            self._store(key, chunk.SerializeToString(), event.last_chunk)
+            return self._piece(text, key)
+
+        is_sealed = _is_sealed(known)
+        if is_sealed and is_append:
+            raise ValueError(f"artifact {quote(key)} got an append after its last chunk")
+        if isinstance(known, bytes):
+            known = self._artifacts[key] = ArtifactDraft(known)
+            known.is_sealed = is_sealed
+        text = known.merge(chunk)
+        if event.last_chunk and not is_sealed:
+            self._store(key, known.serialize(), True)
+        return text if key == self._last_source else self._piece(text, key)
+
+    def _store(self, key: Hashable, artifact: bytes, is_sealed: bool) -> None:
+        self._artifacts[key] = _Sealed(artifact) if is_sealed else artifact
+
+
+def _is_sealed(artifact: bytes | ArtifactDraft | None) -> bool:
+    return artifact.is_sealed if isinstance(artifact, ArtifactDraft) else type(artifact) is _Sealed
 
 
 def _serialized(artifact: bytes | ArtifactDraft) -> bytes:
@@ -182,5 +194,5 @@ def _text_beyond(earlier: bytes | ArtifactDraft | None, artifact: Artifact) -> s
 
 def _identity(message: Message) -> tuple[str, bytes]:
     """Servers fill in ids as they store a message, and some agents reuse a message id."""
-    parts = (part.SerializeToString(deterministic=True) for part in message.parts)
-    return message.message_id, b"".join(parts)
+    content: list[Any] = [*message.parts[:], message.metadata]
+    return message.message_id, b"".join([c.SerializeToString(deterministic=True) for c in content])

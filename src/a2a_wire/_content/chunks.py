@@ -114,7 +114,9 @@ class _Chunker:
             yield from ready
 
     def last(self) -> TaskArtifactUpdateEvent:
-        empty = b"" if self._is_text is False else ""
+        media_type = self._first.artifact.parts[0].media_type or "text/"
+        is_text = media_type.startswith("text/") if self._is_text is None else self._is_text
+        empty = "" if is_text else b""
         event = self.waiting[0] if self.waiting else self._event(empty)
         event.last_chunk = True
         return event

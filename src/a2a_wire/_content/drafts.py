@@ -27,18 +27,15 @@ class MetadataDraft:
 class ArtifactDraft:
     """An artifact that has been appended to. Only its last part can still grow."""
 
-    __slots__ = (
-        "_buffer", "_closed", "_description", "_extensions", "_kind", "_last", "_metadata",
-        "_name", "_start",
-    )  # fmt: skip
-
     def __init__(self, serialized: bytes) -> None:
         start = Artifact.FromString(serialized)
         self._name = self._description = ""
         self._extensions = dict.fromkeys(start.extensions)
         self._metadata = MetadataDraft()
         self._closed: list[bytes] = []
-        self._last = b""  # the last part, less its text or bytes, which are in the buffer
+        self.is_sealed = False
+        self._heads: dict[int, bytes] = {}  # by size: what precedes the text in a bare text chunk
+        self._last = Part()  # the last part, less its text or bytes, which are in the buffer
         self._kind: str | None = None  # "text" or "raw", while the last part can grow
         self._buffer = bytearray()
         for part in start.parts:
@@ -49,6 +46,21 @@ class ArtifactDraft:
 
     def merge(self, chunk: Artifact) -> str:
         """Take in a chunk, and return its text."""
+        # Tokens differ only in their text, and comparing bytes costs less than reading fields.
+        wire = chunk.SerializeToString()
+        head = self._heads.get(len(wire))
+        if head and self._kind == "text" and wire.startswith(head):
+            encoded = wire[len(head) :]
+            self._buffer += encoded
+            return encoded.decode()
+        text = self._merge_fields(chunk)
+        if text and len(wire) < 400:
+            bare = Artifact(artifact_id=chunk.artifact_id, parts=[Part(text=text)])
+            if bare.SerializeToString() == wire:
+                self._heads[len(wire)] = wire.removesuffix(text.encode())
+        return text
+
+    def _merge_fields(self, chunk: Artifact) -> str:
         text = ""
         for field, value in chunk.ListFields():
             name = field.name
@@ -81,9 +93,10 @@ class ArtifactDraft:
             return True
         if self._kind == "raw" and not part.filename:
             return False  # two unnamed images must stay two
-        last = Part.FromString(self._last)
         del fields[self._kind]
-        return all(not value or value == getattr(last, name) for name, value in fields.items())
+        return all(
+            not value or value == getattr(self._last, name) for name, value in fields.items()
+        )
 
     def _add(self, part: Part) -> None:
         if self._kind:
@@ -94,13 +107,14 @@ class ArtifactDraft:
             self._buffer = bytearray(part.text.encode() if kind == "text" else part.raw)
             bare = Part.FromString(part.SerializeToString())
             bare.ClearField(kind)
-            self._last = bare.SerializeToString()
+            self._last = Part.FromString(bare.SerializeToString())  # frees the content
         else:
             self._kind, self._buffer = None, bytearray()
             self._closed.append(part.SerializeToString())
 
     def _last_part(self) -> Part:
-        part = Part.FromString(self._last)
+        part = Part()
+        part.CopyFrom(self._last)
         if self._kind == "text":
             part.text = self._buffer.decode()
         else:

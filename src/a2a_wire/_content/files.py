@@ -36,11 +36,11 @@ def _let_go(wrapper: Any) -> None:
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Write a file that takes the place of `path` only once it is complete."""
-    if Path(path).exists() and not Path(path).is_file():  # a device or a pipe
-        with Path(path).open("wb") as device:
+    if os.fspath(path).endswith(os.sep) or (Path(path).exists() and not Path(path).is_file()):
+        with open(path, "wb") as device:  # noqa: PTH123  (a device or a pipe; a folder fails here)
             yield device
         return
-    target = Path(path).resolve()
+    target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
     mode = target.stat().st_mode & 0o777 if target.exists() else None
     try:

@@ -1,7 +1,6 @@
 """Users' Python values, on their way into data and metadata."""
 
-import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date, time
 from enum import Enum
 from typing import Any
@@ -60,13 +59,9 @@ def _simplify(value: Any) -> Any:
         return plain(value)
     if isinstance(value, protobuf.Message):
         return to_dict(value)
-    if is_pydantic_model(type(value)):
+    if hasattr(type(value), "model_dump"):
         return _dump_model(value)
     return dict(value) if isinstance(value, Mapping) else value
-
-
-def is_pydantic_model(cls: Any) -> bool:
-    return "pydantic" in sys.modules and hasattr(cls, "model_validate_json")
 
 
 def _dump_model(model: Any) -> Any:
@@ -82,10 +77,6 @@ def _restore_floats(dumped: Any, original: Any) -> Any:
         return dict(
             zip(dumped, map(_restore_floats, dumped.values(), original.values()), strict=True)
         )
-    if (
-        type(dumped) is list
-        and isinstance(original, (list, tuple))
-        and len(dumped) == len(original)
-    ):
+    if type(dumped) is list and isinstance(original, Collection) and len(dumped) == len(original):
         return list(map(_restore_floats, dumped, original))
     return dumped

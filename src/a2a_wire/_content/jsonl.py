@@ -19,7 +19,10 @@ from .files import File, open_text, replacing
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_PRETTY = "this looks like pretty-printed JSON, but JSON Lines has each message whole on one line"
+_UNFINISHED = (
+    "the line ends inside a value: it is cut short, or this is pretty-printed JSON, "
+    "where JSON Lines has each message whole on one line"
+)
 
 
 def read_jsonl(source: File, cls: type[M], **options: Unpack[ReadOptions]) -> Iterator[M]:
@@ -48,13 +51,13 @@ def numbered_lines(file: IO[str], max_bytes: int) -> Iterator[tuple[int, bytes]]
                 line = file.readline(max_bytes + 2)
     except UnicodeError as error:
         encoding = getattr(error, "encoding", "Unicode").upper()
-        problem = problem_at((), f"from here on, the file is not {encoding} text; is it cut short?")
+        problem = problem_at((), f"at or after this line, the file is not {encoding} text")
         raise DecodeError([problem], number + 1) from None
 
 
-def on_line(error: DecodeError | EncodeError, number: int, line: bytes) -> DecodeError:
-    is_opening = len(line) < 80 and line.strip() in (b"{", b"[")
-    return DecodeError([problem_at((), _PRETTY)] if is_opening else error.problems, number)
+def on_line(error: DecodeError, number: int, line: bytes) -> DecodeError:
+    is_unfinished = line.rstrip().endswith((b"{", b"[", b",")) and "cut short" in str(error)
+    return DecodeError([problem_at((), _UNFINISHED)] if is_unfinished else error.problems, number)
 
 
 def write_jsonl(

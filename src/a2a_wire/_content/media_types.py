@@ -1,13 +1,14 @@
 """Media types: guessing them from names, and matching them against what a peer accepts."""
 
 import mimetypes
+import re
 from collections.abc import Iterable
-from functools import lru_cache
 from pathlib import PurePosixPath
 
 from a2a_wire_pb import Part
 
 _BYTES = "application/octet-stream"
+_PARAMETER = re.compile(r'([^\s;=]+)=(?:"([^"]*)"|([^;]*))')
 _IMPLIED = {"text": "text/plain", "data": "application/json"}
 _COMPRESSED = {"gzip": "application/gzip", "bzip2": "application/x-bzip2", "xz": "application/x-xz"}
 
@@ -35,6 +36,7 @@ def is_accepted(part: Part, accepted: Iterable[str]) -> bool:
         parameters = {"charset": "utf-8", **parameters}
     return not patterns or any(
         wanted_main in ("*", main)
+        and wanted.get("q", "1").strip("0.")
         and wanted_sub in ("*", sub, "*+" + sub.partition("+")[2])
         and all(parameters.get(name) == value for name, value in wanted.items() if name != "q")
         for wanted_main, wanted_sub, wanted in patterns
@@ -46,17 +48,11 @@ def _media_type_of(part: Part) -> tuple[str, str, dict[str, str]]:
 
 
 def _parse(text: str) -> tuple[str, str, dict[str, str]]:
-    # The standard library's parser is quadratic, and no real media type comes near this length.
-    return _parse_short(text) if len(text) <= 1024 else ("", "", {})
-
-
-@lru_cache(maxsize=256)
-def _parse_short(text: str) -> tuple[str, str, dict[str, str]]:
-    from email.message import Message  # slow to import
-
-    header = Message()
-    header["content-type"] = text
-    (name, _), *pairs = header.get_params() or [("", "")]
-    main, _, sub = name.lower().partition("/")
-    parameters = {key: str(value).lower() if key == "charset" else value for key, value in pairs}
+    name, _, rest = text[:1024].partition(";")  # no real media type comes near this length
+    main, _, sub = name.strip().lower().partition("/")
+    parameters = {
+        key.lower(): (quoted or bare).strip() for key, quoted, bare in _PARAMETER.findall(rest)
+    }
+    if "charset" in parameters:
+        parameters["charset"] = parameters["charset"].lower()
     return main, sub or "*", parameters  # many cards say just "text"

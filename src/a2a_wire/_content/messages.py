@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
-from uuid import uuid4
 
 from a2a_wire_pb import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 
@@ -36,7 +36,9 @@ class ArtifactRef(NamedTuple):
 
 
 def new_id() -> str:
-    return str(uuid4())
+    """A random UUID (version 4), which the `uuid` module is slow to make."""
+    x = os.urandom(16).hex()
+    return f"{x[:8]}-{x[8:12]}-4{x[13:16]}-{'89ab'[int(x[16], 16) & 3]}{x[17:20]}-{x[20:]}"
 
 
 def user_message(*parts: Part | str, **options: Unpack[MessageOptions]) -> Message:
@@ -156,7 +158,8 @@ def reply(
         artifact_id = about if isinstance(about, str) else about.artifact_id
         for part in message.parts:
             part.metadata.fields["artifactId"].string_value = artifact_id
-            part.metadata.fields["taskId"].string_value = task_id
+            if task_id:
+                part.metadata.fields["taskId"].string_value = task_id
     return message
 
 

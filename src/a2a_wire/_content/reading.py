@@ -2,7 +2,6 @@
 
 from typing import Any, Literal, TypeVar, overload
 
-import msgspec
 from google.protobuf import message as protobuf
 
 from a2a_wire_pb import (
@@ -15,10 +14,9 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._protojson.problems import DecodeError, problem_at, refusal
-from .._protojson.syntax import dump_json
 from .events import RESPONSES, Event, payload_of
-from .free_form import is_pydantic_model, plain
+from .free_form import plain
+from .typed_values import as_type
 
 T = TypeVar("T")
 
@@ -63,7 +61,7 @@ def data_of(part: Part, cls: Any = None) -> Any:
     A value that does not fit `cls` raises `DecodeError`.
     """
     value = plain(_holding(part, "data").data, "data")
-    return value if cls is None else _as_type(value, cls, "data")
+    return value if cls is None else as_type(value, cls, "data")
 
 
 @overload
@@ -77,7 +75,7 @@ def metadata_of(holder: Any, cls: Any = None) -> Any:
     if not hasattr(holder, "metadata"):
         raise TypeError(f"a {type(holder).__name__} has no metadata")
     value = plain(holder.metadata, "metadata")
-    return value if cls is None else _as_type(value, cls, "metadata")
+    return value if cls is None else as_type(value, cls, "metadata")
 
 
 def _holding(part: Part, kind: Literal["text", "raw", "url", "data"]) -> Part:
@@ -86,27 +84,3 @@ def _holding(part: Part, kind: Literal["text", "raw", "url", "data"]) -> Part:
     if not part.HasField(kind):
         raise ValueError(f"the part holds {part.WhichOneof('content') or 'nothing'}, not {kind}")
     return part
-
-
-def _as_type(value: Any, cls: Any, name: str) -> Any:
-    if is_pydantic_model(cls):
-        from pydantic import ValidationError
-
-        try:
-            return cls.model_validate_json(
-                dump_json(value)
-            )  # JSON mode, so strict models take dates
-        except ValidationError as error:
-            raise DecodeError(
-                problem_at((name, *e["loc"]), e["msg"]) for e in error.errors()
-            ) from None
-    try:
-        return msgspec.convert(value, cls, dec_hook=_nested_model)
-    except msgspec.ValidationError as error:
-        raise refusal(str(error), name) from None
-
-
-def _nested_model(cls: Any, value: Any) -> Any:
-    if not is_pydantic_model(cls):
-        raise NotImplementedError
-    return cls.model_validate_json(dump_json(value))

@@ -2,12 +2,14 @@
 
 import re
 from datetime import datetime, timedelta, timezone
+from functools import lru_cache
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
 _EPOCH = datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=timezone.utc)
 _FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # the years 1 to 9999
+_SIXTY = [f"{number:02}" for number in range(60)]
 _match = re.compile(
     r"(\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d)(?:\.(\d{1,9}))?"
     r"(?:Z|([+-])([01]\d|2[0-3]):([0-5]\d))",
@@ -43,9 +45,16 @@ def wire_to_text(wire: bytes, millis: bool) -> str:
     stamp = Timestamp.FromString(wire)
     seconds, nanos = stamp.seconds, stamp.nanos
     _require_range(seconds, nanos)
-    digits = 3 if millis or not nanos % 1_000_000 else 9 if nanos % 1000 else 6
-    fraction = str(nanos + 1_000_000_000)[1 : digits + 1]
-    return f"{(_EPOCH + timedelta(0, seconds)).isoformat()}.{fraction}Z"
+    digits = 4 if millis or not nanos % 1_000_000 else 10 if nanos % 1000 else 7
+    fraction = str(nanos + 1_000_000_000)[1:digits]
+    minutes, second = divmod(seconds, 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{_hour_text(hours)}{_SIXTY[minute]}:{_SIXTY[second]}.{fraction}Z"
+
+
+@lru_cache(maxsize=512)  # the calendar is the slow part, and traffic repeats its hours
+def _hour_text(hours: int) -> str:
+    return (_EPOCH + timedelta(hours=hours)).isoformat()[:14]
 
 
 def to_datetime(stamp: Timestamp) -> datetime:

@@ -7,7 +7,7 @@ call; touching it node by node from Python costs several times as much.
 from struct import Struct
 from typing import Any
 
-from .varints import SHORT, VARINTS, delimited, read_long_varint, varint
+from .varints import SHORT, VARINTS, delimited, read_entry, read_long_varint, read_span, varint
 
 # An object takes three binary levels, and protobuf stops reading at 100.
 MAX_DEPTH = 30
@@ -28,8 +28,15 @@ _VALUE_HEADS = [bytes((_ENTRY_VALUE, n)) for n in range(128)]
 _STRING_ITEM_HEADS = [bytes((_ITEM, n + 2, _STRING, n)) for n in range(126)]
 _STRING_VALUE_HEADS = [bytes((_ENTRY_VALUE, n + 2, _STRING, n)) for n in range(126)]
 
-# Rows repeat their keys. For each: its field, that field's size, and all that precedes a number.
+# Rows repeat their keys, so the work on a short key is kept for a while, in both directions.
 _recent_keys: dict[str, tuple[bytes, int, bytes]] = {}
+_recent_heads: dict[bytes, tuple[str, int, int, int]] = {}
+
+
+def _remember(recent: dict[Any, Any], key: Any, value: Any) -> None:
+    if len(recent) > 4096:
+        recent.clear()
+    recent[key] = value
 
 
 class UnwritableError(ValueError):
@@ -78,14 +85,13 @@ def value_to_wire(value: Any, depth: int = 0) -> bytes:
 
 
 def _learn_key(key: str) -> tuple[bytes, int, bytes]:
+    """A key's field, that field's size, and all that precedes a number under this key."""
     field = delimited(b"\x0a", str.encode(key))
     size = len(field)
     head = _ITEM_HEADS[size + 11] if size < 117 else b"\x0a" + varint(size + 11)
     learnt = field, size, head + field + b"\x12\x09\x11"
     if size < 64:
-        if len(_recent_keys) > 2048:
-            _recent_keys.clear()
-        _recent_keys[key] = learnt
+        _remember(_recent_keys, key, learnt)
     return learnt
 
 
@@ -142,11 +148,26 @@ def wire_to_list(wire: bytes, at: int, end: int) -> Any:
 
 
 def wire_to_value(wire: bytes, at: int, end: int) -> Any:
+    if at < end and wire[at] == _STRUCT:
+        return _read_members(wire, *read_span(wire, at, _STRUCT), True, 1)
     try:
         return _read_members(wire := delimited(b"\x0a", wire[at:end]), 0, len(wire), False, 0)[0]
     except UnwritableError as error:
         del error.steps[0]
         raise
+
+
+def _learn_entry(wire: bytes, at: int) -> tuple[str, int, int, int]:
+    """An entry's key, its value's tag, how far into the entry that tag is, and the entry's size."""
+    try:
+        start, stop = read_span(wire, at, _ITEM)
+        key, value_at = read_entry(wire, start, stop)
+    except ValueError:
+        raise UnwritableError("malformed") from None
+    learnt = key, wire[value_at] if value_at < stop else _NULL, value_at - at, stop - at
+    if start == at + 2 and value_at < stop:  # every length is one byte, so the head says it all
+        _remember(_recent_heads, wire[at : value_at + 1], learnt)
+    return learnt
 
 
 def _read_members(wire: bytes, at: int, end: int, keyed: bool, depth: int) -> Any:
@@ -159,45 +180,41 @@ def _read_members(wire: bytes, at: int, end: int, keyed: bool, depth: int) -> An
     value: Any
     try:
         while at < end and wire[at] == _ITEM:  # unknown fields come last, and are dropped
-            size = wire[at + 1]
-            at += 2
-            if size > 127:
-                size, at = read_long_varint(wire, at - 1)
-            stop = at + size
             if keyed:
-                start = at
+                head = wire[at : at + wire[at + 3] + 7]
+                key, tag, offset, size = _recent_heads.get(head) or _learn_entry(wire, at)
+                start = at + offset + 1
+            else:
                 size = wire[at + 1]
                 at += 2
                 if size > 127:
                     size, at = read_long_varint(wire, at - 1)
-                key = wire[at : (at := at + size)].decode()
-                if wire[start] != _ITEM or wire[at] != _ENTRY_VALUE:
-                    raise UnwritableError("malformed")
-                at = at + 2 if wire[at + 1] < 128 else read_long_varint(wire, at + 1)[1]
+                tag = wire[at] if size else _NULL
+                start = at + 1
+            at += size
 
-            tag = wire[at] if at < stop else _NULL
-            if tag == _NUMBER:
-                (value,) = _unpack_double(wire, at + 1)
+            if tag == _STRING or tag > _BOOL:
+                size = wire[start]
+                start += 1
+                if size > 127:
+                    size, start = read_long_varint(wire, start - 1)
+                if tag == _STRING:
+                    value = wire[start : start + size].decode()
+                elif tag in (_STRUCT, _LIST):
+                    value = _read_members(wire, start, start + size, tag == _STRUCT, depth + 1)
+                else:
+                    value = None
+            elif tag == _NUMBER:
+                (value,) = _unpack_double(wire, start)
                 if value.is_integer():
                     if 0.0 < value < 9e15:
                         value = int(value)
-                    elif value or wire[at + 8] == 0:  # -0.0 keeps its sign
+                    elif value or wire[start + 7] == 0:  # -0.0 keeps its sign
                         value = whole_number(value)
                 elif value - value != 0.0:
                     raise UnwritableError("number")
-            elif tag == _BOOL:
-                value = wire[at + 1] != 0
-            elif tag == _STRING or tag == _STRUCT or tag == _LIST:  # noqa: SIM109
-                size = wire[at + 1]
-                at += 2
-                if size > 127:
-                    size, at = read_long_varint(wire, at - 1)
-                if tag == _STRING:
-                    value = wire[at : at + size].decode()
-                else:
-                    value = _read_members(wire, at, at + size, tag == _STRUCT, depth + 1)
             else:
-                value = None
+                value = wire[start] != 0 if tag == _BOOL else None
 
             if keyed:
                 out[key] = value
@@ -206,7 +223,6 @@ def _read_members(wire: bytes, at: int, end: int, keyed: bool, depth: int) -> An
                 last_key = key
             else:
                 out.append(value)
-            at = stop
     except UnwritableError as error:
         error.steps.insert(0, key if keyed else len(out))
         raise

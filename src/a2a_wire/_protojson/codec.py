@@ -12,7 +12,7 @@ from .._schema.shapes import schema_name
 from . import texts, wrapper
 from .data import BigInts, require_big_ints
 from .problems import DecodeError, EncodeError, Problem, problem_at, refusal
-from .syntax import MAX_BYTES, JsonText, parse_json, print_json
+from .syntax import MAX_BYTES, JsonText, dump_json, parse_json, print_json
 from .wrapper import M
 
 Timespec = Literal["auto", "milliseconds"]
@@ -94,7 +94,7 @@ def from_binary(
     except _BINARY_ERRORS:
         hint = "; it looks like JSON" if data[:1] == b"{" else ""
         raise refusal(texts.NOT_BINARY + hint) from None
-    if (validate or strict) and (problems := message_problems(message, strict, validate)):
+    if problems := message_problems(message, strict, validate):
         raise DecodeError(problems)
     return message
 
@@ -120,7 +120,8 @@ def to_json(
 
     `timespec="milliseconds"` truncates timestamps; "auto" keeps their precision.
     """
-    return print_json(to_dict(message, timespec=timespec), indent)
+    tree = to_dict(message, timespec=timespec)
+    return dump_json(tree).decode() if indent is None else print_json(tree, indent)
 
 
 def to_binary(message: protobuf.Message) -> bytes:
@@ -157,6 +158,8 @@ def check(
 ) -> list[Problem]:
     """List the errors and warnings of a message, or of JSON that is meant to be a `cls`."""
     if isinstance(data, protobuf.Message):
+        if cls is not None and not isinstance(data, cls):
+            raise TypeError(f"the message is a {type(data).__name__}, not a {cls.__name__}")
         return message_problems(data, True, validate)
     if cls is None:
         raise TypeError("check needs the class that the JSON is meant to be, such as Task")

@@ -25,7 +25,7 @@ class Rules:
     """Splits a JSON tree into problems, converted leaves, and a rest for `ParseDict`."""
 
     def __init__(self, findings: Findings, validate: bool, big_ints: BigInts) -> None:
-        self.leaves: list[tuple[Steps, bytes]] = []
+        self.set_aside: list[tuple[Steps, Any]] = []
         self._findings = findings
         self._validate = validate
         self._data = DataRules(findings, big_ints)
@@ -162,7 +162,13 @@ class Rules:
             except ValueError as error:
                 self._findings.error((*where, key) if isinstance(key, str) else where, str(error))
                 continue
-            if (read := self._element(item, field, (*where, key))) is not _DROPPED:
+            before_its_leaves = len(self.set_aside)
+            read = self._element(item, field, (*where, key))
+            if field.kind == "message":
+                # `ParseDict` copies a key into the path of each item below it, which is quadratic.
+                self.set_aside.insert(before_its_leaves, ((*where, key), read))
+                read = {}
+            if read is not _DROPPED:
                 entries[str.__str__(key)] = read
         return entries
 
@@ -183,7 +189,7 @@ class Rules:
             return self._findings.error(where, str(error))
 
         if kind in LEAF_KINDS:
-            self.leaves.append((where, read))
+            self.set_aside.append((where, read))
             if kind == "timestamp" and not value.endswith("Z"):
                 self._findings.warn(where, texts.OFFSET)
             return read if field.is_single else PLACEHOLDERS[kind]

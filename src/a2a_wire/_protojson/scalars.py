@@ -3,12 +3,13 @@
 import copy
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 from google.protobuf import json_format, message_factory
 
 from .._leaves import base64, timestamps
-from .._schema.shapes import Field
+from .._schema.shapes import WRAPPERS_FILE, Field
 from . import texts
 from .data import is_unicode
 
@@ -87,11 +88,15 @@ def _timestamp_or_none(text: str) -> bytes | None:
 def read_opaque(value: Any, field: Field) -> Any:
     """Leave the judgement to `json_format`, on a copy because it edits an Any as it reads."""
     descriptor = field.element.message_type
+    if descriptor.file.name == WRAPPERS_FILE:
+        inner = Field(descriptor.fields[0], "")
+        read = READERS[inner.kind](value, inner)
+        return base64.encode(read) if inner.kind == "bytes" else read
     try:
         value = copy.deepcopy(value)
         json_format.ParseDict(value, message_factory.GetMessageClass(descriptor)(), True)
     except Exception:
-        raise ValueError(f"not a valid {descriptor.full_name}") from None
+        raise ValueError(f"not a valid {descriptor.full_name}, or of a type not imported") from None
     return value
 
 
@@ -107,7 +112,7 @@ def read_map_key(key: Any, field: Field) -> Any:
     raise ValueError(f"not a valid {field.kind} key")
 
 
-READERS = {
+READERS: dict[str, Callable[[Any, Field], Any]] = {
     "string": read_string,
     "bool": read_bool,
     "int": read_int,

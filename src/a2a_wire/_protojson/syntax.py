@@ -97,6 +97,8 @@ def _explain(error: json.JSONDecodeError) -> str:
     )
     if not start:
         return "the input is empty"
+    if any(character < " " and character not in "\t\r\n" for character in error.doc[:40]):
+        return "this looks like binary, not JSON; use from_binary"
     if start.startswith("<"):
         return "this is HTML or XML, not JSON"
     if start.startswith(("data:", "event:")):

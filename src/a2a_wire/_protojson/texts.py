@@ -100,7 +100,7 @@ def names_of(fields: Iterable[Field]) -> str:
 def not_base64(text: str) -> str:
     if text.startswith("data:"):
         return "a data: URI is not base64; send only what follows its comma, or use a url part"
-    return "not base64; use the standard or the URL-safe alphabet, with no spaces"
+    return "not base64 in the standard or the URL-safe alphabet, or it is cut short"
 
 
 def not_a_timestamp(text: str, lacks_zone: bool) -> str:

@@ -1,6 +1,6 @@
 """The wrapper around `json_format`. It defines the codec; the shortcuts only get there sooner."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
@@ -40,14 +40,14 @@ def parse(obj: Any, cls: type[M], validate: bool, strict: bool, big_ints: BigInt
     if findings.problems:
         raise DecodeError(findings.problems)
     message = json_format.ParseDict(rest, cls(), ignore_unknown_fields=True)
-    for where, leaf in rules.leaves:
+    for where, leaf in rules.set_aside:
         _place(message, shape, where, leaf)
     return message
 
 
-def _place(message: Any, shape: Shape, where: Steps, leaf: bytes) -> None:
-    """Put a converted leaf where `ParseDict` left room for it."""
-    field = shape.by_key[str(where[0])]
+def _place(message: Any, shape: Shape, where: Steps, leaf: Any) -> None:
+    """Put what the rules set aside where `ParseDict` left room for it."""
+    field = shape.by_key[cast(str, where[0])]
     holder = getattr(message, field.name)
     if field.is_single:
         below = where[1:]
@@ -63,6 +63,8 @@ def _place(message: Any, shape: Shape, where: Steps, leaf: bytes) -> None:
         holder = holder[slot]
     if below:
         _place(holder, field.shape, below, leaf)
+    elif field.kind == "message":
+        json_format.ParseDict(leaf, holder, ignore_unknown_fields=True)
     else:
         holder.SetInParent()
         holder.MergeFromString(leaf)
@@ -71,7 +73,7 @@ def _place(message: Any, shape: Shape, where: Steps, leaf: bytes) -> None:
 def to_tree(message: Message, millis: bool) -> dict[str, Any]:
     findings = Findings()
     with findings:
-        tree = _Printer(findings, millis).message(message, ())
+        tree = _Printer(millis, unwritable=findings).message(message, ())
     if findings.problems:
         raise EncodeError(findings.problems)
     return tree
@@ -81,7 +83,7 @@ def find_message_problems(message: Message, validate: bool, warnings: bool) -> l
     """The problems that the message's JSON would have, and what JSON could not hold."""
     findings = Findings(warnings=warnings)
     with findings:
-        tree = _Printer(findings, millis=False, report_unknown=True).message(message, ())
+        tree = _Printer(False, findings if validate else None, findings).message(message, ())
         Rules(findings, validate, "refuse").root(tree, shape_of_class(type(message)))
     return findings.problems
 
@@ -89,15 +91,17 @@ def find_message_problems(message: Message, validate: bool, warnings: bool) -> l
 class _Printer:
     """`MessageToDict`, with A2A's leaves, its always-written fields and one fixed order."""
 
-    def __init__(self, findings: Findings, millis: bool, report_unknown: bool = False) -> None:
-        self._findings = findings
+    def __init__(
+        self, millis: bool, unwritable: Findings | None, unknown: Findings | None = None
+    ) -> None:
         self._millis = millis
-        self._report_unknown = report_unknown
+        self._refuse = unwritable.error if unwritable else lambda where, text: None
+        self._unknown = unknown
 
     def message(self, message: Any, where: Steps) -> dict[str, Any]:
         shape = shape_of_class(type(message))
-        if self._report_unknown:
-            self._unknown_fields(message, shape, where)
+        if self._unknown:
+            _report_unknown_fields(message, shape, where, self._unknown)
         tree, plain = {}, {}
         for descriptor, value in message.ListFields():
             field = shape.by_key[descriptor.name]
@@ -108,7 +112,7 @@ class _Printer:
         try:
             tree |= json_format.MessageToDict(type(message)(**plain))
         except (json_format.Error, TypeError, ValueError) as error:
-            self._findings.error(where, f"has no JSON form: {error}")
+            self._refuse(where, f"has no JSON form: {error}")
 
         ordered = {}
         for field in shape.fields:
@@ -118,16 +122,6 @@ class _Printer:
             elif field.always_written:
                 ordered[field.json_name] = field.empty_json()
         return ordered
-
-    def _unknown_fields(self, message: Any, shape: Shape, where: Steps) -> None:
-        known = {field.number: field for field in shape.fields}
-        unknown = UnknownFieldSet(message)
-        for number in sorted({unknown[at].field_number for at in range(len(unknown))}):
-            if number in known:
-                text = f"holds another type than the schema's; is this really a {shape.name}?"
-                self._findings.error((*where, known[number].json_name), text)
-            else:
-                self._findings.warn(where, f"{shape.name} has no field number {number}")
 
     def _field(self, value: Any, field: Field, where: Steps) -> Any:
         if field.is_single:
@@ -150,7 +144,18 @@ class _Printer:
                 return timestamps.wire_to_text(wire, self._millis)
             return values.FROM_WIRE[field.kind](wire, 0, len(wire))
         except values.UnwritableError as error:
-            self._findings.error((*where, *error.steps), texts.UNWRITABLE[error.cause])
+            self._refuse((*where, *error.steps), texts.UNWRITABLE[error.cause])
         except ValueError:
-            self._findings.error(where, texts.TIMESTAMP_RANGE)
+            self._refuse(where, texts.TIMESTAMP_RANGE)
         return PLACEHOLDERS[field.kind]
+
+
+def _report_unknown_fields(message: Any, shape: Shape, where: Steps, findings: Findings) -> None:
+    known = {field.number: field for field in shape.fields}
+    unknown = UnknownFieldSet(message)
+    for number in sorted({unknown[at].field_number for at in range(len(unknown))}):
+        if number in known:
+            text = f"holds another type than the schema's; is this really a {shape.name}?"
+            findings.error((*where, known[number].json_name), text)
+        else:
+            findings.warn(where, f"{shape.name} has no field number {number}")

@@ -16,6 +16,7 @@ Kind = Literal[
     "struct", "value", "list", "timestamp", "opaque",
 ]  # fmt: skip
 
+WRAPPERS_FILE = "google/protobuf/wrappers.proto"
 DATA_KINDS = frozenset({"struct", "value", "list"})
 LEAF_KINDS = DATA_KINDS | {"bytes", "timestamp"}
 
@@ -51,7 +52,7 @@ def schema_name(descriptor: Any) -> str:
 
 
 def _message_kind(descriptor: Any) -> Kind:
-    if descriptor.file.name == "google/protobuf/wrappers.proto":
+    if descriptor.file.name == WRAPPERS_FILE:
         return "opaque"
     return _WELL_KNOWN.get(descriptor.full_name, "message")
 

@@ -7,7 +7,7 @@ from typing import Any
 from a2a_wire_pb import StreamResponse
 
 from .._protojson.codec import ReadOptions, from_dict
-from .._protojson.problems import DecodeError, quote
+from .._protojson.problems import DecodeError, quote, refusal
 from .._protojson.syntax import MAX_BYTES
 from .._schema.shapes import shape_of
 from . import _error_bodies, _sse
@@ -46,6 +46,7 @@ class EventReader:
         self._unwrap = unwrap
         self._read = read
         self._options = options
+        self._validates = options.get("validate", True)
         self._max_bytes = options.get("max_bytes", MAX_BYTES)
         self._parser = _sse.Parser(self._max_bytes)
 
@@ -73,10 +74,12 @@ class EventReader:
                 raise _error_bodies.from_body(data, 200)
             if name in _KEEP_ALIVES:
                 continue
+            if name == _sse.NOT_A_STREAM and b"}\n{" in data:
+                raise refusal("this looks like JSON Lines, not SSE, whose lines start with data:")
             obj = self._unwrap(_error_bodies.parse_answer(data, self._max_bytes))
             try:
                 event = self._read(obj, StreamResponse, **self._options)
-                if event.WhichOneof("payload") or not _is_of_newer_kind(obj):
+                if self._validates or event.WhichOneof("payload") or not _is_of_newer_kind(obj):
                     yield event
                     continue
             except DecodeError:

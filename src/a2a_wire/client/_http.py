@@ -116,13 +116,19 @@ class Exchange:
             raise TransportError(f"the connection to {show(self.url)} broke: {cause}") from error
 
 
+def _plain_stream(response: httpx.Response) -> Any:
+    """The network's chunks, if nothing needs decoding: httpx's layers cost a tenth of an event."""
+    is_plain = not response.is_stream_consumed and "content-encoding" not in response.headers
+    return response.stream if is_plain else None
+
+
 def run(client: httpx.Client, exchange: Exchange) -> Generator[Any, None, None]:
     with exchange.explaining_failures():
         while True:
             response = client.send(exchange.request(client), stream=True, follow_redirects=False)
             with closing(response):
                 if not exchange.is_redirected(response):
-                    for chunk in response.iter_bytes():
+                    for chunk in _plain_stream(response) or response.iter_bytes():
                         yield from exchange.feed(chunk)
                     yield from exchange.close()
                     return
@@ -136,7 +142,7 @@ async def run_async(client: httpx.AsyncClient, exchange: Exchange) -> AsyncGener
             )
             async with aclosing(response):
                 if not exchange.is_redirected(response):
-                    async for chunk in response.aiter_bytes():
+                    async for chunk in _plain_stream(response) or response.aiter_bytes():
                         for item in exchange.feed(chunk):
                             yield item
                     for item in exchange.close():

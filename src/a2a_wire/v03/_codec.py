@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from google.protobuf.message import Message
@@ -17,6 +18,7 @@ from .._protojson.wrapper import M, shape_of_class
 from ..bindings import _bodies, _envelopes
 from ..bindings._streams import EventReader
 from . import _downgrade, _downgrade_cards, _upgrade, _upgrade_cards
+from ._trees import Translate
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -27,7 +29,8 @@ _DOWNGRADES = _downgrade.BY_TYPE | _downgrade_cards.BY_TYPE
 
 def from_json(data: JsonText, cls: type[M], **options: Unpack[ReadOptions]) -> M:
     """Read v0.3 or v1.0 JSON as a v1.0 message. Problem paths point into the input as sent."""
-    return from_dict(parse_json(data, options.get("max_bytes", MAX_BYTES)), cls, **options)
+    obj = parse_json(data, options.get("max_bytes", MAX_BYTES))
+    return codec.from_dict(upgrade(obj, cls), cls, **options)
 
 
 def from_dict(obj: Any, cls: type[M], **options: Unpack[ReadOptions]) -> M:
@@ -36,27 +39,31 @@ def from_dict(obj: Any, cls: type[M], **options: Unpack[ReadOptions]) -> M:
 
 
 def upgrade(obj: Any, cls: type[Message]) -> Any:
-    translate = _UPGRADES.get(shape_of_class(cls).name)
+    return _translate(obj, _translators(cls)[0], DecodeError)
+
+
+@cache
+def _translators(cls: type[Message]) -> tuple[Translate | None, Translate | None]:
+    name = shape_of_class(cls).name
+    return _UPGRADES.get(name), _DOWNGRADES.get(name)
+
+
+def _translate(
+    obj: Any, translate: Translate | None, error: type[DecodeError | EncodeError]
+) -> Any:
     if translate is None:
         return obj
     with Findings() as findings:
         obj = translate(obj, (), findings)
     if findings.problems:
-        raise DecodeError(findings.problems)
+        raise error(findings.problems)
     return obj
 
 
 def to_dict(message: Message, *, timespec: Timespec = "auto") -> Any:
     """`to_json` as plain Python values. A list of webhooks is a list, and `Empty` is None."""
     obj = codec.to_dict(message, timespec=timespec)
-    translate = _DOWNGRADES.get(shape_of_class(type(message)).name)
-    if translate is None:
-        return obj
-    with Findings() as findings:
-        obj = translate(obj, (), findings)
-    if findings.problems:
-        raise EncodeError(findings.problems)
-    return obj
+    return _translate(obj, _translators(type(message))[1], EncodeError)
 
 
 def to_json(message: Message, *, indent: int | None = None, timespec: Timespec = "auto") -> str:

@@ -43,7 +43,10 @@ def child(obj: Obj, key: str, translate: Translate, where: Steps, findings: Find
 def children(obj: Obj, key: str, translate: Translate, where: Steps, findings: Findings) -> None:
     items = obj.get(key)
     if isinstance(items, (list, tuple)):
-        obj[key] = [translate(item, (*where, key, at), findings) for at, item in enumerate(items)]
+        where += (key,)
+        obj[key] = translated = []
+        for at, item in enumerate(items):
+            translated.append(translate(item, where + (at,), findings))  # noqa: RUF005  (faster)
 
 
 def move_in(obj: Obj, key: SentAs, value: Any, where: Steps, findings: Findings) -> None:

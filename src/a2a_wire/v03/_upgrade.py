@@ -18,12 +18,10 @@ _PART_KINDS = {"text": "text", "data": "data", "raw": "file", "url": "file"}
 _UNKNOWN_STATE = SentAs("state", "state", may_be_empty=True)
 
 
-def _take_kind(obj: Obj, expected: str, where: Steps, findings: Findings) -> bool:
-    kind = obj.pop("kind", None)
+def _check_kind(kind: Any, expected: str, where: Steps, findings: Findings) -> None:
     if kind is not None and kind != expected:
         shown = quote(kind) if isinstance(kind, str) else texts.type_name(kind)
         findings.error((*where, "kind"), f'expected "{expected}", found {shown}')
-    return kind is not None
 
 
 def _part(obj: Any, where: Steps, findings: Findings, is_old: bool = True) -> Any:
@@ -34,7 +32,8 @@ def _part(obj: Any, where: Steps, findings: Findings, is_old: bool = True) -> An
         _flatten_file(part, file, where, findings)
     for key, kind in _PART_KINDS.items():
         if part.get(key) is not None:
-            is_old = _take_kind(part, kind, where, findings) or is_old
+            is_old |= "kind" in part
+            _check_kind(part.pop("kind", None), kind, where, findings)
             break
     else:
         if part.pop("kind", "data") != "data":
@@ -60,67 +59,73 @@ def _flatten_file(part: Obj, file: Any, where: Steps, findings: Findings) -> Non
             move_in(part, moved, value, where, findings)
 
 
-# v1.0 data may look wrapped, so the parts of a parent that is plainly v1.0 are not unwrapped.
-_new_part = partial(_part, is_old=False)
+def _parts(holder: Obj, is_old: bool, where: Steps, findings: Findings) -> None:
+    """v1.0 data may look wrapped, so a parent that is plainly v1.0 stops the unwrapping."""
+    sent = holder.get("parts")
+    if isinstance(sent, (list, tuple)):
+        parts = holder["parts"] = []
+        for part in sent:
+            if (
+                type(part) is dict
+                and len(part) == 2
+                and part.get("kind") == "text"
+                and "text" in part
+            ):
+                parts.append({"text": part["text"]})  # by far the most common
+            else:
+                parts.append(_part(part, (*where, "parts", len(parts)), findings, is_old))
 
 
 def _message(obj: Any, where: Steps, findings: Findings) -> Any:
     if not isinstance(obj, dict):
         return obj
-    message = dict(obj)
-    _take_kind(message, "message", where, findings)
+    message = obj.copy()
+    if (kind := message.pop("kind", None)) != "message":
+        _check_kind(kind, "message", where, findings)
     role = message.get("role")
-    is_old = isinstance(role, str) and role in _ROLES
-    if is_old:
-        message["role"] = _ROLES[message["role"]]
-    children(message, "parts", _part if is_old else _new_part, where, findings)
+    if is_old := role == "user" or role == "agent":
+        message["role"] = _ROLES[role]
+    _parts(message, is_old, where, findings)
     return message
 
 
-@on_copy
-def _artifact(artifact: Obj, where: Steps, findings: Findings) -> None:
-    children(artifact, "parts", _part, where, findings)
+def _artifact(obj: Any, where: Steps, findings: Findings, is_old: bool = True) -> Any:
+    if isinstance(obj, dict):
+        obj = obj.copy()
+        _parts(obj, is_old, where, findings)
+    return obj
 
 
-@on_copy
-def _new_artifact(artifact: Obj, where: Steps, findings: Findings) -> None:
-    children(artifact, "parts", _new_part, where, findings)
-
-
-def _has_old_state(status: Any) -> bool:
-    return (
-        isinstance(status, dict)
-        and isinstance(status.get("state"), str)
-        and status["state"] in _STATES
-    )
+_new_artifact = partial(_artifact, is_old=False)
 
 
 @on_copy
 def _status(status: Obj, where: Steps, findings: Findings) -> None:
-    if status.get("state") == "unknown":
+    state = status.get("state")
+    if state == "unknown":
         status[_UNKNOWN_STATE] = _STATES[status.pop("state")]
-    elif _has_old_state(status):
-        status["state"] = _STATES[status["state"]]
+    elif isinstance(state, str):
+        status["state"] = _STATES.get(state, state)
     child(status, "message", _message, where, findings)
 
 
 @on_copy
 def _task(task: Obj, where: Steps, findings: Findings) -> None:
-    _take_kind(task, "task", where, findings)
-    children(
-        task,
-        "artifacts",
-        _artifact if _has_old_state(task.get("status")) else _new_artifact,
-        where,
-        findings,
+    _check_kind(task.pop("kind", None), "task", where, findings)
+    status = task.get("status")
+    is_old = (
+        isinstance(status, dict)
+        and isinstance(state := status.get("state"), str)
+        and state in _STATES
     )
     child(task, "status", _status, where, findings)
+    children(task, "artifacts", _artifact if is_old else _new_artifact, where, findings)
     children(task, "history", _message, where, findings)
 
 
 @on_copy
 def _status_update(event: Obj, where: Steps, findings: Findings) -> None:
-    _take_kind(event, "status-update", where, findings)
+    _check_kind(event.pop("kind", None), "status-update", where, findings)
     event.pop("final", None)
     child(event, "status", _status, where, findings)
 
@@ -128,7 +133,8 @@ def _status_update(event: Obj, where: Steps, findings: Findings) -> None:
 @on_copy
 def _artifact_update(event: Obj, where: Steps, findings: Findings) -> None:
     # Only v1.0 wraps an event in a response.
-    is_old = _take_kind(event, "artifact-update", where, findings) or not where
+    is_old = "kind" in event or not where
+    _check_kind(event.pop("kind", None), "artifact-update", where, findings)
     child(event, "artifact", _artifact if is_old else _new_artifact, where, findings)
 
 
