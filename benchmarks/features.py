@@ -1,5 +1,6 @@
 """The layers above the codec, beside the official SDK's helpers."""
 
+import compileall
 import json
 import sys
 
@@ -15,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 import a2a_wire as a2a
 import workloads
 from a2a_wire import cards, v03
-from support.processes import run
+from support.processes import ROOT, run
 from timing import best_times, duration, header, ratio, row
 
 
@@ -107,13 +108,22 @@ def compare():
 
 
 def imports():
-    def seconds(module):
-        code = (
-            f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
-        )
-        return min(float(run(sys.executable, "-c", code)) for _ in range(7))
+    compileall.compile_dir(ROOT / "src", quiet=1)  # as an installer does
+    compileall.compile_dir(ROOT / "generated", quiet=1)
+
+    def seconds(statement):
+        code = f"import time; t = time.perf_counter(); {statement}; print(time.perf_counter() - t)"
+        return min(float(run(sys.executable, "-c", code)) for _ in range(9))
 
     header("Import", "Ours", "Official SDK")
-    for module, rival in [("a2a_wire", "a2a.types"), ("a2a_wire.client", "a2a.client")]:
-        ours = seconds(module)
-        row(f"`{module}` beside `{rival}`", duration(ours), ratio(seconds(rival) / ours))
+    for name, statement, rival in [
+        ("The messages", "import a2a_wire", "import a2a.types"),
+        ("The client", "from a2a_wire.client import Client", "import a2a.client"),
+        (
+            "The client, and all that its first use loads",
+            "import a2a_wire.client._session",
+            "import a2a.client",
+        ),
+    ]:
+        ours = seconds(statement)
+        row(name, duration(ours), ratio(seconds(rival) / ours))

@@ -20,7 +20,7 @@ from timing import best_times, duration, header, ratio, row
 
 def _command(*args):
     with (
-        open(os.devnull, "w") as void,
+        Path(os.devnull).open("w") as void,
         contextlib.redirect_stdout(void),
         contextlib.redirect_stderr(void),
     ):

@@ -62,12 +62,13 @@ class Writers(Walker):
     verb = "write"
     header = HEADER.format(
         "The binary form to ProtoJSON values",
-        "from typing import Any\n\nfrom a2a_wire._leaves import base64, timestamps, values",
+        "from typing import Any\n\nfrom a2a_wire._leaves import timestamps, values\n"
+        "from a2a_wire._leaves.style import Style",
     )
-    table = "WRITERS: dict[type, Callable[[bytes, int, int, bool], dict[str, Any]]]"
+    table = "WRITERS: dict[type, Callable[[bytes, int, int, Style], dict[str, Any]]]"
 
     def function(self, shape: Shape) -> Lines:
-        signature = "(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]"
+        signature = "(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]"
         yield f"def {self.name(shape)}{signature}:"
         yield from indent(self.body(shape))
 
@@ -118,13 +119,13 @@ class Writers(Walker):
         if field.kind in DATA_KINDS:
             return f"values.wire_to_{field.kind}({span})"
         if field.kind == "message":
-            return f"{self.name(field.shape)}({span}, millis)"
+            return f"{self.name(field.shape)}({span}, style)"
         if field.kind == "enum":
             return f"{self.enum_names(field)}[size]"
         return {
             "string": f"{piece}.decode()",
-            "bytes": f"base64.encode(memoryview(wire){piece.removeprefix('wire')})",
-            "timestamp": f"timestamps.wire_to_text({piece}, millis)",
+            "bytes": f"style.encode_bytes(memoryview(wire){piece.removeprefix('wire')})",
+            "timestamp": f"timestamps.wire_to_text({piece}, style.millis)",
             "bool": "size != 0",
             "int": "size if size < 2**63 else size - 2**64",
         }[field.kind]

@@ -33,6 +33,8 @@ def work(message: a2a.Message) -> Iterator:
         task = a2a.Task(id=new_id, context_id=message.context_id or f"context-of-{new_id}")
     elif a2a.is_terminal(task := find(message.task_id)):
         raise errors.UnsupportedOperationError("The task has ended")
+    elif message.context_id not in ("", task.context_id):
+        raise errors.InvalidParamsError("The task belongs to another context")
     task.status.CopyFrom(a2a.new_status(TaskState.TASK_STATE_WORKING))
     task.history.append(message)
     yield task
@@ -62,14 +64,21 @@ def handle(request: Request):
             for update in updates:
                 tasks[task.id].apply(update)
             return events if OPERATIONS[request.operation].streams else find(task.id)
-        case a2a.GetTaskRequest(id=task_id):
-            return find(task_id)
+        case a2a.GetTaskRequest(id=task_id, history_length=length):
+            task = find(task_id)
+            if request.params.HasField("history_length"):
+                del task.history[: max(0, len(task.history) - length)]
+            return task
+        case a2a.SubscribeToTaskRequest(id=task_id) if not a2a.is_terminal(find(task_id)):
+            return [find(task_id)]  # it can only be waiting for input
         case a2a.CancelTaskRequest(id=task_id):
             if a2a.is_terminal(task := find(task_id)):
                 raise errors.TaskNotCancelableError
             task.status.CopyFrom(a2a.new_status(TaskState.TASK_STATE_CANCELED))
             tasks[task_id].apply(task)
             return task
+    if "PushNotification" in request.operation:
+        raise errors.PushNotificationNotSupportedError
     raise errors.UnsupportedOperationError
 
 
@@ -99,7 +108,7 @@ async def over_jsonrpc(http: HttpRequest) -> Response:
         request = jsonrpc.read_request(await read_body(http), max_bytes=MAX_BYTES)
         return respond(jsonrpc, request, http)
     except errors.ProtocolError as error:
-        if request and request.is_notification:
+        if (request or error).is_notification:
             return Response(status_code=204)
         return Response(jsonrpc.write_error(error, request), media_type=jsonrpc.CONTENT_TYPE)
 

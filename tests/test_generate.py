@@ -76,7 +76,8 @@ for _ in ("with shortcuts", "without"):
         assert json.dumps(json.loads(w.to_json(message))) == json.dumps(tree), w.to_json(message)
         schema.validate(tree)
     bad = {"id": "t", "ratio": True, "small": 1e39, "big": 1e18, "wait": 3, "numbered": {"01": {}}}
-    assert len(w.check(bad, cls)) == 5, w.check(bad, cls)
+    bad["boxed"] = "1_0"
+    assert len(w.check(bad, cls)) == 6, w.check(bad, cls)
     codec.READERS = codec.WRITERS = codec.CHECKERS = {}
 print("ok")
 """

@@ -8,7 +8,8 @@ the wrapper takes over.
 from collections.abc import Callable
 from typing import Any
 
-from a2a_wire._leaves import base64, timestamps, values
+from a2a_wire._leaves import timestamps, values
+from a2a_wire._leaves.style import Style
 from a2a_wire._leaves.varints import read_entry, read_long_varint
 
 from . import a2a_pb2 as pb
@@ -31,7 +32,7 @@ _ROLE = {
 }
 
 
-def write_send_message_configuration(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_send_message_configuration(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -54,7 +55,7 @@ def write_send_message_configuration(wire: bytes, at: int, end: int, millis: boo
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["taskPushNotificationConfig"] = write_task_push_notification_config(wire, at, (at := at + size), millis)
+        out["taskPushNotificationConfig"] = write_task_push_notification_config(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -81,7 +82,7 @@ def write_send_message_configuration(wire: bytes, at: int, end: int, millis: boo
     return out
 
 
-def write_task(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_task(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -111,7 +112,7 @@ def write_task(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["status"] = write_task_status(wire, at, (at := at + size), millis)
+        out["status"] = write_task_status(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -125,7 +126,7 @@ def write_task(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_artifact(wire, at, (at := at + size), millis))
+            items.append(write_artifact(wire, at, (at := at + size), style))
             if at == end:
                 return out
             tag = wire[at]
@@ -139,7 +140,7 @@ def write_task(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_message(wire, at, (at := at + size), millis))
+            items.append(write_message(wire, at, (at := at + size), style))
             if at == end:
                 return out
             tag = wire[at]
@@ -157,7 +158,7 @@ def write_task(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
     return out
 
 
-def write_task_status(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_task_status(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 8:  # state
@@ -177,7 +178,7 @@ def write_task_status(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["message"] = write_message(wire, at, (at := at + size), millis)
+        out["message"] = write_message(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -186,7 +187,7 @@ def write_task_status(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
         at += 2
         if size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["timestamp"] = timestamps.wire_to_text(wire[at : (at := at + size)], millis)
+        out["timestamp"] = timestamps.wire_to_text(wire[at : (at := at + size)], style.millis)
         if at == end:
             return out
         tag = wire[at]
@@ -195,7 +196,7 @@ def write_task_status(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
     return out
 
 
-def write_part(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_part(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # text
@@ -212,7 +213,7 @@ def write_part(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
         at += 2
         if size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["raw"] = base64.encode(memoryview(wire)[at : (at := at + size)])
+        out["raw"] = style.encode_bytes(memoryview(wire)[at : (at := at + size)])
         if at == end:
             return out
         tag = wire[at]
@@ -266,7 +267,7 @@ def write_part(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
     return out
 
 
-def write_message(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_message(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -316,7 +317,7 @@ def write_message(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_part(wire, at, (at := at + size), millis))
+            items.append(write_part(wire, at, (at := at + size), style))
             if at == end:
                 return out
             tag = wire[at]
@@ -356,7 +357,7 @@ def write_message(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any
     return out
 
 
-def write_artifact(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_artifact(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -397,7 +398,7 @@ def write_artifact(wire: bytes, at: int, end: int, millis: bool) -> dict[str, An
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_part(wire, at, (at := at + size), millis))
+            items.append(write_part(wire, at, (at := at + size), style))
             if at == end:
                 return out
             tag = wire[at]
@@ -426,7 +427,7 @@ def write_artifact(wire: bytes, at: int, end: int, millis: bool) -> dict[str, An
     return out
 
 
-def write_task_status_update_event(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_task_status_update_event(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # task_id
@@ -455,7 +456,7 @@ def write_task_status_update_event(wire: bytes, at: int, end: int, millis: bool)
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["status"] = write_task_status(wire, at, (at := at + size), millis)
+        out["status"] = write_task_status(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -473,7 +474,7 @@ def write_task_status_update_event(wire: bytes, at: int, end: int, millis: bool)
     return out
 
 
-def write_task_artifact_update_event(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_task_artifact_update_event(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # task_id
@@ -502,7 +503,7 @@ def write_task_artifact_update_event(wire: bytes, at: int, end: int, millis: boo
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["artifact"] = write_artifact(wire, at, (at := at + size), millis)
+        out["artifact"] = write_artifact(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -538,7 +539,7 @@ def write_task_artifact_update_event(wire: bytes, at: int, end: int, millis: boo
     return out
 
 
-def write_authentication_info(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_authentication_info(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # scheme
@@ -564,7 +565,7 @@ def write_authentication_info(wire: bytes, at: int, end: int, millis: bool) -> d
     return out
 
 
-def write_agent_interface(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_agent_interface(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # url
@@ -608,7 +609,7 @@ def write_agent_interface(wire: bytes, at: int, end: int, millis: bool) -> dict[
     return out
 
 
-def write_agent_card(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_agent_card(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -638,7 +639,7 @@ def write_agent_card(wire: bytes, at: int, end: int, millis: bool) -> dict[str, 
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_agent_interface(wire, at, (at := at + size), millis))
+            items.append(write_agent_interface(wire, at, (at := at + size), style))
             tag = wire[at] if at < end else 0
     if tag == 34:  # provider
         size = wire[at + 1]
@@ -648,7 +649,7 @@ def write_agent_card(wire: bytes, at: int, end: int, millis: bool) -> dict[str, 
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["provider"] = write_agent_provider(wire, at, (at := at + size), millis)
+        out["provider"] = write_agent_provider(wire, at, (at := at + size), style)
         tag = wire[at] if at < end else 0
     if tag == 42:  # version
         size = wire[at + 1]
@@ -674,7 +675,7 @@ def write_agent_card(wire: bytes, at: int, end: int, millis: bool) -> dict[str, 
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["capabilities"] = write_agent_capabilities(wire, at, (at := at + size), millis)
+        out["capabilities"] = write_agent_capabilities(wire, at, (at := at + size), style)
         tag = wire[at] if at < end else 0
     if tag == 66:  # security_schemes
         items = {}
@@ -687,7 +688,7 @@ def write_agent_card(wire: bytes, at: int, end: int, millis: bool) -> dict[str, 
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
             name, start = read_entry(wire, at, (at := at + size))
-            items[name] = write_security_scheme(wire, start, at, millis)
+            items[name] = write_security_scheme(wire, start, at, style)
             tag = wire[at] if at < end else 0
         out["securitySchemes"] = dict(sorted(items.items()))
     if tag == 74:  # security_requirements
@@ -700,7 +701,7 @@ def write_agent_card(wire: bytes, at: int, end: int, millis: bool) -> dict[str, 
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_security_requirement(wire, at, (at := at + size), millis))
+            items.append(write_security_requirement(wire, at, (at := at + size), style))
             tag = wire[at] if at < end else 0
     if tag == 82:  # default_input_modes
         items = out["defaultInputModes"] = []
@@ -734,7 +735,7 @@ def write_agent_card(wire: bytes, at: int, end: int, millis: bool) -> dict[str, 
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_agent_skill(wire, at, (at := at + size), millis))
+            items.append(write_agent_skill(wire, at, (at := at + size), style))
             if at == end:
                 return out
             tag = wire[at]
@@ -750,7 +751,7 @@ def write_agent_card(wire: bytes, at: int, end: int, millis: bool) -> dict[str, 
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_agent_card_signature(wire, at, (at := at + size), millis))
+            items.append(write_agent_card_signature(wire, at, (at := at + size), style))
             if at == end:
                 return out
             tag = wire[at]
@@ -768,7 +769,7 @@ def write_agent_card(wire: bytes, at: int, end: int, millis: bool) -> dict[str, 
     return out
 
 
-def write_agent_provider(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_agent_provider(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # url
@@ -794,7 +795,7 @@ def write_agent_provider(wire: bytes, at: int, end: int, millis: bool) -> dict[s
     return out
 
 
-def write_agent_capabilities(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_agent_capabilities(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -826,7 +827,7 @@ def write_agent_capabilities(wire: bytes, at: int, end: int, millis: bool) -> di
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_agent_extension(wire, at, (at := at + size), millis))
+            items.append(write_agent_extension(wire, at, (at := at + size), style))
             if at == end:
                 return out
             tag = wire[at]
@@ -844,7 +845,7 @@ def write_agent_capabilities(wire: bytes, at: int, end: int, millis: bool) -> di
     return out
 
 
-def write_agent_extension(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_agent_extension(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # uri
@@ -888,7 +889,7 @@ def write_agent_extension(wire: bytes, at: int, end: int, millis: bool) -> dict[
     return out
 
 
-def write_agent_skill(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_agent_skill(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -971,7 +972,7 @@ def write_agent_skill(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_security_requirement(wire, at, (at := at + size), millis))
+            items.append(write_security_requirement(wire, at, (at := at + size), style))
             if at == end:
                 return out
             tag = wire[at]
@@ -980,7 +981,7 @@ def write_agent_skill(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
     return out
 
 
-def write_agent_card_signature(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_agent_card_signature(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # protected
@@ -1015,7 +1016,7 @@ def write_agent_card_signature(wire: bytes, at: int, end: int, millis: bool) -> 
     return out
 
 
-def write_task_push_notification_config(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_task_push_notification_config(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # tenant
@@ -1071,7 +1072,7 @@ def write_task_push_notification_config(wire: bytes, at: int, end: int, millis: 
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["authentication"] = write_authentication_info(wire, at, (at := at + size), millis)
+        out["authentication"] = write_authentication_info(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1080,7 +1081,7 @@ def write_task_push_notification_config(wire: bytes, at: int, end: int, millis: 
     return out
 
 
-def write_string_list(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_string_list(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -1100,7 +1101,7 @@ def write_string_list(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
     return out
 
 
-def write_security_requirement(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_security_requirement(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -1115,7 +1116,7 @@ def write_security_requirement(wire: bytes, at: int, end: int, millis: bool) -> 
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
             name, start = read_entry(wire, at, (at := at + size))
-            items[name] = write_string_list(wire, start, at, millis)
+            items[name] = write_string_list(wire, start, at, style)
             tag = wire[at] if at < end else 0
         out["schemes"] = dict(sorted(items.items()))
     if tag:
@@ -1123,7 +1124,7 @@ def write_security_requirement(wire: bytes, at: int, end: int, millis: bool) -> 
     return out
 
 
-def write_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_security_scheme(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # api_key_security_scheme
@@ -1134,7 +1135,7 @@ def write_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["apiKeySecurityScheme"] = write_api_key_security_scheme(wire, at, (at := at + size), millis)
+        out["apiKeySecurityScheme"] = write_api_key_security_scheme(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1146,7 +1147,7 @@ def write_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["httpAuthSecurityScheme"] = write_http_auth_security_scheme(wire, at, (at := at + size), millis)
+        out["httpAuthSecurityScheme"] = write_http_auth_security_scheme(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1158,7 +1159,7 @@ def write_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["oauth2SecurityScheme"] = write_oauth2_security_scheme(wire, at, (at := at + size), millis)
+        out["oauth2SecurityScheme"] = write_oauth2_security_scheme(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1170,7 +1171,7 @@ def write_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["openIdConnectSecurityScheme"] = write_open_id_connect_security_scheme(wire, at, (at := at + size), millis)
+        out["openIdConnectSecurityScheme"] = write_open_id_connect_security_scheme(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1182,7 +1183,7 @@ def write_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["mtlsSecurityScheme"] = write_mutual_tls_security_scheme(wire, at, (at := at + size), millis)
+        out["mtlsSecurityScheme"] = write_mutual_tls_security_scheme(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1191,7 +1192,7 @@ def write_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[
     return out
 
 
-def write_api_key_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_api_key_security_scheme(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # description
@@ -1226,7 +1227,7 @@ def write_api_key_security_scheme(wire: bytes, at: int, end: int, millis: bool) 
     return out
 
 
-def write_http_auth_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_http_auth_security_scheme(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # description
@@ -1261,7 +1262,7 @@ def write_http_auth_security_scheme(wire: bytes, at: int, end: int, millis: bool
     return out
 
 
-def write_oauth2_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_oauth2_security_scheme(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # description
@@ -1281,7 +1282,7 @@ def write_oauth2_security_scheme(wire: bytes, at: int, end: int, millis: bool) -
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["flows"] = write_oauth_flows(wire, at, (at := at + size), millis)
+        out["flows"] = write_oauth_flows(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1299,7 +1300,7 @@ def write_oauth2_security_scheme(wire: bytes, at: int, end: int, millis: bool) -
     return out
 
 
-def write_open_id_connect_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_open_id_connect_security_scheme(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # description
@@ -1325,7 +1326,7 @@ def write_open_id_connect_security_scheme(wire: bytes, at: int, end: int, millis
     return out
 
 
-def write_mutual_tls_security_scheme(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_mutual_tls_security_scheme(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # description
@@ -1342,7 +1343,7 @@ def write_mutual_tls_security_scheme(wire: bytes, at: int, end: int, millis: boo
     return out
 
 
-def write_oauth_flows(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_oauth_flows(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # authorization_code
@@ -1353,7 +1354,7 @@ def write_oauth_flows(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["authorizationCode"] = write_authorization_code_oauth_flow(wire, at, (at := at + size), millis)
+        out["authorizationCode"] = write_authorization_code_oauth_flow(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1365,7 +1366,7 @@ def write_oauth_flows(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["clientCredentials"] = write_client_credentials_oauth_flow(wire, at, (at := at + size), millis)
+        out["clientCredentials"] = write_client_credentials_oauth_flow(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1377,7 +1378,7 @@ def write_oauth_flows(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["implicit"] = write_implicit_oauth_flow(wire, at, (at := at + size), millis)
+        out["implicit"] = write_implicit_oauth_flow(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1389,7 +1390,7 @@ def write_oauth_flows(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["password"] = write_password_oauth_flow(wire, at, (at := at + size), millis)
+        out["password"] = write_password_oauth_flow(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1401,7 +1402,7 @@ def write_oauth_flows(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["deviceCode"] = write_device_code_oauth_flow(wire, at, (at := at + size), millis)
+        out["deviceCode"] = write_device_code_oauth_flow(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1410,7 +1411,7 @@ def write_oauth_flows(wire: bytes, at: int, end: int, millis: bool) -> dict[str,
     return out
 
 
-def write_authorization_code_oauth_flow(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_authorization_code_oauth_flow(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -1462,7 +1463,7 @@ def write_authorization_code_oauth_flow(wire: bytes, at: int, end: int, millis: 
     return out
 
 
-def write_client_credentials_oauth_flow(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_client_credentials_oauth_flow(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -1498,7 +1499,7 @@ def write_client_credentials_oauth_flow(wire: bytes, at: int, end: int, millis: 
     return out
 
 
-def write_implicit_oauth_flow(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_implicit_oauth_flow(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -1536,7 +1537,7 @@ def write_implicit_oauth_flow(wire: bytes, at: int, end: int, millis: bool) -> d
     return out
 
 
-def write_password_oauth_flow(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_password_oauth_flow(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -1574,7 +1575,7 @@ def write_password_oauth_flow(wire: bytes, at: int, end: int, millis: bool) -> d
     return out
 
 
-def write_device_code_oauth_flow(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_device_code_oauth_flow(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -1617,7 +1618,7 @@ def write_device_code_oauth_flow(wire: bytes, at: int, end: int, millis: bool) -
     return out
 
 
-def write_send_message_request(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_send_message_request(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # tenant
@@ -1637,7 +1638,7 @@ def write_send_message_request(wire: bytes, at: int, end: int, millis: bool) -> 
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["message"] = write_message(wire, at, (at := at + size), millis)
+        out["message"] = write_message(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1649,7 +1650,7 @@ def write_send_message_request(wire: bytes, at: int, end: int, millis: bool) -> 
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["configuration"] = write_send_message_configuration(wire, at, (at := at + size), millis)
+        out["configuration"] = write_send_message_configuration(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -1667,7 +1668,7 @@ def write_send_message_request(wire: bytes, at: int, end: int, millis: bool) -> 
     return out
 
 
-def write_get_task_request(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_get_task_request(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # tenant
@@ -1702,7 +1703,7 @@ def write_get_task_request(wire: bytes, at: int, end: int, millis: bool) -> dict
     return out
 
 
-def write_list_tasks_request(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_list_tasks_request(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # tenant
@@ -1764,7 +1765,7 @@ def write_list_tasks_request(wire: bytes, at: int, end: int, millis: bool) -> di
         at += 2
         if size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["statusTimestampAfter"] = timestamps.wire_to_text(wire[at : (at := at + size)], millis)
+        out["statusTimestampAfter"] = timestamps.wire_to_text(wire[at : (at := at + size)], style.millis)
         if at == end:
             return out
         tag = wire[at]
@@ -1782,7 +1783,7 @@ def write_list_tasks_request(wire: bytes, at: int, end: int, millis: bool) -> di
     return out
 
 
-def write_list_tasks_response(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_list_tasks_response(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -1796,7 +1797,7 @@ def write_list_tasks_response(wire: bytes, at: int, end: int, millis: bool) -> d
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_task(wire, at, (at := at + size), millis))
+            items.append(write_task(wire, at, (at := at + size), style))
             tag = wire[at] if at < end else 0
     else:
         out["tasks"] = []
@@ -1834,7 +1835,7 @@ def write_list_tasks_response(wire: bytes, at: int, end: int, millis: bool) -> d
     return out
 
 
-def write_cancel_task_request(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_cancel_task_request(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # tenant
@@ -1869,7 +1870,7 @@ def write_cancel_task_request(wire: bytes, at: int, end: int, millis: bool) -> d
     return out
 
 
-def write_get_task_push_notification_config_request(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_get_task_push_notification_config_request(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # tenant
@@ -1904,7 +1905,7 @@ def write_get_task_push_notification_config_request(wire: bytes, at: int, end: i
     return out
 
 
-def write_delete_task_push_notification_config_request(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_delete_task_push_notification_config_request(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # tenant
@@ -1939,7 +1940,7 @@ def write_delete_task_push_notification_config_request(wire: bytes, at: int, end
     return out
 
 
-def write_subscribe_to_task_request(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_subscribe_to_task_request(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # tenant
@@ -1965,7 +1966,7 @@ def write_subscribe_to_task_request(wire: bytes, at: int, end: int, millis: bool
     return out
 
 
-def write_list_task_push_notification_configs_request(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_list_task_push_notification_configs_request(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # task_id
@@ -2001,7 +2002,7 @@ def write_list_task_push_notification_configs_request(wire: bytes, at: int, end:
     return {key: out[key] for key in ["tenant", "taskId", "pageSize", "pageToken"] if key in out}
 
 
-def write_get_extended_agent_card_request(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_get_extended_agent_card_request(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # tenant
@@ -2018,7 +2019,7 @@ def write_get_extended_agent_card_request(wire: bytes, at: int, end: int, millis
     return out
 
 
-def write_send_message_response(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_send_message_response(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # task
@@ -2029,7 +2030,7 @@ def write_send_message_response(wire: bytes, at: int, end: int, millis: bool) ->
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["task"] = write_task(wire, at, (at := at + size), millis)
+        out["task"] = write_task(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -2041,7 +2042,7 @@ def write_send_message_response(wire: bytes, at: int, end: int, millis: bool) ->
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["message"] = write_message(wire, at, (at := at + size), millis)
+        out["message"] = write_message(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -2050,7 +2051,7 @@ def write_send_message_response(wire: bytes, at: int, end: int, millis: bool) ->
     return out
 
 
-def write_stream_response(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_stream_response(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     tag = wire[at] if at < end else 0
     if tag == 10:  # task
@@ -2061,7 +2062,7 @@ def write_stream_response(wire: bytes, at: int, end: int, millis: bool) -> dict[
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["task"] = write_task(wire, at, (at := at + size), millis)
+        out["task"] = write_task(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -2073,7 +2074,7 @@ def write_stream_response(wire: bytes, at: int, end: int, millis: bool) -> dict[
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["message"] = write_message(wire, at, (at := at + size), millis)
+        out["message"] = write_message(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -2085,7 +2086,7 @@ def write_stream_response(wire: bytes, at: int, end: int, millis: bool) -> dict[
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["statusUpdate"] = write_task_status_update_event(wire, at, (at := at + size), millis)
+        out["statusUpdate"] = write_task_status_update_event(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -2097,7 +2098,7 @@ def write_stream_response(wire: bytes, at: int, end: int, millis: bool) -> dict[
             at += 1
         elif size > 127:
             size, at = read_long_varint(wire, at - 1)
-        out["artifactUpdate"] = write_task_artifact_update_event(wire, at, (at := at + size), millis)
+        out["artifactUpdate"] = write_task_artifact_update_event(wire, at, (at := at + size), style)
         if at == end:
             return out
         tag = wire[at]
@@ -2106,7 +2107,7 @@ def write_stream_response(wire: bytes, at: int, end: int, millis: bool) -> dict[
     return out
 
 
-def write_list_task_push_notification_configs_response(wire: bytes, at: int, end: int, millis: bool) -> dict[str, Any]:
+def write_list_task_push_notification_configs_response(wire: bytes, at: int, end: int, style: Style) -> dict[str, Any]:
     out: dict[str, Any] = {}
     items: Any
     tag = wire[at] if at < end else 0
@@ -2120,7 +2121,7 @@ def write_list_task_push_notification_configs_response(wire: bytes, at: int, end
                 at += 1
             elif size > 127:
                 size, at = read_long_varint(wire, at - 1)
-            items.append(write_task_push_notification_config(wire, at, (at := at + size), millis))
+            items.append(write_task_push_notification_config(wire, at, (at := at + size), style))
             if at == end:
                 return out
             tag = wire[at]
@@ -2138,7 +2139,7 @@ def write_list_task_push_notification_configs_response(wire: bytes, at: int, end
     return out
 
 
-WRITERS: dict[type, Callable[[bytes, int, int, bool], dict[str, Any]]] = {
+WRITERS: dict[type, Callable[[bytes, int, int, Style], dict[str, Any]]] = {
     pb.SendMessageConfiguration: write_send_message_configuration,
     pb.Task: write_task,
     pb.TaskStatus: write_task_status,

@@ -116,3 +116,19 @@ def test_bodies_that_others_wrote(binding, status, body, cls, words):
 )
 def test_plain_errors_on_a_stream(binding, body):
     assert "it broke" in str(raised(list, binding.read_stream([body])))
+
+
+def test_the_status_that_was_seen_is_kept():
+    body = json.dumps({"error": {"code": -32603, "data": {"a": 1}, "details": "x"}})
+    error = raised(jsonrpc.read_response, body.encode(), a2a.Task, status=429)
+    assert (type(error), error.http_status, error.details[0]["value"]) == (
+        errors.InternalError,
+        429,
+        {"a": 1},
+    )
+    for twin in through_each_binding(errors.ProtocolError("\ud800", http_status=401))[1:]:
+        assert (twin.http_status, twin.grpc_status, twin.message) == (
+            401,
+            "UNAUTHENTICATED",
+            "\\ud800",
+        )

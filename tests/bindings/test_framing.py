@@ -79,6 +79,9 @@ def test_a_malformed_request_gets_its_standard_code(body, code, request_id):
 def test_a_notification_is_told_from_a_null_id():
     call = {"jsonrpc": "2.0", "method": "GetExtendedAgentCard"}
     assert jsonrpc.read_request(json.dumps(call).encode()).is_notification
+    with pytest.raises(errors.InvalidParamsError) as caught:
+        jsonrpc.read_request(json.dumps({**call, "method": "GetTask"}).encode())
+    assert caught.value.is_notification
     assert not jsonrpc.read_request(json.dumps({**call, "id": None}).encode()).is_notification
 
 
@@ -131,6 +134,7 @@ def test_routes_that_cannot_be_written():
 
 
 def test_queries_and_verbs():
+    assert rest.read_request("POST", "/tasks/t:cancel?tenant=acme").params.tenant == "acme"
     request = rest.read_request(
         "GET", "/tasks?includeArtifacts=false&pageToken=&A2A-Version=1.0", strict=True
     )
@@ -188,7 +192,8 @@ def test_sse_details():
         == list(rest.read_stream([EVENT]))
         == [StreamResponse(task=TASK)]
     )
-    assert list(rest.read_stream([b"\n"])) == []
+    assert list(rest.read_stream([b"\n", b"data: [DONE]\n\n"])) == []
+    assert "JSON Lines" in problems_of(list, rest.read_stream([EVENT, b"\n", EVENT]))[""]
 
 
 def test_a_stream_cut_anywhere_inside_an_event():

@@ -180,3 +180,20 @@ def test_own_connections_and_no_discovery(official_agent):
 
     assert text_of(asyncio.run(awaited())) == "-"
     assert list(inspect.signature(agent.get_task).parameters) == ["task_id", "history_length"]
+
+
+def test_closing_an_async_grpc_client_cancels_no_task(official_agent):
+    async def scenario():
+        agent = await AsyncClient.connect(official_agent, "GRPC")
+        call = asyncio.create_task(agent.send_message("slow"))
+        await asyncio.sleep(0.1)
+        await agent.aclose()
+        with pytest.raises(TransportError, match="closed"):
+            await call
+
+    asyncio.run(scenario())
+    with (
+        connected(Client, official_agent, "GRPC", headers={"x-bin": "a"}) as agent,
+        pytest.raises(ValueError, match="x-bin"),
+    ):
+        agent.get_task("t")

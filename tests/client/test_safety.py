@@ -83,6 +83,7 @@ def tls_server(tmp_path):
         ([PAUSED], "end", True),
         ([{"message": message_json()}], "end", True),
         ([WORKING, DONE], "drop", True),
+        ([{"message": message_json()}], "drop", True),
     ],
 )
 def test_how_a_stream_ends(cls, server, events, then, complete):
@@ -169,6 +170,12 @@ def test_a_bad_request_never_leaves(server):
         for call in (
             lambda: agent.send_message(a2a.Message(message_id="m")),
             lambda: agent.list_tasks_page(page_size=0),
+            lambda: agent.send_message(
+                a2a.SendMessageRequest(tenant="x", message=a2a.user_message("a"))
+            ),
+            lambda: agent.get_task("t:subscribe"),
+            lambda: agent.get_task("t/pushNotificationConfigs"),
+            lambda: agent.get_task("t" * 70_000),
             lambda: agent.create_push_config(a2a.TaskPushNotificationConfig(url="u")),
         ):
             with pytest.raises(a2a.EncodeError):
@@ -293,6 +300,8 @@ def test_discovery(cls, scripted):
         (("/", "JSONRPC"), {"binding": "GRPC"}, errors.UnsupportedOperationError),
         (("/", "JSONRPC"), {"binding": "rest"}, ValueError),
         (("/", "JSONRPC"), {"timout": 1}, TypeError),
+        (("/", "JSONRPC"), {"tenant": "acme"}, TypeError),
+        (("/", "JSONRPC"), {"timeout": float("inf")}, ValueError),
         (("unix:///run/a.sock", "GRPC"), {}, errors.InvalidAgentResponseError),
     ],
 )
@@ -307,3 +316,43 @@ def test_a_redirect_loop(scripted):
     scripted.routes["/card.json"] = lambda h: h.reply("", 302, location="/card.json")
     with pytest.raises(TransportError, match="too many"):
         Client.connect(f"{scripted.url}/card.json")
+
+
+def test_consent_to_one_plain_text_host_is_not_consent_to_another(server, tls_server):
+    secure, http = tls_server
+    moved = server.url.replace("127.0.0.1", "localhost") + "/.well-known/agent-card.json"
+    secure.routes["/card.json"] = lambda h: h.reply("", 302, location=moved)
+    with pytest.raises(UntrustedHostError, match="not encrypted"):
+        Client.connect(f"{secure.url}/card.json", http_client=http, trust="http://localhost")
+
+
+def test_open_streams_do_not_starve_other_calls(server):
+    server.routes["/message:stream"] = lambda h: h.stream(WORKING, then="stall")
+    with Client.connect(server.url, timeout=5) as agent:
+        streams = [agent.stream_message("x") for _ in range(101)]
+        assert {next(stream).task.id for stream in streams} == {"t1"}
+        for stream in streams:
+            stream.close()
+
+
+def test_options_replace_those_of_a_request(server):
+    configuration = {
+        "return_immediately": True,
+        "accepted_output_modes": ["a/b"],
+        "history_length": 2,
+    }
+    request = a2a.SendMessageRequest(message=a2a.user_message("a"), configuration=configuration)
+    with Client.connect(server.url) as agent:
+        agent.send_message(request, return_immediately=False, accepted_output_modes=["c/d"])
+    assert b'{"acceptedOutputModes":["c/d"],"historyLength":2}' in server.requests[-1][3]
+
+
+def test_a_site_that_answers_every_path_with_a_page(scripted):
+    scripted.routes["/.well-known/agent-card.json"] = lambda h: h.reply("<html>")
+    with pytest.raises(errors.InvalidAgentResponseError, match="HTML"):
+        Client.connect(scripted.url)
+    scripted.offer(("127.0.0.1", "GRPC"), ("/", "JSONRPC"), path="/.well-known/agent.json")
+    with httpx.Client(headers=SECRET) as http:  # its credentials would not reach gRPC
+        assert (
+            Client.connect(scripted.url, http_client=http).interface.protocol_binding == "JSONRPC"
+        )

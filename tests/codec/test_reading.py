@@ -5,6 +5,7 @@ import tracemalloc
 from collections import OrderedDict
 
 import pytest
+from google.protobuf import json_format
 from google.protobuf.struct_pb2 import Struct
 
 import a2a_wire as a2a
@@ -37,6 +38,7 @@ def test_every_unicode_encoding(encoding, container):
     [
         ('{"text": "é"}'.encode("cp1252"), "", "UTF-8"),
         ("<html>", "", "HTML"),
+        (b"\n\x02m1 \x01", "", "binary"),
         ("data: {}\n\n", "", "SSE"),
         ('{"text": "a"}\n{"text": "b"}', "", "JSON Lines"),
         ("{'text': 1}", "", "column 2"),
@@ -117,6 +119,9 @@ def test_bad_integers(sent):
 def test_python_subclasses_and_tuples_are_read_by_value():
     class Word(str, enum.Enum):
         HI = "hi"
+        RAW = "raw"
+
+    assert from_dict({Word.RAW: "aGk=", "media_type": "a/b"}, Part).raw == b"hi"
 
     data = OrderedDict({Word.HI: (Word.HI, enum.IntEnum("N", "one").one)})
     message = from_dict(message_json(parts=({"text": Word.HI}, {"data": data})), Message)
@@ -283,6 +288,7 @@ def test_mistakes_in_the_call_are_not_blamed_on_the_input():
         lambda: from_json("{}", "Part"),
         lambda: from_json("{}", Struct),
         lambda: check("{}"),
+        lambda: check(Part(), Task),
         lambda: a2a.to_json({"text": "a"}),
         lambda: a2a.convert(Part(), Task),
     ):
@@ -296,3 +302,22 @@ def test_errors_pickle():
     error = DecodeError(check("{}", Message), line=3)
     twin = pickle.loads(pickle.dumps(error))
     assert (twin.problems, twin.line, str(twin)) == (error.problems, 3, str(error))
+
+
+def test_a_long_map_key_never_reaches_json_formats_paths(monkeypatch):
+    # json_format copies the key into a path for each item below it, which is quadratic.
+    seen, parse = [], json_format.ParseDict
+    monkeypatch.setattr(
+        json_format, "ParseDict", lambda tree, *a, **k: seen.append(tree) or parse(tree, *a, **k)
+    )
+    requirements = [{"schemes": {"long": {"list": ["a"]}}}]
+    skill = from_dict({"security_requirements": requirements}, a2a.AgentSkill, validate=False)
+    assert to_dict(skill)["securityRequirements"] == requirements
+    assert seen == [{"securityRequirements": [{"schemes": {"long": {}}}]}, {"list": ["a"]}]
+
+
+def test_binary_of_another_type_is_refused_without_validation_too():
+    wire = a2a.to_binary(a2a.user_message("a"))
+    assert "really a Task" in problems_of(a2a.from_binary, wire, Task, validate=False)["artifacts"]
+    not_a_number = a2a.to_binary(Part(data={"number_value": float("nan")}))
+    assert a2a.from_binary(not_a_number, Part, validate=False).HasField("data")

@@ -52,10 +52,11 @@ def test_files_as_people_save_them(cli, encoding, newline, text, count):
         ("a.json", LINE.replace("😀", "").encode("cp1252"), "saving as UTF-8"),
         ("a.json", "data: {}\n\n", "assemble"),
         ("a.json", "", "empty"),
+        ("log", LINE[:-2] + "\n" + '{"a":1}\n' * 2, "--from jsonl"),
         ("a.json", PRETTY.replace("m1", "m1" * 200), "--max-bytes"),
         ("a.jsonl", LINE.encode("utf-16") + b"{", "not UTF-16"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_file_gets_a_message_that_names_the_cause(cli, name, data, words):
     Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
@@ -96,6 +97,7 @@ def test_binary_and_back(cli):
         (["convert", "nope.json", "-t", "Task"], "nope.json: No such file"),
         (["check", ".", "-t", "Task"], "Is a directory"),
         (["convert", "-t", "Message", "-o", "no/such/out"], "no/such/out: No such file"),
+        (["convert", "-t", "Message", "-o", "new/"], "Is a directory"),
         (["convert", "-t", "Message", "--to", "binary"], "--to delimited"),
         (["convert", "-t", "Message", "--to", "binary", "--downgrade"], "only to JSON"),
         (["convert", "-t", "Message", "--to", "jsonl", "--indent", "2"], "cannot be indented"),

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 import a2a_wire as a2a
 from a2a_wire import cards
 from support.processes import free_port
-from support.samples import capture, card_json, task_json
+from support.samples import capture, card_json, message_json, task_json
 
 
 @pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON", "GRPC"])
@@ -115,3 +115,19 @@ def test_the_state_of_signatures(cli):
     )
     assert (tampered.status, "INVALID" in tampered.out) == (1, True)
     assert cli("card", "card.json", "--key", "card.json").status == 2
+
+
+def test_files_in_any_of_the_agents_messages_are_saved_once(cli, scripted):
+    def saying(name):
+        return message_json(
+            messageId=name, role="ROLE_AGENT", parts=[{"raw": "aGk=", "filename": name}]
+        )
+
+    working = {"task": task_json(status={"state": "TASK_STATE_WORKING", "message": saying("a")})}
+    done = {"task": task_json("COMPLETED", history=[saying("c")])}
+    scripted.offer((scripted.url, "HTTP+JSON"))
+    scripted.routes["/message:stream"] = lambda h: h.stream(
+        working, working, {"message": saying("b")}, done
+    )
+    assert cli("send", scripted.url, "x").err == "saved a\nsaved b\nsaved c\n"
+    assert cli("send", scripted.url, "x", "--save", "a").status == 2

@@ -96,7 +96,16 @@ def test_rich_values_go_in_and_come_back():
 
 def test_data_that_does_not_fit_the_class():
     assert problems_of(data_of, data_part({"built": "2026-03-01"}), Boat).keys() == {"data.hulls"}
-    assert "$.id" in problems_of(data_of, data_part({"id": 5}), Order)["data"]
+    assert problems_of(data_of, data_part([{"id": 5}]), list[Order]).keys() == {"data[0].id"}
+    assert "s3cret" not in str(problems_of(data_of, data_part([{"built": "s3cret"}]), list[Boat]))
+
+    @pydantic.dataclasses.dataclass
+    class Crew:
+        size: int = pydantic.Field(gt=0)
+
+    assert problems_of(data_of, data_part({"size": -1}), Crew).keys() == {"data.size"}
+    assert data_of(data_part([text_part("a")]), list[Part]) == [text_part("a")]
+    assert "complex" in str(problems_of(data_of, data_part(1), complex))
 
 
 def test_what_cannot_be_carried_is_refused_with_its_path():
@@ -186,9 +195,10 @@ def test_a_part_gives_only_its_own_kind():
         (a2a.raw_part(b"", media_type="imagery/png"), ["image/*"], False),
         (a2a.raw_part(b"", media_type='audio/l16; rate="8000"'), ["audio/L16;rate=8000"], True),
         (a2a.raw_part(b"", media_type="audio/l16; rate=8000"), ["audio/l16;rate=16000"], False),
-        (a2a.raw_part(b"", media_type="a/b" + ";" * 10**6), ["a/b"], False),
+        (a2a.raw_part(b"", media_type="a/b; a*0=x; a*=y" + "x" * 10**6), ["a/b"], True),
+        (a2a.raw_part(b""), ["*/*;q=0.0"], False),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_media_types(part, accepted, expected):
     assert a2a.is_accepted(part, accepted) is expected

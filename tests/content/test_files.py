@@ -72,8 +72,8 @@ def test_open_files_work_and_stay_open(cls):
         (LINES.encode() + b'{"text": "\xe9"}', "line 3: not UTF-8"),
         (LINES.encode() + b'{"text": "' + b"a" * 500 + b'"}\n', "line 3: the input is over"),
         (LINES.encode() + b" " * 500 + b'{"text": "a"}\n', "line 3: the input is over"),
-        (LINES.encode() + b'{\n "text": "a"\n}', "line 3: this looks like pretty-printed"),
-        (LINES.encode("utf-16") + b"{", "line 3: from here on, the file is not UTF-16"),
+        (LINES.encode() + b'{\n "text": "a"\n}', "line 3: .* pretty-printed"),
+        (LINES.encode("utf-16") + b"{", "line 3: at or after this line, the file is not UTF-16"),
     ],
     ids=range(6),
 )

@@ -1,9 +1,10 @@
 import json
+from typing import Annotated
 
 import jsonschema
 import pydantic
 import pytest
-from fastapi import FastAPI
+from fastapi import Body, FastAPI
 from fastapi.testclient import TestClient
 
 import a2a_wire as a2a
@@ -28,6 +29,25 @@ def echo(message: ProtoJSON[a2a.Message]) -> ProtoJSON[a2a.Message]:
 @app.post("/job")
 def queue(job: Job) -> Job:
     return job
+
+
+@app.post("/either")
+def either(body: ProtoJSON[a2a.Task] | ProtoJSON[a2a.Message] | None = None) -> str:
+    return type(body).__name__
+
+
+@app.post("/several")
+def several(part: Annotated[ProtoJSON[a2a.Part], Body()], times: Annotated[int, Body()]) -> str:
+    return part.text * times
+
+
+def test_optional_bodies_and_several():
+    with TestClient(app) as http:
+        assert [http.post("/either", json=tree).json() for tree in (message_json(), None)] == [
+            "Message",
+            "NoneType",
+        ]
+        assert http.post("/several", json={"part": {"text": "a"}, "times": 2}).json() == "aa"
 
 
 def test_a_model_field():

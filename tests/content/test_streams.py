@@ -97,6 +97,9 @@ def test_any_chunking_reassembles_exactly(seed):
 def test_a_source_that_is_empty_or_fails():
     (only,) = artifact_chunks([], **IDS)
     assert (only.append, only.last_chunk, a2a.check(only)) == (False, True, [])
+    assert (
+        next(artifact_chunks([], media_type="image/png", **IDS)).artifact.parts[0].HasField("raw")
+    )
     events = artifact_chunks(["kept", b"mixed"], **IDS)
     assert text_of(next(events)) == "kept"
     with pytest.raises(TypeError, match="not both"):
@@ -232,3 +235,31 @@ print(sum(len(a.parts[0].text) for a in assembler.task.artifacts), peak() - befo
     size, growth = map(int, python(code).split())
     assert size == count * 10
     assert growth < 50e6
+
+
+def test_tokens_of_one_size_join_only_where_they_may():
+    parts = [
+        {"text": "ab"},
+        {"text": "cd"},
+        {"text": "é"},
+        {"url": "ab"},
+        {"text": "ef"},
+        {"raw": "aGk="},
+    ]
+    task = assembled(*map(chunk, parts), chunk({"text": "gh"}), chunk(name="name"))[1]
+    assert task["artifacts"][0]["parts"] == [{"text": "abcdé"}, *parts[3:], {"text": "gh"}]
+
+
+def test_nothing_is_lost_between_messages_and_snapshots():
+    assembler = TaskAssembler()
+    assert [assembler.apply(a2a.agent_message(text, task_id="t1")) for text in "ab"] == ["a", "b"]
+    assert text_of(assembler.message) == "ab"
+    with pytest.raises(ValueError, match="t2"):
+        assembler.apply(Task(id="t2"))
+    for percent in (1, 2, 3):
+        assembler.apply(status("WORKING", message_json(metadata={"percent": percent})))
+    assert len(assembler.task.history) == 4
+    assembler.apply(chunk({"text": "a"}, last=True))
+    assembler.apply(assembler.task)
+    with pytest.raises(ValueError, match="last chunk"):
+        assembler.apply(chunk({"text": "b"}))

@@ -17,6 +17,7 @@ from support.samples import captures, card_json, each, payloads, problems_of
 KEY = ec.generate_private_key(ec.SECP256R1())
 FLOW = {"tokenUrl": "https://a.example/token", "scopes": {"read": "Reads"}}
 SCHEMES = {"o": {"oauth2SecurityScheme": {"flows": {"clientCredentials": FLOW}}}}
+TWO_FLOWS = {"type": "oauth2", "flows": {"password": FLOW, "clientCredentials": FLOW}}
 FULL = card_json(
     securitySchemes=SCHEMES,
     securityRequirements=[{"schemes": {"o": {"list": ["read"]}}}],
@@ -83,6 +84,18 @@ def test_no_scheme_or_scope_is_lost(scheme, security):
     )
 
 
+def test_a_scheme_with_several_flows_becomes_alternatives():
+    security = [{"o": ["read"], "m": []}]
+    card = a2a.to_dict(
+        read(old_card(securitySchemes={"o": TWO_FLOWS}, security=security), strict=True)
+    )
+    second = {"oauth2SecurityScheme": {"flows": {"password": FLOW}}}
+    assert card["securitySchemes"] == {**SCHEMES, "o.password": second}
+    assert card["securityRequirements"] == [
+        {"schemes": {name: {"list": ["read"]}, "m": {}}} for name in ("o", "o.password")
+    ]
+
+
 def test_old_interfaces_are_listed_once():
     more = [
         {"url": "https://a.example/rpc", "transport": "JSONRPC"},
@@ -115,10 +128,23 @@ def test_old_interfaces_are_listed_once():
         (
             {
                 "securitySchemes": {
-                    "o": {"type": "oauth2", "flows": {"password": FLOW, "clientCredentials": FLOW}}
+                    "o": {
+                        "type": "oauth2",
+                        "flows": {"password": {"tokenUrl": 5}, "clientCredentials": FLOW},
+                    }
                 }
             },
-            "securitySchemes.o.flows",
+            "securitySchemes.o.flows.password.tokenUrl",
+        ),
+        ({"security": [{"o": ["admin"]}], "securityRequirements": [{}]}, "security"),
+        ({"securitySchemes": {"k": {"type": "mutualTLS", **SCHEMES["o"]}}}, "securitySchemes.k"),
+        ({"securitySchemes": {"o": TWO_FLOWS, "o.password": TWO_FLOWS}}, "securitySchemes.o"),
+        (
+            {
+                "securitySchemes": dict.fromkeys("abcde", TWO_FLOWS),
+                "security": [{k: [] for k in "abcde"}],
+            },
+            "security[0]",
         ),
         ({"supportsAuthenticatedExtendedCard": "yes"}, "supportsAuthenticatedExtendedCard"),
         ({"authentication": {"schemes": ["Bearer"]}}, "authentication"),
@@ -244,3 +270,14 @@ def test_keys_come_only_from_the_caller(scripted):
         with pytest.raises(cards.SignatureError, match=words):
             cards.verify(card, {}, algorithms=["ES256"])
     assert scripted.requests == []
+
+
+def test_an_rsa_jwk_that_names_no_algorithm_and_a_key_that_cannot_sign():
+    key = rsa.generate_private_key(65537, 2048)
+    jwk = jwt.PyJWK(jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True))
+    assert cards.verify(
+        cards.sign(read(FULL), key, kid="k", algorithm="PS256"), jwk, algorithms="PS256"
+    )
+    for wrong in (key, KEY.public_key()):
+        with pytest.raises(cards.SignatureError, match="another kind of private key"):
+            cards.sign(read(FULL), wrong, kid="k")

@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except KeyboardInterrupt:
         return 130
-    except (UsageError, ModuleNotFoundError) as error:
+    except (UsageError, ImportError) as error:
         text, status = str(error), MISUSED
     except OSError as error:
         text, status = (

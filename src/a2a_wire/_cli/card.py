@@ -57,8 +57,8 @@ def _fetch(args: argparse.Namespace) -> bytes:
     from .network import explaining_agent_errors
 
     with explaining_agent_errors(), Client(args.location, **network_options(args)) as client:
-        data: bytes = client._fetch_card(lambda tree, *_, **__: dump_json(tree))[0]
-    return data
+        data: Any = client._fetch_card(lambda tree, *_, **__: dump_json(tree))[0]
+    return bytes(data)
 
 
 def _describe(card: AgentCard) -> Iterator[str]:

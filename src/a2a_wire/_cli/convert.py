@@ -9,7 +9,7 @@ from typing import Any
 from .. import v03
 from .._content.files import replacing
 from .._leaves.varints import delimited
-from .._protojson.codec import to_binary, to_dict
+from .._protojson.codec import to_binary, to_tree
 from .._protojson.problems import DecodeError, EncodeError
 from .._protojson.syntax import dump_json, print_json
 from .arguments import read_options
@@ -51,7 +51,8 @@ def _writer(args: argparse.Namespace, on_terminal: bool) -> Callable[[Any], byte
         return to_binary
     if args.target == "delimited":
         return lambda message: delimited(b"", to_binary(message))
-    as_dict, timespec = v03.to_dict if args.downgrade else to_dict, args.timespec
+    as_dict: Callable[..., Any]
+    as_dict, timespec = v03.to_dict if args.downgrade else to_tree, args.timespec
     if not (args.indent or on_terminal):
         return lambda message: dump_json(as_dict(message, timespec=timespec)) + b"\n"
     return lambda message: (

@@ -1,27 +1,34 @@
 """`a2a-wire send`."""
 
 import argparse
+import os
 import shlex
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
-from a2a_wire_pb import Message, Part, Task, TaskState, TaskStatusUpdateEvent
+from a2a_wire_pb import Message, Part, Role, Task, TaskState, TaskStatus, TaskStatusUpdateEvent
 
 from .._content.assembler import TaskAssembler
-from .._content.events import Event, is_interrupted, payload_of
+from .._content.events import Event, is_interrupted, is_terminal, payload_of
 from .._content.files import open_text
 from .._content.messages import user_message
 from .._content.parts import file_part
 from .._content.reading import data_of, text_of
 from .._content.saving import save_part
+from .._protojson.codec import to_binary
 from .._protojson.syntax import print_json
 from ..client import Client
 from .arguments import network_options
 from .network import explaining_agent_errors
-from .terminal import FAILED, OK, escape_json, note, say
+from .terminal import FAILED, OK, UsageError, escape_json, note, say
 
 
 def run(args: argparse.Namespace) -> int:
+    if Path(args.save).exists() and not (
+        Path(args.save).is_dir() and os.access(args.save, os.W_OK)
+    ):
+        raise UsageError(f"{args.save}: not a folder that files can be saved in")
     files = [file_part(path) for path in args.file]
     text = args.text
     if text == "-":
@@ -51,23 +58,36 @@ class _Answer:
     def __init__(self, earlier: Task | None, folder: str) -> None:
         self._assembler = TaskAssembler(earlier)
         self._folder = folder
-        self._known = {part.SerializeToString(deterministic=True) for part in _parts_of(earlier)}
+        self._old_parts = (
+            {to_binary(p) for a in earlier.artifacts for p in a.parts} if earlier else set()
+        )
+        self._seen = (
+            {(m.message_id, text_of(m)) for m in (*earlier.history, earlier.status.message)}
+            if earlier
+            else set()
+        )
+        self._status: TaskStatus | None = None  # the last that this run received
         self._has_text = self._mid_line = False
 
     def show(self, event: Event) -> None:
         payload = payload_of(event)
         if text := self._assembler.apply(payload):
-            self._print(text)
-        elif (
-            isinstance(payload, TaskStatusUpdateEvent)
-            and not self._is_over()
-            and (text := text_of(payload))
-        ):
-            self._end_line()
-            note(f"[{text}]")
+            self._print(text.removesuffix("\r"))  # its line feed may be in the next chunk
+        if isinstance(payload, Message):
+            self._deliver_all(payload.parts)
+        elif isinstance(payload, (Task, TaskStatusUpdateEvent)):
+            self._status = payload.status
+            if not (is_terminal(payload) or is_interrupted(payload)):
+                self._show_once(payload.status.message, is_remark=True)
 
-    def _is_over(self) -> bool:
-        return self._assembler.finished or is_interrupted(self._assembler.state)
+    def _show_once(self, message: Message, is_remark: bool) -> None:
+        if (identity := (message.message_id, text_of(message))) in self._seen:
+            return
+        self._seen.add(identity)
+        if text := text_of(message):
+            self._end_line()
+            note(f"[{text}]") if is_remark else self._print(text + "\n")
+        self._deliver_all(message.parts)
 
     def _print(self, text: str) -> None:
         say(text, end="")
@@ -79,27 +99,33 @@ class _Answer:
 
     def finish(self) -> None:
         self._end_line()
-        task = self._assembler.task
-        if task and self._is_over() and (text := text_of(task.status)):
-            is_remark = self._has_text and self._assembler.finished
-            note(f"[{text}]") if is_remark else say(text)
-        for part in _parts_of(task or self._assembler.message):
-            if part.SerializeToString(deterministic=True) not in self._known:
-                self._deliver(part)
+        if (task := self._assembler.task) is None:
+            return
+        parts = (part for artifact in task.artifacts for part in artifact.parts)
+        caveat = "" if is_terminal(task) or is_interrupted(task) else " (it may be incomplete)"
+        self._deliver_all(
+            (part for part in parts if to_binary(part) not in self._old_parts), caveat
+        )
+        if self._status and self._status.HasField("message"):
+            self._show_once(task.status.message, is_remark=self._has_text and is_terminal(task))
+        elif self._status and not task.artifacts and not self._has_text:
+            for message in task.history[-1:]:  # some agents answer only there
+                if message.role == Role.ROLE_AGENT:
+                    self._show_once(message, is_remark=False)
 
-    def _deliver(self, part: Part) -> None:
-        kind = part.WhichOneof("content")
-        if kind == "url":
-            say(part.url)
-        elif kind == "raw" or (kind and part.filename):
-            caveat = "" if self._is_over() else " (it may be incomplete)"
-            note(f"saved {save_part(part, self._folder)}{caveat}")
-        elif kind == "data":
-            say(escape_json(print_json(data_of(part), None)))
+    def _deliver_all(self, parts: Iterable[Part], caveat: str = "") -> None:
+        for part in parts:
+            kind = part.WhichOneof("content")
+            if kind == "raw" or (kind in ("text", "data") and part.filename):
+                self._end_line()
+                note(f"saved {save_part(part, self._folder)}{caveat}")
+            elif kind in ("url", "data"):
+                self._end_line()
+                say(part.url if kind == "url" else escape_json(print_json(data_of(part), None)))
 
     def report(self) -> int:
         task, state = self._assembler.task, self._assembler.state
-        if task is None or state == TaskState.TASK_STATE_COMPLETED:
+        if task is None or self._status is None or state == TaskState.TASK_STATE_COMPLETED:
             return OK
         name = TaskState.Name(state) if state in TaskState.values() else f"state {state}"
         if is_interrupted(state):
@@ -107,9 +133,3 @@ class _Answer:
             return OK
         note(f"a2a-wire: task {task.id} is in {name}")
         return FAILED
-
-
-def _parts_of(result: Task | Message | None) -> Iterable[Part]:
-    if isinstance(result, Task):
-        return [*(p for a in result.artifacts for p in a.parts), *result.status.message.parts]
-    return result.parts if result else ()

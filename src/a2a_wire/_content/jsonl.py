@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from google.protobuf import message as protobuf
 
-from .._protojson.codec import ReadOptions, Timespec, from_json, to_dict
+from .._protojson.codec import ReadOptions, Timespec, from_json, to_tree
 from .._protojson.problems import DecodeError, EncodeError, problem_at
 from .._protojson.syntax import MAX_BYTES, dump_json
 from .._protojson.wrapper import M
@@ -74,7 +74,7 @@ def write_jsonl(
         is_text = isinstance(file, io.TextIOBase) or hasattr(file, "encoding")
         for count, message in enumerate(messages, 1):
             try:
-                line = dump_json(to_dict(message, timespec=timespec)) + b"\n"
+                line = dump_json(to_tree(message, timespec)) + b"\n"
             except EncodeError as error:
                 raise EncodeError(error.problems, count) from None
             file.write(line.decode() if is_text else line)

@@ -1,8 +1,14 @@
 """Bytes as ProtoJSON spells them."""
 
-from pybase64 import b64decode, b64encode_as_string
+from msgspec import Raw
+from pybase64 import b64decode, b64encode, b64encode_as_string
 
 encode = b64encode_as_string
+
+
+def encode_for_json(data: bytes | memoryview) -> Raw:
+    """A finished JSON string, which the encoder copies without searching it for escapes."""
+    return Raw(b"".join((b'"', b64encode(data), b'"')))
 
 
 def decode(text: str) -> bytes:

@@ -8,6 +8,8 @@ from a2a_wire_pb._checkers import CHECKERS
 from a2a_wire_pb._readers import READERS
 from a2a_wire_pb._writers import WRITERS
 
+from .._leaves import base64
+from .._leaves.style import Style
 from .._schema.shapes import schema_name
 from . import texts, wrapper
 from .data import BigInts, require_big_ints
@@ -16,6 +18,11 @@ from .syntax import MAX_BYTES, JsonText, dump_json, parse_json, print_json
 from .wrapper import M
 
 Timespec = Literal["auto", "milliseconds"]
+
+_AS_VALUES, _FOR_DUMPING = (
+    {"auto": Style(False, encode), "milliseconds": Style(True, encode)}
+    for encode in (base64.encode, base64.encode_for_json)
+)
 
 # The pure-Python backend lets the last two through.
 _BINARY_ERRORS = (protobuf.DecodeError, UnicodeDecodeError, RecursionError)
@@ -48,7 +55,7 @@ def from_json(
         max_bytes: Refuse longer input before parsing it.
     """
     tree = parse_json(data, max_bytes, wrapper.find_problems, (cls, validate, strict, big_ints))
-    return _read(tree, cls, validate, strict, big_ints)
+    return from_dict(tree, cls, validate=validate, strict=strict, big_ints=big_ints)
 
 
 def from_dict(
@@ -61,10 +68,6 @@ def from_dict(
     max_bytes: int = MAX_BYTES,
 ) -> M:
     """Like `from_json`, for JSON that is already parsed, so `max_bytes` has nothing to limit."""
-    return _read(obj, cls, validate, strict, big_ints)
-
-
-def _read(obj: Any, cls: type[M], validate: bool, strict: bool, big_ints: BigInts) -> M:
     if big_ints != "refuse":
         require_big_ints(big_ints)
     try:
@@ -101,16 +104,7 @@ def from_binary(
 
 def to_dict(message: protobuf.Message, *, timespec: Timespec = "auto") -> dict[str, Any]:
     """The message's ProtoJSON as plain Python values."""
-    millis = timespec != "auto"
-    if millis and timespec != "milliseconds":
-        raise ValueError(f'timespec must be "auto" or "milliseconds", not {timespec!r}')
-    try:
-        write = WRITERS[type(message)]
-        wire = message.SerializeToString(deterministic=True)
-        return write(wire, 0, len(wire), millis)
-    except Exception:
-        pass
-    return wrapper.to_tree(message, millis)
+    return to_tree(message, timespec, _AS_VALUES)
 
 
 def to_json(
@@ -120,8 +114,24 @@ def to_json(
 
     `timespec="milliseconds"` truncates timestamps; "auto" keeps their precision.
     """
-    tree = to_dict(message, timespec=timespec)
-    return dump_json(tree).decode() if indent is None else print_json(tree, indent)
+    if indent is None:
+        return dump_json(to_tree(message, timespec)).decode()
+    return print_json(to_tree(message, timespec), indent)
+
+
+def to_tree(
+    message: protobuf.Message, timespec: Timespec = "auto", styles: dict[str, Style] = _FOR_DUMPING
+) -> dict[str, Any]:
+    """By default, a tree that is only fit for `dump_json`."""
+    if timespec not in styles:
+        raise ValueError(f'timespec must be "auto" or "milliseconds", not {timespec!r}')
+    try:
+        write = WRITERS[type(message)]
+        wire = message.SerializeToString(deterministic=True)
+        return write(wire, 0, len(wire), styles[timespec])
+    except Exception:
+        pass
+    return wrapper.to_tree(message, styles[timespec].millis)
 
 
 def to_binary(message: protobuf.Message) -> bytes:

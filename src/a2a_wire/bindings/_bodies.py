@@ -43,7 +43,11 @@ def read_result(
         raise _error_bodies.from_body(body, status)
     if cls is Empty and not body.strip():
         return cls()
-    tree = _error_bodies.parse_answer(body, options.get("max_bytes", MAX_BYTES))
+    max_bytes = options.get("max_bytes", MAX_BYTES)
+    try:
+        tree = parse_json(body, max_bytes)
+    except DecodeError as error:
+        raise _error_bodies.for_unparsed(error, body, max_bytes) from None
     if cls is Empty and isinstance(tree, dict) and "jsonrpc" in tree:
         tree.setdefault("result", None)  # the official SDK 0.3 leaves a null result out
     result = unwrap(tree)

@@ -29,15 +29,13 @@ def result_of(request_id: RequestId, envelope: Any) -> Any:
     """The result of a response to this request. An error response raises its error."""
     if not isinstance(envelope, dict):
         raise InvalidAgentResponseError("The response is not a JSON-RPC object")
-    error, answered = envelope.get("error"), envelope.get("id")
-    # An error has a null id when the server could not read the request's.
-    is_checked = request_id is not ANY_ID and (error is None or answered is not None)
-    if error is None and (envelope.get("jsonrpc") != "2.0" or "result" not in envelope):
-        raise InvalidAgentResponseError(
-            'The response lacks "jsonrpc": "2.0", or has no result or error'
-        )
-    if is_checked and (answered != request_id or type(answered) is bool):
-        raise InvalidAgentResponseError("The response has the id of another request")
-    if error is not None:
-        raise _error_bodies.from_error_member(error)
-    return envelope["result"]
+    answered = envelope.get("id")
+    is_ours = request_id is ANY_ID or (answered == request_id and type(answered) is not bool)
+    if (error := envelope.get("error")) is not None:
+        if is_ours or answered is None:  # null when the server could not read the request's id
+            raise _error_bodies.from_error_member(error)
+    elif envelope.get("jsonrpc") != "2.0" or "result" not in envelope:
+        raise InvalidAgentResponseError('The response lacks "jsonrpc": "2.0", or a result or error')
+    elif is_ours:
+        return envelope["result"]
+    raise InvalidAgentResponseError("The response has the id of another request")

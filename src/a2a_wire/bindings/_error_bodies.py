@@ -25,12 +25,6 @@ _BY_STATUS = {
     "INTERNAL": InternalError,
     "UNIMPLEMENTED": errors.MethodNotFoundError,
 }
-_HTTP_STATUSES = {
-    "INVALID_ARGUMENT": 400, "UNAUTHENTICATED": 401, "PERMISSION_DENIED": 403, "NOT_FOUND": 404,
-    "ALREADY_EXISTS": 409, "RESOURCE_EXHAUSTED": 429, "CANCELLED": 499, "INTERNAL": 500,
-    "UNIMPLEMENTED": 501, "UNAVAILABLE": 503, "DEADLINE_EXCEEDED": 504,
-}  # fmt: skip
-_GRPC_STATUSES = {number: name for name, number in _HTTP_STATUSES.items()}
 
 
 def as_protocol_error(
@@ -80,13 +74,8 @@ def from_status(
     reason = _reason_in(details)
     cls = _BY_REASON.get(reason) if reason else _BY_STATUS.get(grpc_status)
     if cls:
-        return cls(message, details=details)
-    return ProtocolError(
-        message,
-        details=details,
-        http_status=http_status or _HTTP_STATUSES.get(grpc_status),
-        grpc_status=grpc_status or _GRPC_STATUSES.get(http_status or 0),
-    )
+        return cls(message, details=details, http_status=http_status)
+    return ProtocolError(message, details=details, http_status=http_status, grpc_status=grpc_status)
 
 
 def from_error_member(error: Any, status: int = 200) -> ProtocolError:
@@ -97,13 +86,11 @@ def from_error_member(error: Any, status: int = 200) -> ProtocolError:
             "", _text(error), [] if _text(error) else _as_details(error), http_status
         )
     code, message = error.get("code"), _text(error.get("message"))
-    if type(code) is int and not ("status" in error or "details" in error):
-        details = _as_details(error.get("data"))
-        if code in _BY_CODE:
-            return _BY_CODE[code](message, details=details)
-        unknown = from_status("", message, details, http_status)
-        unknown.code = code
-        return unknown
+    if type(code) is int and (code < 0 or not ("status" in error or "details" in error)):
+        cls = _BY_CODE.get(code, ProtocolError)
+        return cls(
+            message, details=_as_details(error.get("data")), code=code, http_status=http_status
+        )
     if type(code) is int and 400 <= code < 600:
         http_status = code
     return from_status(
@@ -143,11 +130,8 @@ def describe(body: bytes) -> str:
     return f"an HTML page titled {quote(title[1].strip())}" if title else "an HTML page"
 
 
-def parse_answer(body: bytes, max_bytes: int) -> Any:
-    """Tokenise a response or an event. What is not JSON at all is the agent's error."""
-    try:
-        return parse_json(body, max_bytes)
-    except DecodeError:
-        if len(body) > max_bytes or body.lstrip()[:1] in (b"{", b"["):
-            raise
-    raise InvalidAgentResponseError(f"Expected A2A's JSON, but got {describe(body)}")
+def for_unparsed(error: DecodeError, body: bytes, max_bytes: int) -> Exception:
+    """An answer that is not JSON at all is the agent's error, and no fault in a message."""
+    if len(body) > max_bytes or body.lstrip()[:1] in (b"{", b"["):
+        return error
+    return InvalidAgentResponseError(f"Expected A2A's JSON, but got {describe(body)}")

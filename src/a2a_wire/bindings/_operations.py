@@ -12,7 +12,7 @@ from a2a_wire_pb import SendMessageResponse, StreamResponse, a2a_pb2
 
 from .._content.events import as_response
 from .._protojson import texts
-from .._protojson.codec import to_dict
+from .._protojson.codec import to_tree
 from .._schema import policy
 
 RequestId = str | int | float | None
@@ -87,7 +87,7 @@ def result_json(request: Request, result: Any) -> dict[str, Any]:
     elif cls is Empty and result is None:
         result = Empty()
     _require(result, cls, f"{request.operation} returns")
-    return to_dict(result)
+    return to_tree(result)
 
 
 def _require(message: object, cls: type, what: str) -> None:

@@ -83,7 +83,7 @@ def match(method: str, target: str) -> tuple[Operation, dict[str, Any], dict[Fie
         if route.method == method and (found := pattern.fullmatch(path)):
             try:
                 values = [unquote(value, errors="strict") for value in found.groups()]
-                pairs = [] if route.has_body else parse_qsl(query, errors="strict")
+                pairs = parse_qsl(query, errors="strict")
             except UnicodeDecodeError:
                 raise refusal("the URL is not percent-encoded UTF-8") from None
             fields = _variables(operation.name, route.template)

@@ -36,17 +36,17 @@ class Parser:
 
     def feed(self, chunk: bytes) -> Iterator[tuple[bytes, bytes]]:
         for line in self._lines(chunk):
-            if line.startswith(b"data: ") and self._data is None:
-                self._data, self._other = line[6:], None
-            elif line:
-                self._field(line)
-            else:
+            if not line:
                 name, data = self._name, self._data
                 self._name, self._data = b"", None
                 if data:
-                    self._limit(len(data))
-                    yield name, bytes(data)
-        self._limit(len(self._partial) - _FRAMING)
+                    yield name, data if type(data) is bytes else bytes(data)
+            elif self._data is None and line[:6] == b"data: " and len(line) <= self._max_bytes:
+                self._data, self._other = line[6:], None
+            else:
+                self._field(line)
+        if self._partial:
+            self._limit(len(self._partial) - _FRAMING)
 
     def close(self) -> Iterator[tuple[bytes, bytes]]:
         """End the stream. If it was no stream, give its whole body the name `NOT_A_STREAM`."""
@@ -65,7 +65,9 @@ class Parser:
     def _lines(self, chunk: bytes) -> list[bytes]:
         if not chunk:
             return []
-        lines = bytes(chunk).splitlines()  # unlike str's, this splits on CR, LF and CRLF alone
+        lines = chunk.splitlines()  # unlike str's, this splits on CR, LF and CRLF alone
+        if chunk[-1] == 10 and not (self._partial or self._after_cr or self._at_start):
+            return lines
         if self._after_cr and chunk[0] == 10:
             del lines[0]
         self._after_cr = chunk[-1] == 13
@@ -86,10 +88,10 @@ class Parser:
         if name == b"data":
             if self._data is None:
                 self._data, self._other = value, None
-                return
-            if isinstance(self._data, bytes):
-                self._data = bytearray(self._data)
-            self._data += b"\n" + value
+            elif isinstance(self._data, bytes):
+                self._data = bytearray(b"\n").join((self._data, value))
+            else:
+                self._data += b"\n" + value
             self._limit(len(self._data))
         elif name == b"event":
             self._name = value

@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from a2a_wire_pb import StreamResponse
 
 from .._protojson.codec import ReadOptions, from_dict
 from .._protojson.problems import DecodeError, quote, refusal
-from .._protojson.syntax import MAX_BYTES
+from .._protojson.syntax import MAX_BYTES, parse_json
 from .._schema.shapes import shape_of
 from . import _error_bodies, _sse
 
@@ -34,6 +35,14 @@ def _is_of_newer_kind(obj: Any) -> bool:
     )
 
 
+def _has_content(name: bytes, data: bytes) -> bool:
+    if name == b"error":
+        raise _error_bodies.from_body(data, 200)
+    if name == _sse.NOT_A_STREAM and b"}\n{" in data:
+        raise refusal("this looks like JSON Lines, not SSE, whose lines start with data:")
+    return name not in _KEEP_ALIVES
+
+
 class EventReader:
     """`unwrap` takes a parsed event out of its envelope, or raises the error that it holds."""
 
@@ -44,7 +53,7 @@ class EventReader:
         read: Callable[..., StreamResponse] = from_dict,
     ) -> None:
         self._unwrap = unwrap
-        self._read = read
+        self._read = partial(read, **options) if options else read
         self._options = options
         self._validates = options.get("validate", True)
         self._max_bytes = options.get("max_bytes", MAX_BYTES)
@@ -58,27 +67,29 @@ class EventReader:
 
     def read(self, chunks: Iterable[bytes]) -> Iterator[StreamResponse]:
         for chunk in [chunks] if isinstance(chunks, (bytes, bytearray)) else chunks:
-            yield from self.feed(chunk)
+            yield from self.feed(bytes(chunk))
         yield from self.close()
 
     async def read_async(self, chunks: AsyncIterable[bytes]) -> AsyncIterator[StreamResponse]:
         async for chunk in chunks:
-            for event in self.feed(chunk):
+            for event in self.feed(bytes(chunk)):
                 yield event
         for event in self.close():
             yield event
 
     def _events(self, frames: Iterator[tuple[bytes, bytes]]) -> Iterator[StreamResponse]:
         for name, data in frames:
-            if name == b"error":
-                raise _error_bodies.from_body(data, 200)
-            if name in _KEEP_ALIVES:
+            if name and not _has_content(name, data):
                 continue
-            if name == _sse.NOT_A_STREAM and b"}\n{" in data:
-                raise refusal("this looks like JSON Lines, not SSE, whose lines start with data:")
-            obj = self._unwrap(_error_bodies.parse_answer(data, self._max_bytes))
             try:
-                event = self._read(obj, StreamResponse, **self._options)
+                tree = parse_json(data, self._max_bytes)
+            except DecodeError as error:
+                if data == b"[DONE]":  # a habit from other streaming APIs
+                    continue
+                raise _error_bodies.for_unparsed(error, data, self._max_bytes) from None
+            obj = self._unwrap(tree)
+            try:
+                event = self._read(obj, StreamResponse)
                 if self._validates or event.WhichOneof("payload") or not _is_of_newer_kind(obj):
                     yield event
                     continue

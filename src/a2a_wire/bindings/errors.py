@@ -24,6 +24,14 @@ __all__ = [
     "VersionNotSupportedError",
 ]
 
+# For an error outside the table, each of the two statuses follows from the other.
+_HTTP_STATUSES = {
+    "INVALID_ARGUMENT": 400, "UNAUTHENTICATED": 401, "PERMISSION_DENIED": 403, "NOT_FOUND": 404,
+    "ALREADY_EXISTS": 409, "RESOURCE_EXHAUSTED": 429, "CANCELLED": 499, "INTERNAL": 500,
+    "UNIMPLEMENTED": 501, "UNAVAILABLE": 503, "DEADLINE_EXCEEDED": 504,
+}  # fmt: skip
+_GRPC_STATUSES = {number: name for name, number in _HTTP_STATUSES.items()}
+
 
 class ProtocolError(Exception):
     """An error that an agent reports. One with no subclass keeps the codes that it came with."""
@@ -36,6 +44,8 @@ class ProtocolError(Exception):
     """The name in `google.rpc.ErrorInfo`, such as TASK_NOT_FOUND."""
     request_id: str | int | float | None = None
     """The id of the JSON-RPC request that could not be read, if that much could be."""
+    is_notification = False
+    """That request had no id, so not even this error is sent back."""
 
     def __init__(
         self,
@@ -46,10 +56,14 @@ class ProtocolError(Exception):
         http_status: int | None = None,
         grpc_status: str | None = None,
     ) -> None:
+        message = message.encode(errors="backslashreplace").decode()  # so that it can be sent
         self.message = message or self.reason.replace("_", " ").capitalize() or "Protocol error"
         self.details = list(details)
         """Objects in the JSON form of `google.protobuf.Any`, each with its `@type`."""
         self.code = self.code if code is None else code
+        if not self.reason:
+            http_status = http_status or _HTTP_STATUSES.get(grpc_status or "")
+            grpc_status = grpc_status or _GRPC_STATUSES.get(http_status or 0)
         self.http_status = http_status or self.http_status
         self.grpc_status = grpc_status or self.grpc_status
         super().__init__(self.message)

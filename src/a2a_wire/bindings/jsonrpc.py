@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from a2a_wire_pb import StreamResponse
 
 from .._content.events import Event
-from .._protojson.codec import ReadOptions, to_dict
+from .._protojson.codec import ReadOptions, to_tree
 from .._protojson.problems import DecodeError, quote
 from .._protojson.wrapper import M
 from . import _bodies, _envelopes, _error_bodies, _sse
@@ -41,7 +41,7 @@ _SERVER_ERROR = -32000  # for an error that came with no JSON-RPC code
 
 def write_request(operation: str, params: Message, *, id: RequestId) -> bytes:
     """The body that calls an operation, such as "GetTask", with its request message."""
-    return _envelopes.pack(id, method=operation_for(operation, params).name, params=to_dict(params))
+    return _envelopes.pack(id, method=operation_for(operation, params).name, params=to_tree(params))
 
 
 def read_request(body: bytes, **options: Unpack[ReadOptions]) -> Request:
@@ -55,6 +55,7 @@ def read_request(body: bytes, **options: Unpack[ReadOptions]) -> Request:
         return _read_call(envelope, options)
     except ProtocolError as error:
         error.request_id = envelope.get("id")
+        error.is_notification = "id" not in envelope and not isinstance(error, InvalidRequestError)
         raise
 
 

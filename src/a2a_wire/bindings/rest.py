@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from a2a_wire_pb import StreamResponse
 
 from .._content.events import Event
-from .._protojson.codec import ReadOptions, to_dict
+from .._protojson.codec import ReadOptions, to_dict, to_tree
 from .._protojson.problems import DecodeError, refusal
 from .._protojson.syntax import dump_json
 from .._protojson.wrapper import M
@@ -48,8 +48,9 @@ class HttpRequest(NamedTuple):
 
 def write_request(operation: str, params: Message) -> HttpRequest:
     """The HTTP request that calls an operation, such as "GetTask", with its request message."""
-    obj = to_dict(params)
-    route, target = _routes.build(operation_for(operation, params), obj)
+    called = operation_for(operation, params)
+    obj = (to_tree if called.routes[0].has_body else to_dict)(params)
+    route, target = _routes.build(called, obj)
     return HttpRequest(route.method, target, dump_json(obj) if route.has_body else b"")
 
 

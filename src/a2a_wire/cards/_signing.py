@@ -1,6 +1,7 @@
 """Canonical cards and their JSON Web Signatures. Needs the `signing` extra."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from a2a_wire_pb import AgentCard, AgentCardSignature
@@ -21,7 +22,7 @@ _STRIPPED = (
 
 
 class SignatureError(ValueError):
-    """No signature of the card verifies. The text gives the reason for each."""
+    """The card cannot be signed as asked, or none of its signatures verifies."""
 
 
 def canonical(card: AgentCard) -> bytes:
@@ -88,7 +89,12 @@ def sign(
         import jwt
     _algorithms(algorithm)
     header = {"kid": kid, "typ": "JOSE", **({"jku": jku} if jku else {})}
-    protected, _, signature = jwt.PyJWS().encode(canonical(card), key, algorithm, header).split(".")
+    payload = canonical(card)
+    try:
+        protected, _, signature = jwt.PyJWS().encode(payload, key, algorithm, header).split(".")
+    except (jwt.PyJWTError, AttributeError, NotImplementedError, TypeError, ValueError) as error:
+        text = f"cannot sign with {algorithm}: it is unknown, or needs another kind of private key"
+        raise SignatureError(text) from error
     signed = AgentCard.FromString(card.SerializeToString())
     signed.signatures.add(protected=protected, signature=signature)
     return signed
@@ -112,7 +118,8 @@ def verify(
         raise SignatureError(f"the card has over {_MAX_SIGNATURES} signatures")
     if isinstance(keys, jwt.PyJWKSet):
         keys = {key.key_id: key for key in keys.keys}
-    payload, stripped = canonical(card), _serialize(_strip(_unsigned(card)))
+    payload = canonical(card)
+    stripped = cache(lambda: _serialize(_strip(_unsigned(card))))
 
     reasons = []
     for at, signature in enumerate(card.signatures):
@@ -120,7 +127,7 @@ def verify(
             kid, key = _key_for(signature, keys, allowed)
             if _matches(signature, payload, key, allowed):
                 return kid
-            if not _matches(signature, stripped, key, allowed):
+            if not _matches(signature, stripped(), key, allowed):
                 raise ValueError("it does not match the card, or the key")
             if not allow_stripped:
                 raise ValueError(_STRIPPED)
@@ -152,6 +159,9 @@ def _key_for(signature: AgentCardSignature, keys: Any, allowed: list[str]) -> tu
     is_mixed = not all(name.startswith("HS") for name in allowed)
     if algorithm.startswith("HS") and is_mixed and isinstance(key, (str, bytes)):
         raise ValueError("beside other algorithms, an HMAC secret must be given as a PyJWK")
+    # PyJWT pins a JWK to one algorithm, guessing RS256 for an RSA key that names none.
+    if getattr(key, "key_type", None) == "RSA" and not getattr(key, "_jwk_data", {}).get("alg"):
+        key = key.key
     return kid, key
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar
 
@@ -12,6 +12,7 @@ from .._content.events import payload_of
 from .._content.free_form import fill
 from .._content.messages import strings, user_message
 from .._leaves import timestamps
+from .._protojson.codec import ReadOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,6 +29,15 @@ class Call(Generic[T]):
         self.operation = operation
         self.params = params
         self.finish = finish
+
+
+class Options(ReadOptions, total=False):
+    headers: Mapping[str, str]
+    extensions: Iterable[str]
+    trust: Iterable[str]
+    timeout: float | None
+    http_client: Any
+    grpc_channel: Any
 
 
 class SendOptions(TypedDict, total=False):
@@ -62,11 +72,14 @@ def _send_request(
         request.message.CopyFrom(user_message(message) if isinstance(message, str) else message)
     if "accepted_output_modes" in configuration:
         configuration["accepted_output_modes"] = strings(configuration["accepted_output_modes"])
-    if configuration or push_config:
-        chosen = pb.SendMessageConfiguration(
-            task_push_notification_config=push_config, **configuration
-        )
-        request.configuration.MergeFrom(chosen)
+    if push_config:
+        configuration["task_push_notification_config"] = push_config
+    if configuration:
+        own: Any = request.configuration
+        chosen = pb.SendMessageConfiguration(**configuration)
+        for name in configuration:
+            own.ClearField(name)
+        own.MergeFrom(chosen)
     if metadata is not None:
         request.ClearField("metadata")
         fill(request.metadata, metadata, "refuse")

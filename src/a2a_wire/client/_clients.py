@@ -5,18 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Coroutine, Generator
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import httpx
-
 from a2a_wire_pb import AgentCard, AgentInterface
 
-from .. import v03
-from .._protojson.codec import message_problems
-from .._protojson.problems import EncodeError, problem_at
-from ..bindings import OPERATIONS
-from . import _calls, _discovery, _http
-from ._endpoints import Endpoint, require_binding
+from . import _calls
+from ._calls import Options
 from ._methods import paged, paged_async, stream, stream_async, unary, unary_async
-from ._settings import Options, Settings, parse_url, show
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -24,6 +17,8 @@ if TYPE_CHECKING:
 
 class _BaseClient:
     _is_async: ClassVar[bool]
+    card: AgentCard | None = None
+    """The card that `connect` found."""
 
     def __init__(
         self,
@@ -35,71 +30,20 @@ class _BaseClient:
         **options: Unpack[Options],
     ) -> None:
         """Call the endpoint at `url` directly, with no card. The options are those of `connect`."""
-        require_binding(binding)
-        place = _discovery.grpc_url(url, "https") if binding == "GRPC" else parse_url(url)
-        self._settings = Settings(place, options)
-        self._endpoint = Endpoint(self._settings, place, binding, version, tenant)
-        self.card: AgentCard | None = None
-        """The card that `connect` found."""
-        self.interface = AgentInterface(
-            url=show(place), protocol_binding=binding, protocol_version=version, tenant=tenant
-        )
+        from ._session import Session  # httpx takes as long to import as all the rest
+
+        self._session = Session(self._is_async, url, binding, version, tenant, options)
+
+    @classmethod
+    def _before_discovery(cls, url: str, options: Options) -> Self:
+        if "tenant" in options or "version" in options:
+            raise TypeError("the card gives the tenant and the version; to choose, call the class")
+        return cls(url, **options)
+
+    @property
+    def interface(self) -> AgentInterface:
         """The interface in use."""
-        self._http_type: Any = httpx.AsyncClient if self._is_async else httpx.Client
-        self._http_client: Any = self._settings.http_client
-        self._channel = self._settings.grpc_channel
-        if not (self._http_client is None or isinstance(self._http_client, self._http_type)):
-            raise TypeError(f"http_client must be an httpx.{self._http_type.__name__}")
-        if self._http_client is None and binding != "GRPC":
-            self._http_client = self._http_type()
-        if binding == "GRPC":
-            self._open_channel()
-
-    def _open_channel(self) -> None:
-        from . import _grpc  # only now is the extra needed
-
-        self._channel = self._channel or _grpc.open_channel(self._endpoint, self._is_async)
-
-    def _adopt(
-        self, card: AgentCard, card_url: httpx.URL, binding: str | None, allow_v03: bool
-    ) -> None:
-        if binding is not None:
-            require_binding(binding)
-        elif self._settings.grpc_channel:
-            binding = "GRPC"
-        self.card, self.interface = card, _discovery.choose(card, binding, allow_v03)
-        self._endpoint = _discovery.endpoint_for(self.interface, card_url, self._settings)
-        if self._endpoint.binding == "GRPC":
-            self._open_channel()
-
-    def _run(self, call: _calls.Call[Any]) -> Any:
-        """A generator, blocking or async, of the call's responses."""
-        endpoint, operation, params = self._endpoint, OPERATIONS[call.operation], call.params
-        params.tenant = endpoint.tenant
-        problems = (
-            message_problems(params, False) if self._settings.reading.get("validate", True) else []
-        )
-        if getattr(params, "task_id", None) == "" and not problems:
-            problems.append(problem_at(("taskId",), "required, but missing"))
-        if problems:
-            raise EncodeError(problems)
-        if endpoint.binding != "GRPC":
-            return self._send(endpoint.exchange(operation, params))
-        from . import _grpc
-
-        return (_grpc.run_async if self._is_async else _grpc.run)(
-            self._channel, _grpc.Rpc(endpoint, operation, params)
-        )
-
-    def _send(self, exchange: _http.Exchange) -> Any:
-        return (_http.run_async if self._is_async else _http.run)(self._http_client, exchange)
-
-    def _own(self) -> tuple[Any, Any]:
-        """The HTTP client and the channel, if they are ours to close."""
-        return (
-            None if self._settings.http_client else self._http_client,
-            None if self._settings.grpc_channel else self._channel,
-        )
+        return self._session.interface
 
 
 class Client(_BaseClient):
@@ -133,26 +77,25 @@ class Client(_BaseClient):
             grpc_channel: Your own gRPC channel, likewise.
             validate, strict, big_ints, max_bytes: As for `from_json`.
         """
-        self = cls(url, **options)
+        self = cls._before_discovery(url, options)
         try:
-            found = (card, self._endpoint.url) if card else self._fetch_card(v03.from_dict)
-            self._adopt(found[0], found[1], binding, allow_v03)
+            self.card, source = (card, None) if card else self._fetch_card()
+            self._session.adopt(self.card, source, binding, allow_v03)
         except BaseException:
             self.close()
             raise
         return self
 
-    def _fetch_card(self, read: Callable[..., Any]) -> tuple[Any, httpx.URL]:
-        for exchange in _discovery.card_exchanges(self._endpoint.url, self._settings, read):
-            (card,) = self._send(exchange)
+    def _fetch_card(self, *read: Callable[..., Any]) -> tuple[AgentCard, Any]:
+        for exchange in self._session.card_exchanges(*read):
+            (card,) = self._session.send(exchange)
             if card is not None:
                 break
-        return card, exchange.url
+        return card, exchange
 
     def close(self) -> None:
         """Close the connections that this client opened."""
-        for resource in filter(None, self._own()):
-            resource.close()
+        self._session.close()
 
     def __enter__(self) -> Self:
         return self
@@ -192,10 +135,10 @@ class AsyncClient(_BaseClient):
         """Like `Client.connect`. Use the result with `async with`, or `await` it."""
 
         async def connecting() -> AsyncClient:
-            self = cls(url, **options)
+            self = cls._before_discovery(url, options)
             try:
-                found = (card, self._endpoint.url) if card else await self._fetch_card()
-                self._adopt(found[0], found[1], binding, allow_v03)
+                self.card, source = (card, None) if card else await self._fetch_card()
+                self._session.adopt(self.card, source, binding, allow_v03)
             except BaseException:
                 await self.aclose()
                 raise
@@ -203,22 +146,17 @@ class AsyncClient(_BaseClient):
 
         return _Connecting(connecting)
 
-    async def _fetch_card(self) -> tuple[Any, httpx.URL]:
-        for exchange in _discovery.card_exchanges(
-            self._endpoint.url, self._settings, v03.from_dict
-        ):
-            (card,) = [card async for card in self._send(exchange)]
+    async def _fetch_card(self) -> tuple[AgentCard, Any]:
+        for exchange in self._session.card_exchanges():
+            (card,) = [card async for card in self._session.send(exchange)]
             if card is not None:
                 break
-        return card, exchange.url
+        return card, exchange
 
     async def aclose(self) -> None:
         """Close the connections that this client opened."""
-        http_client, channel = self._own()
-        if http_client:
-            await http_client.aclose()
-        if channel:
-            await channel.close()
+        for closing in self._session.close():
+            await closing
 
     async def __aenter__(self) -> Self:
         return self

@@ -9,9 +9,10 @@ import httpx
 from a2a_wire_pb import AgentCard, AgentInterface
 
 from .._protojson.problems import quote
-from ..bindings import _bodies, _error_bodies, headers
+from ..bindings import _bodies, headers
 from ..bindings.errors import (
     InvalidAgentResponseError,
+    ProtocolError,
     UnsupportedOperationError,
     VersionNotSupportedError,
 )
@@ -20,31 +21,40 @@ from ._http import Exchange
 from ._settings import Settings, parse_url, show
 
 _CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+_MAY_MEAN_ABSENT = (200, 403, 404, 405)  # 200 with a page that a site serves for every path
 _CARD_SECONDS = 30.0
 
 
 def card_exchanges(
     url: httpx.URL, settings: Settings, read: Callable[..., Any]
 ) -> Iterator[Exchange]:
-    """An exchange for each place where the card may be. All but the last give None for a 404."""
+    """An exchange for each place the card may be. All but the last give None if it is not."""
     path, mark, query = url.raw_path.decode().partition("?")
     places = (
         [path] if path.endswith(".json") else [path.rstrip("/") + known for known in _CARD_PATHS]
     )
     urls = [url.copy_with(raw_path=f"{place}{mark}{query}".encode()) for place in places]
-    for place in urls:
+    failures: list[ProtocolError] = []
 
-        def read_body(body: bytes, status: int, is_last: bool = place is urls[-1]) -> Any:
-            if status != 404:
-                return _bodies.read_result(
-                    body, status, AgentCard, _bodies.unless_error, settings.reading, read
-                )
-            if is_last:
-                raise _error_bodies.from_status(
-                    "", f"There is no agent card at {show(urls[0])}", [], 404
-                )
+    def read_body(body: bytes, status: int) -> Any:
+        try:
+            return _bodies.read_result(
+                body, status, AgentCard, _bodies.unless_error, settings.reading, read
+            )
+        except ProtocolError as error:
+            if status not in _MAY_MEAN_ABSENT:
+                raise
+            failures.append(error)
+        if len(failures) < len(urls):
             return None
+        telling = [error for error in failures if error.http_status != 404]
+        raise (
+            telling[0]
+            if telling
+            else ProtocolError(f"There is no agent card at {show(urls[0])}", http_status=404)
+        )
 
+    for place in urls:
         exchange = Exchange(
             settings,
             "GET",
@@ -60,11 +70,13 @@ def card_exchanges(
         yield exchange
 
 
-def choose(card: AgentCard, binding: str | None, allow_v03: bool) -> AgentInterface:
+def choose(
+    card: AgentCard, binding: str | None, allow_v03: bool, prefer_http: bool
+) -> AgentInterface:
     """The card's first interface that we speak (8.3.2), with v0.3 only as the last resort."""
     offered = [i for i in card.supported_interfaces if binding in (None, i.protocol_binding)]
     usable = [i for i in offered if speaks(i.protocol_binding, i.protocol_version)]
-    if find_spec("grpc") is None:
+    if prefer_http or find_spec("grpc") is None:
         usable.sort(key=lambda interface: interface.protocol_binding == "GRPC")
     current = [i for i in usable if headers.major_minor(i.protocol_version) == "1.0"]
     if current or (usable and allow_v03):

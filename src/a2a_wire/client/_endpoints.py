@@ -1,6 +1,7 @@
 """Where calls go, and how each becomes an HTTP exchange."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,10 +13,10 @@ from a2a_wire_pb import AgentCard
 from .. import v03
 from .._content.messages import new_id
 from .._protojson.codec import from_dict
-from .._protojson.problems import quote
-from ..bindings import Operation, _bodies, _envelopes, headers, jsonrpc, rest
+from .._protojson.problems import DecodeError, EncodeError, problem_at, quote
+from ..bindings import Operation, _bodies, _envelopes, _routes, headers, jsonrpc, rest
 from ..bindings._streams import EventReader
-from ..bindings.errors import UnsupportedOperationError, VersionNotSupportedError
+from ..bindings.errors import ProtocolError, UnsupportedOperationError, VersionNotSupportedError
 from ..v03._names import EXTENSIONS_HEADER, METHODS, VERSIONS
 from ._http import Exchange
 from ._settings import Settings
@@ -56,6 +57,7 @@ class Endpoint:
         unwrap: Callable[[Any], Any]
         if self.binding == "HTTP+JSON":
             method, target, body = rest.write_request(operation.name, params)
+            _refuse_misrouting(operation, method, target)
             url, unwrap, content_type = self._below(target), _bodies.unless_error, rest.CONTENT_TYPE
         else:
             request_id = new_id()
@@ -81,7 +83,23 @@ class Endpoint:
         base, _, base_query = self.url.raw_path.decode().partition("?")
         if base_query:
             target += f"&{base_query}" if "?" in target else f"?{base_query}"
-        return self.url.copy_with(raw_path=(base.rstrip("/") + target).encode())
+        try:
+            return self.url.copy_with(raw_path=(base.rstrip("/") + target).encode())
+        except httpx.InvalidURL as error:
+            raise EncodeError(
+                [problem_at((), f"the request does not fit into a URL: {error}")]
+            ) from None
+
+
+def _refuse_misrouting(operation: Operation, method: str, target: str) -> None:
+    """Many servers, the official one among them, decode a path before they route it."""
+    path = target.partition("?")[0]
+    decoded = path.replace("%2F", "/").replace("%3A", ":")
+    with suppress(ProtocolError, DecodeError):
+        if decoded != path and (reached := _routes.match(method, decoded)[0]) is not operation:
+            raise EncodeError(
+                [problem_at((), f"an id in the URL could be taken for {reached.name}")]
+            )
 
 
 def _write_old_request(operation: str, params: Message, *, id: str) -> bytes:

@@ -1,6 +1,8 @@
 """gRPC calls: all the decisions in `Rpc`, and two short loops that do the I/O."""
 
 import asyncio
+import math
+import re
 import threading
 import time
 from collections.abc import AsyncGenerator, Generator, Iterator
@@ -35,6 +37,9 @@ def open_channel(endpoint: Endpoint, is_async: bool) -> Any:
     options = [
         ("grpc.max_receive_message_length", min(endpoint.settings.max_bytes, 2**31 - 1)),
         ("grpc.enable_retries", 0),
+        # Or a new client would inherit another's wait, of up to two minutes, after a failure.
+        ("grpc.use_local_subchannel_pool", 1),
+        ("grpc.max_reconnect_backoff_ms", 1000),
         ("grpc.min_reconnect_backoff_ms", int(CONNECT_SECONDS * 1000)),  # gRPC's connect timeout
     ]
     module: Any = grpc.aio if is_async else grpc
@@ -60,6 +65,9 @@ class Rpc:
             **self._settings.headers,
             **{k.lower(): v for k, v in self._endpoint.headers.items()},
         }
+        for name in sent:
+            if not re.fullmatch(r"[a-z0-9_.-]+(?<!-bin)", name):
+                raise ValueError(f"gRPC cannot send a header named {name!r} as text")
         path, metadata = self._operation.grpc_path, tuple(sent.items())
         if self.streams:
             self._call = channel.unary_stream(path)(self._request, metadata=metadata)
@@ -102,9 +110,11 @@ class Rpc:
         try:
             yield
         except asyncio.CancelledError:
-            if not self._stalled:
-                raise
-            raise self._silence() from None
+            if self._stalled:
+                raise self._silence() from None
+            if self._settings.is_closed and not self._settings.grpc_channel:
+                raise TransportError("the client was closed") from None
+            raise
         except grpc.RpcError as error:
             raise self._explain(error) from error
         finally:
@@ -120,7 +130,10 @@ class Rpc:
             error.details() or "",
             tuple(error.trailing_metadata() or ()),
         )
-        if self._stalled or code == "DEADLINE_EXCEEDED":
+        waited = time.monotonic() - (self.waiting_since or 0)
+        if self._stalled or (
+            code == "DEADLINE_EXCEEDED" and waited > 0.9 * (self._settings.silence or math.inf)
+        ):
             return self._silence()
         if code == "RESOURCE_EXHAUSTED" and f"vs. {self._settings.max_bytes})" in text:
             return refusal(texts.too_large(self._settings.max_bytes))

@@ -41,6 +41,7 @@ class Exchange:
         self._events = events
         self._redirects = self._status = 0
         self._received = bytearray()
+        self.feed: Callable[[bytes], Iterable[Any]] = events.feed if events else self._collect
 
     def request(self, client: httpx.Client | httpx.AsyncClient) -> httpx.Request:
         return client.build_request(
@@ -66,7 +67,7 @@ class Exchange:
                 f"The response has the unasked-for encoding {quote(encoding)}"
             )
         if not 200 <= status < 300:
-            self._events = None
+            self._events, self.feed = None, self._collect
         return False
 
     def _follow(self, location: str) -> None:
@@ -85,9 +86,7 @@ class Exchange:
         self._settings.admit(target, self.url, "a redirect")
         self.url = target
 
-    def feed(self, chunk: bytes) -> Iterable[Any]:
-        if self._events:
-            return self._events.feed(chunk)
+    def _collect(self, chunk: bytes) -> Iterable[Any]:
         self._received += chunk
         if len(self._received) > self._settings.max_bytes:
             raise refusal(texts.too_large(self._settings.max_bytes))
@@ -107,11 +106,15 @@ class Exchange:
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             cause = str(error) or "timed out"
             raise TransportError(f"cannot connect to {show(self.url)}: {cause}") from error
+        except httpx.PoolTimeout as error:
+            raise TransportError(
+                "nothing was sent: the http_client has no free connection"
+            ) from error
         except httpx.TimeoutException as error:
             raise TransportError(
                 f"{show(self.url)} was silent for longer than the timeout"
             ) from error
-        except (httpx.RequestError, httpx.InvalidURL) as error:
+        except (httpx.RequestError, httpx.InvalidURL, UnicodeError) as error:
             cause = str(error) or type(error).__name__
             raise TransportError(f"the connection to {show(self.url)} broke: {cause}") from error
 

@@ -27,7 +27,7 @@ def _named_as(build: Callable[..., Any], method: F) -> F:
 def unary(build: Callable[P, Call[T]]) -> Callable[Concatenate[Any, P], T]:
     def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
         call = build(*args, **kwargs)
-        (response,) = self._run(call)
+        (response,) = self._session.run(call)
         return call.finish(response)
 
     return _named_as(build, method)
@@ -38,7 +38,7 @@ def unary_async(
 ) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
     async def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
         call = build(*args, **kwargs)
-        (response,) = [response async for response in self._run(call)]
+        (response,) = [response async for response in self._session.run(call)]
         return call.finish(response)
 
     return _named_as(build, method)
@@ -47,7 +47,7 @@ def unary_async(
 def stream(build: Callable[P, Call[T]]) -> Callable[Concatenate[Any, P], Generator[T, None, None]]:
     def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Generator[Any, None, None]:
         call = build(*args, **kwargs)
-        with closing(self._run(call)) as events, StreamProgress(call.params) as progress:
+        with closing(self._session.run(call)) as events, StreamProgress(call.params) as progress:
             yield from map(progress.see, events)
 
     return _named_as(build, method)
@@ -58,7 +58,7 @@ def stream_async(
 ) -> Callable[Concatenate[Any, P], AsyncGenerator[T, None]]:
     async def method(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> AsyncGenerator[Any, None]:
         call = build(*args, **kwargs)
-        async with aclosing(self._run(call)) as events:
+        async with aclosing(self._session.run(call)) as events:
             with StreamProgress(call.params) as progress:
                 async for event in events:
                     yield progress.see(event)
@@ -73,7 +73,7 @@ def paged(
         call = build(*args, **kwargs)
         pages = Pages(call.params)
         while pages.has_more:
-            (page,) = self._run(call)
+            (page,) = self._session.run(call)
             yield from call.finish(page)
             pages.turn(page)
 
@@ -87,7 +87,7 @@ def paged_async(
         call = build(*args, **kwargs)
         pages = Pages(call.params)
         while pages.has_more:
-            (page,) = [page async for page in self._run(call)]
+            (page,) = [page async for page in self._session.run(call)]
             for item in call.finish(page):
                 yield item
             pages.turn(page)

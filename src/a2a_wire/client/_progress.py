@@ -14,7 +14,8 @@ class StreamProgress:
     """As a context manager, raises if the stream stops before its task has ended or paused."""
 
     def __init__(self, params: Any) -> None:
-        self._task_id: str = params.message.task_id if hasattr(params, "message") else params.id
+        self._is_send = hasattr(params, "message")
+        self._task_id: str = params.message.task_id if self._is_send else params.id
         self._has_events = self._may_end = self._has_ended = False
 
     def see(self, event: StreamResponse) -> StreamResponse:
@@ -40,10 +41,10 @@ class StreamProgress:
             return False
         if error is not None and not (isinstance(error, TransportError) and self._has_events):
             return False
-        if self._has_ended:
-            return True  # only the goodbye was lost
+        if self._has_ended or (self._may_end and self._is_send):
+            return True  # only the goodbye was lost; a subscriber, though, waits out a pause
         text = (
-            "the stream stopped before the task had ended or paused"
+            "the stream stopped before its task ended"
             if self._has_events
             else "the stream was empty"
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import httpx
@@ -14,21 +13,13 @@ from .._protojson.codec import ReadOptions
 from .._protojson.data import require_big_ints
 from .._protojson.problems import quote
 from .._protojson.syntax import MAX_BYTES
+from ._calls import Options
 from ._errors import UntrustedHostError
 
 CONNECT_SECONDS = 10.0
 SILENCE_SECONDS = 600.0
 _HTTPX_DEFAULT = httpx.Timeout(5.0)
 _is_header = re.compile(r"[\w!#$%&'*+.^`|~-]+\n([!-~]+([ \t]+[!-~]+)*)?", re.ASCII).fullmatch
-
-
-class Options(ReadOptions, total=False):
-    headers: Mapping[str, str]
-    extensions: Iterable[str]
-    trust: Iterable[str]
-    timeout: float | None
-    http_client: Any
-    grpc_channel: Any
 
 
 def parse_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
@@ -57,6 +48,7 @@ class Settings:
         }
         self.reading: ReadOptions = chosen
         require_big_ints(options.get("big_ints", "refuse"))
+        self.is_closed = False
         self.max_bytes = options.get("max_bytes", MAX_BYTES)
         self.extensions = strings(options.get("extensions", ()))
         self.http_client = options.get("http_client")
@@ -71,6 +63,8 @@ class Settings:
             self.headers.setdefault("authorization", f"Basic {secret}")
 
         self.silence = options.get("timeout", SILENCE_SECONDS)
+        if self.silence is not None and not 0 < self.silence < 2**31:
+            raise ValueError("timeout must be a number of seconds above 0, or None for no limit")
         self.http_timeout = httpx.Timeout(
             self.silence, connect=min(CONNECT_SECONDS, self.silence or CONNECT_SECONDS)
         )
@@ -82,17 +76,15 @@ class Settings:
             parse_url(t if "://" in t else f"https://{t}")
             for t in strings(options.get("trust", ()))
         ]
+        self._named_tls = url.scheme == "https"
         self._hosts = {url.host, *(place.host for place in trusted)}
         self._plain_text_hosts = {place.host for place in trusted if place.scheme == "http"}
 
     def admit(self, target: httpx.URL, source: httpx.URL, pointer: str) -> None:
         """Refuse to be led to another host, or out of TLS, without the caller's consent."""
         host = f"[{target.host}]" if ":" in target.host else target.raw_host.decode()
-        if (
-            source.scheme == "https"
-            and target.scheme == "http"
-            and target.host not in self._plain_text_hosts
-        ):
+        leaves_tls = target.scheme == "http" and (self._named_tls or source.scheme == "https")
+        if leaves_tls and target.host not in self._plain_text_hosts:
             problem, consent = "is not encrypted", f"http://{host}"
         elif target.host not in self._hosts:
             problem, consent = "is another host", host

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from google.protobuf.message import Message
@@ -39,13 +38,7 @@ def from_dict(obj: Any, cls: type[M], **options: Unpack[ReadOptions]) -> M:
 
 
 def upgrade(obj: Any, cls: type[Message]) -> Any:
-    return _translate(obj, _translators(cls)[0], DecodeError)
-
-
-@cache
-def _translators(cls: type[Message]) -> tuple[Translate | None, Translate | None]:
-    name = shape_of_class(cls).name
-    return _UPGRADES.get(name), _DOWNGRADES.get(name)
+    return _translate(obj, _UPGRADES.get(shape_of_class(cls).name), DecodeError)
 
 
 def _translate(
@@ -63,7 +56,7 @@ def _translate(
 def to_dict(message: Message, *, timespec: Timespec = "auto") -> Any:
     """`to_json` as plain Python values. A list of webhooks is a list, and `Empty` is None."""
     obj = codec.to_dict(message, timespec=timespec)
-    return _translate(obj, _translators(type(message))[1], EncodeError)
+    return _translate(obj, _DOWNGRADES.get(shape_of_class(type(message)).name), EncodeError)
 
 
 def to_json(message: Message, *, indent: int | None = None, timespec: Timespec = "auto") -> str:

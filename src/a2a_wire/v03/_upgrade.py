@@ -99,26 +99,26 @@ def _artifact(obj: Any, where: Steps, findings: Findings, is_old: bool = True) -
 _new_artifact = partial(_artifact, is_old=False)
 
 
-@on_copy
-def _status(status: Obj, where: Steps, findings: Findings) -> None:
+def _status(obj: Any, where: Steps, findings: Findings) -> Any:
+    if not isinstance(obj, dict):
+        return obj
+    status = obj.copy()
     state = status.get("state")
     if state == "unknown":
         status[_UNKNOWN_STATE] = _STATES[status.pop("state")]
     elif isinstance(state, str):
         status["state"] = _STATES.get(state, state)
-    child(status, "message", _message, where, findings)
+    if "message" in status:
+        status["message"] = _message(status["message"], (*where, "message"), findings)
+    return status
 
 
 @on_copy
 def _task(task: Obj, where: Steps, findings: Findings) -> None:
     _check_kind(task.pop("kind", None), "task", where, findings)
-    status = task.get("status")
-    is_old = (
-        isinstance(status, dict)
-        and isinstance(state := status.get("state"), str)
-        and state in _STATES
-    )
-    child(task, "status", _status, where, findings)
+    sent = task.get("status")
+    task["status"] = status = _status(sent, (*where, "status"), findings)
+    is_old = isinstance(sent, dict) and status.get("state") is not sent.get("state")
     children(task, "artifacts", _artifact if is_old else _new_artifact, where, findings)
     children(task, "history", _message, where, findings)
 
@@ -132,8 +132,7 @@ def _status_update(event: Obj, where: Steps, findings: Findings) -> None:
 
 @on_copy
 def _artifact_update(event: Obj, where: Steps, findings: Findings) -> None:
-    # Only v1.0 wraps an event in a response.
-    is_old = "kind" in event or not where
+    is_old = "kind" in event
     _check_kind(event.pop("kind", None), "artifact-update", where, findings)
     child(event, "artifact", _artifact if is_old else _new_artifact, where, findings)
 
@@ -197,13 +196,16 @@ def _push_config(config: Obj, where: Steps, findings: Findings) -> None:
         findings.error((*where, outer), texts.expected("an object", nested))
 
 
-def _push_configs(obj: Any, where: Steps, findings: Findings) -> Any:
-    if not isinstance(obj, (list, tuple)):
-        return obj
-    key = SentAs("configs")
-    page = {key: obj}
-    children(page, key, _push_config, where, findings)
-    return page
+def _page(key: str, item: Translate) -> Translate:
+    def translate(obj: Any, where: Steps, findings: Findings) -> Any:
+        if not isinstance(obj, (dict, list, tuple)):
+            return obj
+        name = key if isinstance(obj, dict) else SentAs(key)  # v0.3 sends a bare list
+        page = dict(obj) if isinstance(obj, dict) else {name: obj}
+        children(page, name, item, where, findings)
+        return page
+
+    return translate
 
 
 @on_copy
@@ -265,7 +267,8 @@ BY_TYPE: dict[str, Translate] = {
     "SendMessageResponse": _response("task", "message"),
     "AuthenticationInfo": _authentication,
     "TaskPushNotificationConfig": _push_config,
-    "ListTaskPushNotificationConfigsResponse": _push_configs,
+    "ListTaskPushNotificationConfigsResponse": _page("configs", _push_config),
+    "ListTasksResponse": _page("tasks", _task),
     "SendMessageConfiguration": _configuration,
     "SendMessageRequest": _send_request,
     "GetTaskRequest": _task_request(_no_metadata),

@@ -2,88 +2,15 @@
 
 from typing import Any
 
-from a2a_wire_pb import SecurityScheme
-
 from .._protojson import texts
 from .._protojson.problems import Findings, SentAs, Steps
-from .._schema.shapes import shape_of
 from ..bindings.headers import major_minor
-from ._names import SCHEME_TYPES
+from . import _upgrade_security as security
 from ._trees import Obj, Translate, child, children, key_in, move_in, on_copy
 
-_SCHEME = shape_of(SecurityScheme.DESCRIPTOR)
-_OLD_SCHEME_KEYS = {"type", "in", "in_"} | {
-    key for kind in _SCHEME.fields for key in kind.shape.by_key
-}
 
-
-def _lift_case(obj: Obj, oneof: str, where: Steps, findings: Findings) -> None:
-    """The JS SDK sends a oneof as it holds it in memory: `{"$case": name, "value": ...}`."""
-    member = obj.get(oneof)
-    if isinstance(member, dict) and isinstance(member.get("$case"), str):
-        del obj[oneof]
-        move_in(obj, SentAs(member["$case"], oneof, "value"), member.get("value"), where, findings)
-
-
-@on_copy
-def _flows(flows: Obj, where: Steps, findings: Findings) -> None:
-    _lift_case(flows, "flow", where, findings)
-
-
-@on_copy
-def _oauth(scheme: Obj, where: Steps, findings: Findings) -> None:
-    child(scheme, "flows", _flows, where, findings)
-
-
-@on_copy
-def _scheme(scheme: Obj, where: Steps, findings: Findings) -> None:
-    _lift_case(scheme, "scheme", where, findings)
-    old = {key: scheme.pop(key) for key in list(scheme) if key in _OLD_SCHEME_KEYS}
-    if old and all(field.value_in(scheme) is None for field in _SCHEME.fields):
-        kind = old.pop("type", None)
-        if not isinstance(kind, str) or kind not in SCHEME_TYPES:
-            findings.error((*where, "type"), f"expected one of {', '.join(SCHEME_TYPES)}")
-            return
-        if kind == "apiKey" and "location" not in old:
-            place = "in_" if "in_" in old else "in"
-            old[SentAs("location", place)] = old.pop(place, None)
-        member = SentAs(SCHEME_TYPES[kind])
-        move_in(scheme, member, old, where, findings)
-    for key in [key for key in scheme if key in ("oauth2SecurityScheme", "oauth2_security_scheme")]:
-        child(scheme, key, _oauth, where, findings)
-
-
-@on_copy
-def _requirement(requirement: Obj, where: Steps, findings: Findings) -> None:
-    # v0.3 maps each scheme's name straight to its scopes, so no key here may be ignored.
-    names = [k for k, v in requirement.items() if k != "schemes" or isinstance(v, (list, tuple))]
-    bare = {name: requirement.pop(name) for name in names}
-    schemes = requirement.get("schemes")
-    if schemes is not None and not isinstance(schemes, dict):
-        return
-    merged = {name: _scopes(scopes) for name, scopes in (schemes or {}).items()}
-    for name, scopes in bare.items():
-        key = SentAs(name, name, up=1) if isinstance(name, str) else name
-        if merged.setdefault(key, _scopes(scopes)) != _scopes(scopes):
-            findings.error((*where, str(name)), "differs from the same scheme under schemes")
-    if merged:
-        requirement["schemes"] = merged
-
-
-def _scopes(scopes: Any) -> Any:
-    return {SentAs("list"): scopes} if isinstance(scopes, (list, tuple)) else scopes
-
-
-def _security(holder: Obj, where: Steps, findings: Findings) -> None:
-    key, old = key_in(holder, "securityRequirements"), holder.pop("security", None)
-    if old is not None and holder.get(key) in (None, []):
-        holder.pop(key, None)
-        key = SentAs("securityRequirements", "security")
-        holder[key] = old
-    children(holder, key, _requirement, where, findings)
-
-
-_skill = on_copy(_security)
+def _skill(aliases: security.Aliases) -> Translate:
+    return on_copy(lambda skill, *context: security.requirements(skill, aliases, *context))
 
 
 @on_copy
@@ -159,16 +86,11 @@ def _identity(interface: Obj, with_version: bool) -> tuple[str, ...]:
 @on_copy
 def _card(card: Obj, where: Steps, findings: Findings) -> None:
     _interfaces(card, where, findings)
-    _security(card, where, findings)
-    children(card, "skills", _skill, where, findings)
+    aliases = security.schemes(card, where, findings)
+    security.requirements(card, aliases, where, findings)
+    children(card, "skills", _skill(aliases), where, findings)
     if isinstance(card.get("authentication"), dict) and card["authentication"].get("schemes"):
         findings.error((*where, "authentication"), "this form from before v0.2 has no twin in v1.0")
-
-    key = key_in(card, "securitySchemes")
-    if isinstance(card.get(key), dict):
-        card[key] = {
-            name: _scheme(v, (*where, key, str(name)), findings) for name, v in card[key].items()
-        }
 
     child(card, "capabilities", _capabilities, where, findings)
     old = key_in(card, "supportsAuthenticatedExtendedCard")
@@ -184,9 +106,6 @@ BY_TYPE: dict[str, Translate] = {
     "AgentCard": _card,
     "AgentCapabilities": _capabilities,
     "AgentInterface": _lone_interface,
-    "AgentSkill": _skill,
-    "SecurityRequirement": _requirement,
-    "SecurityScheme": _scheme,
-    "OAuth2SecurityScheme": _oauth,
-    "OAuthFlows": _flows,
+    "AgentSkill": _skill({}),
+    **security.BY_TYPE,
 }
