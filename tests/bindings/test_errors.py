@@ -132,3 +132,11 @@ def test_the_status_that_was_seen_is_kept():
             "UNAUTHENTICATED",
             "\\ud800",
         )
+
+
+def test_details_with_numbers_that_a_double_cannot_hold():
+    value = {"@type": "type.googleapis.com/google.protobuf.Value", "value": 10**400}
+    error = errors.InternalError(details=[value, {"n": float("inf")}])
+    assert grpc.read_error(*grpc.write_error(error)).details[1:] == [
+        {**value, "value": str(10**400)}
+    ]

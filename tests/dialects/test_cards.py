@@ -17,7 +17,7 @@ from support.samples import captures, card_json, each, payloads, problems_of
 KEY = ec.generate_private_key(ec.SECP256R1())
 FLOW = {"tokenUrl": "https://a.example/token", "scopes": {"read": "Reads"}}
 SCHEMES = {"o": {"oauth2SecurityScheme": {"flows": {"clientCredentials": FLOW}}}}
-TWO_FLOWS = {"type": "oauth2", "flows": {"password": FLOW, "clientCredentials": FLOW}}
+TWO_FLOWS = {"type": "oauth2", "flows": {"clientCredentials": FLOW, "password": FLOW}}
 FULL = card_json(
     securitySchemes=SCHEMES,
     securityRequirements=[{"schemes": {"o": {"list": ["read"]}}}],

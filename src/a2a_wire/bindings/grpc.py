@@ -15,8 +15,7 @@ from google.rpc import code_pb2, error_details_pb2, status_pb2  # noqa: F401  (r
 
 from .._content.free_form import fill, plain
 from .._leaves import base64
-from .._protojson.problems import DecodeError
-from .._protojson.syntax import dump_json, parse_json
+from .._protojson.problems import DecodeError, EncodeError
 from . import _error_bodies
 from .errors import ProtocolError
 
@@ -32,6 +31,7 @@ _UNPACKABLE = (
     TypeError,
     ValueError,
     AttributeError,
+    OverflowError,
 )
 
 
@@ -43,14 +43,14 @@ class GrpcStatus(NamedTuple):
 
 
 def write_error(error: ProtocolError | DecodeError) -> GrpcStatus:
-    """The status to end a call with. Details that do not fit into gRPC's trailers are left out."""
+    """The status to end a call with. Details that gRPC's trailers cannot hold are left out."""
     error = _error_bodies.as_protocol_error(error)
     is_code = error.grpc_status in code_pb2.Code.keys() and error.grpc_status != "OK"  # noqa: SIM118
     code = error.grpc_status if is_code else "UNKNOWN"
     message = error.message.encode(errors="replace")[:_MAX_MESSAGE_BYTES].decode(errors="ignore")
-    details = [_pack(detail) for detail in _error_bodies.details_to_send(error)]
+    details = list(filter(None, map(_pack, _error_bodies.details_to_send(error))))
     if error.reason and all(detail.type_url != _error_bodies.ERROR_INFO for detail in details):
-        details.insert(0, _pack(_error_bodies.error_info(error)))
+        details[:0] = filter(None, [_pack(_error_bodies.error_info(error))])
     status = status_pb2.Status(code=code_pb2.Code.Value(code), message=message)
     for detail in details:
         if status.ByteSize() + detail.ByteSize() <= _MAX_STATUS_BYTES:
@@ -75,16 +75,19 @@ def read_error(
     )
 
 
-def _pack(detail: dict[str, Any]) -> Packed:
-    with suppress(*_UNPACKABLE):
-        return json_format.ParseDict(parse_json(dump_json(detail)), Packed())  # it edits its input
+def _pack(detail: dict[str, Any]) -> Packed | None:
+    """A detail in its own binary form if we know that, and otherwise as a Struct."""
     with suppress(*_UNPACKABLE):
         if detail.keys() == {"@type", "@bytes"}:
             return Packed(type_url=detail["@type"], value=base64.decode(detail["@bytes"]))
-    packed, struct = Packed(), Struct()
-    fill(struct, detail, "string")
-    packed.Pack(struct)
-    return packed
+        if "/google.rpc." in detail["@type"]:
+            return json_format.ParseDict(dict(detail), Packed())  # it edits its input
+    with suppress(EncodeError):
+        packed, struct = Packed(), Struct()
+        fill(struct, detail, "string")
+        packed.Pack(struct)
+        return packed
+    return None
 
 
 def _unpack(detail: Packed) -> dict[str, Any]:

@@ -86,7 +86,7 @@ def _old_flows(scheme: Any) -> list[str]:
     is_old = isinstance(scheme, dict) and key_in(scheme, "oauth2SecurityScheme") not in scheme
     flows = scheme.get("flows") if is_old else None
     return (
-        [key for key in _FLOWS.by_key if flows.get(key) is not None]
+        [k for k, flow in flows.items() if k in _FLOWS.by_key and flow is not None]
         if isinstance(flows, dict)
         else []
     )
