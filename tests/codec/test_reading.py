@@ -38,6 +38,9 @@ def test_every_unicode_encoding(encoding, container):
     [
         ('{"text": "é"}'.encode("cp1252"), "", "UTF-8"),
         ("<html>", "", "HTML"),
+        ("```json\n{}\n```", "", "Markdown"),
+        ('{"text": "a" // why\n}', "", "comment"),
+        ('{"text": "a",\n}', "", "comma before"),
         (b"\n\x02m1 \x01", "", "binary"),
         ("data: {}\n\n", "", "SSE"),
         ('{"text": "a"}\n{"text": "b"}', "", "JSON Lines"),

@@ -80,7 +80,7 @@ def test_unknown_binary_fields_inside_data_are_dropped_not_misread():
 def test_output_is_the_same_in_every_process():
     code = (
         "import a2a_wire as w; keys = {f'k{n}' for n in range(50)};"
-        "card = w.AgentCard(security_schemes={k: {} for k in keys});"
+        "card = w.AgentCard(security_schemes={k: w.SecurityScheme() for k in keys});"
         "card.signatures.add().header.update(dict.fromkeys(keys, 1));"
         "print(w.to_json(card), w.to_binary(card))"
     )

@@ -158,7 +158,7 @@ def test_the_canonical_form_keeps_what_is_required_or_was_set():
     card = AgentCard(
         name="é",
         icon_url="",
-        security_requirements=[{"schemes": {"b": {}}}],
+        security_requirements=[{"schemes": {"b": a2a.StringList()}}],
         signatures=[{}],
         provider={},
     )

@@ -87,8 +87,10 @@ async def main(port):
             for binding, url in addresses.items()
         ],
         capabilities={"streaming": True, "push_notifications": True, "extended_agent_card": True},
-        security_schemes={"bearer": {"http_auth_security_scheme": {"scheme": "Bearer"}}},
-        security_requirements=[{"schemes": {"bearer": {"list": ["read"]}}}],
+        security_schemes={
+            "bearer": types.SecurityScheme(http_auth_security_scheme={"scheme": "Bearer"})
+        },
+        security_requirements=[{"schemes": {"bearer": types.StringList(list=["read"])}}],
         default_input_modes=["*/*"],
         default_output_modes=["*/*"],
         skills=[{"id": "demo", "name": "Demo", "description": "Demo", "tags": ["demo"]}],

@@ -3,6 +3,7 @@
 import copy
 import math
 import re
+from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from typing import Any
 
@@ -91,7 +92,7 @@ def read_opaque(value: Any, field: Field) -> Any:
     if descriptor.file.name == WRAPPERS_FILE:
         inner = Field(descriptor.fields[0], "")
         read = READERS[inner.kind](value, inner)
-        return base64.encode(read) if inner.kind == "bytes" else read
+        return urlsafe_b64encode(read).decode() if inner.kind == "bytes" else read
     try:
         value = copy.deepcopy(value)
         json_format.ParseDict(value, message_factory.GetMessageClass(descriptor)(), True)

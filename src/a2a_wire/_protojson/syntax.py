@@ -17,6 +17,11 @@ JsonText = str | bytes | bytearray | memoryview
 
 _MAX_NESTING = 200  # jiter's own limit
 _NOT_JSON = object()
+_OTHER_FORMATS = {
+    ("<",): "this is HTML or XML, not JSON",
+    ("```",): "this is a Markdown code fence; keep only the JSON inside it",
+    ("data:", "event:"): "this is an SSE stream, not JSON; use read_stream, or `a2a-wire assemble`",
+}
 
 dump_json = msgspec.json.Encoder().encode
 
@@ -99,10 +104,16 @@ def _explain(error: json.JSONDecodeError) -> str:
         return "the input is empty"
     if any(character < " " and character not in "\t\r\n" for character in error.doc[:40]):
         return "this looks like binary, not JSON; use from_binary"
-    if start.startswith("<"):
-        return "this is HTML or XML, not JSON"
-    if start.startswith(("data:", "event:")):
-        return "this is an SSE stream, not JSON; use read_stream, or `a2a-wire assemble`"
+    for opening, explanation in _OTHER_FORMATS.items():
+        if start.startswith(opening):
+            return explanation
+    rest = error.doc[error.pos : error.pos + 80].lstrip()
+    if rest.startswith(("//", "/*", "#")):
+        return f"there is a comment at {place}, and JSON has none"
+    if "trailing comma" in error.msg or (
+        rest[:1] in ("}", "]") and error.doc[: error.pos].rstrip().endswith(",")
+    ):
+        return "there is a comma before a closing bracket, which JSON forbids, near " + place
     if error.msg == "Extra data":
         return f"more follows the JSON value at {place}; JSON Lines has one value a line"
     if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
