@@ -1,6 +1,7 @@
 """How the time of each interface grows with ten times the input. Linear is 10x."""
 
 import contextlib
+import gc
 import io
 import json
 import os
@@ -98,6 +99,7 @@ def growth():
     header("Interface", "2,000 items", "20,000 items", "Growth")
     with tempfile.TemporaryDirectory() as folder:
         small, large = _work(2000, Path(folder)), _work(20_000, Path(folder))
+        gc.freeze()  # or each full collection would walk the inputs of all the other rows
         for name in small:
             few, many = best_times(small[name], large[name], rounds=3)
             row(name, duration(few), duration(many), ratio(many / few))

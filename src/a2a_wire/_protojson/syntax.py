@@ -39,7 +39,7 @@ def parse_json(
 ) -> Any:
     """Tokenise. A refusal also lists `other_problems(tree, *settings)`, if a tree can be built."""
     if type(data) is not bytes:
-        if not isinstance(data, JsonText):
+        if not isinstance(data, (str, bytes, bytearray, memoryview)):
             raise TypeError(f"expected JSON as str or bytes, not {type(data).__name__}")
         if len(data) > max_bytes:
             raise refusal(texts.too_large(max_bytes))

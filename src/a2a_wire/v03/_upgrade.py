@@ -113,14 +113,18 @@ def _status(obj: Any, where: Steps, findings: Findings) -> Any:
     return status
 
 
-@on_copy
-def _task(task: Obj, where: Steps, findings: Findings) -> None:
-    _check_kind(task.pop("kind", None), "task", where, findings)
+def _task(obj: Any, where: Steps, findings: Findings) -> Any:
+    if not isinstance(obj, dict):
+        return obj
+    task = obj.copy()
+    if (kind := task.pop("kind", None)) != "task":
+        _check_kind(kind, "task", where, findings)
     sent = task.get("status")
     task["status"] = status = _status(sent, (*where, "status"), findings)
     is_old = isinstance(sent, dict) and status.get("state") is not sent.get("state")
     children(task, "artifacts", _artifact if is_old else _new_artifact, where, findings)
     children(task, "history", _message, where, findings)
+    return task
 
 
 @on_copy
