@@ -35,7 +35,10 @@ def run(args: argparse.Namespace) -> int:
         nullcontext(sys.stdout.buffer) if to_stdout else replacing(args.output) as output,
     ):
         if args.target != "binary":
-            output.writelines(converted)
+            for piece in converted:
+                output.write(piece)
+                if on_terminal:
+                    output.flush()
             return OK
         first, second = next(converted, None), next(converted, None)
         if first is None or second is not None:

@@ -1,6 +1,6 @@
 """Server-sent events, as the HTML standard frames them.
 
-The SSE libraries for Python have no size limit, and drop an event that is cut short in silence.
+`httpx-sse` will not do: it has no size limit, and drops an event that is cut short in silence.
 """
 
 from collections.abc import Iterator
