@@ -3,7 +3,9 @@
 import datetime as dt
 import gzip
 import ipaddress
+import os
 import ssl
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,6 +20,7 @@ import a2a_wire as a2a
 from a2a_wire.bindings import errors
 from a2a_wire.client import Client, IncompleteStreamError, TransportError, UntrustedHostError
 from support.clients import both_clients, connected
+from support.processes import run
 from support.samples import message_json, task_json
 from support.scripted import ScriptedServer
 
@@ -356,3 +359,32 @@ def test_a_site_that_answers_every_path_with_a_page(scripted):
         assert (
             Client.connect(scripted.url, http_client=http).interface.protocol_binding == "JSONRPC"
         )
+
+
+def test_grpc_over_tls(tls_server, tmp_path):
+    secure, pem = tls_server[0], tmp_path / "server.pem"
+    answer = a2a.to_binary(a2a.SendMessageResponse(message=a2a.agent_message("over TLS")))
+    methods = {"SendMessage": grpc.unary_unary_rpc_method_handler(lambda *_: answer)}
+    with ThreadPoolExecutor(1) as pool:
+        server = grpc.server(
+            pool, [grpc.method_handlers_generic_handler("lf.a2a.v1.A2AService", methods)]
+        )
+        port = server.add_secure_port(
+            "127.0.0.1:0", grpc.ssl_server_credentials([(pem.read_bytes(),) * 2])
+        )
+        server.start()
+        secure.offer((f"127.0.0.1:{port}", "GRPC"), capabilities={})
+        roots = dict.fromkeys(["SSL_CERT_FILE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"], str(pem))
+        try:
+            printed = run(
+                sys.executable,
+                "-m",
+                "a2a_wire",
+                "send",
+                secure.url,
+                "x",
+                env={**os.environ, **roots},
+            )
+        finally:
+            server.stop(0).wait()
+    assert printed == "over TLS\n"

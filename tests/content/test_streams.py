@@ -260,6 +260,5 @@ def test_nothing_is_lost_between_messages_and_snapshots():
         assembler.apply(status("WORKING", message_json(metadata={"percent": percent})))
     assert len(assembler.task.history) == 4
     assembler.apply(chunk({"text": "a"}, last=True))
-    assembler.apply(assembler.task)
-    with pytest.raises(ValueError, match="last chunk"):
-        assembler.apply(chunk({"text": "b"}))
+    assembler.apply(assembler.task)  # a replaced artifact is open again
+    assert (assembler.apply(chunk({"text": "b"})), text_of(assembler.task)) == ("b", "ab")

@@ -128,7 +128,7 @@ class TaskAssembler:
                 if key in self._artifacts:
                     key = at  # a repeated id is the agent's mistake, and no reason to lose content
                 new_text.append(self._piece(_text_beyond(earlier.get(key), artifact), key))
-                self._store(key, artifact.SerializeToString(), _is_sealed(earlier.get(key)))
+                self._artifacts[key] = artifact.SerializeToString()
         if task.history:
             self._history = [message.SerializeToString() for message in task.history]
             self._in_history = set(map(_identity, task.history))
@@ -163,7 +163,7 @@ class TaskAssembler:
             self._store(key, chunk.SerializeToString(), event.last_chunk)
             return self._piece(text, key)
 
-        is_sealed = _is_sealed(known)
+        is_sealed = type(known) is _Sealed if isinstance(known, bytes) else known.is_sealed
         if is_sealed and is_append:
             raise ValueError(f"artifact {quote(key)} got an append after its last chunk")
         if isinstance(known, bytes):
@@ -176,10 +176,6 @@ class TaskAssembler:
 
     def _store(self, key: Hashable, artifact: bytes, is_sealed: bool) -> None:
         self._artifacts[key] = _Sealed(artifact) if is_sealed else artifact
-
-
-def _is_sealed(artifact: bytes | ArtifactDraft | None) -> bool:
-    return artifact.is_sealed if isinstance(artifact, ArtifactDraft) else type(artifact) is _Sealed
 
 
 def _serialized(artifact: bytes | ArtifactDraft) -> bytes:
