@@ -281,3 +281,8 @@ def test_an_rsa_jwk_that_names_no_algorithm_and_a_key_that_cannot_sign():
     for wrong in (key, KEY.public_key()):
         with pytest.raises(cards.SignatureError, match="another kind of private key"):
             cards.sign(read(FULL), wrong, kid="k")
+
+
+def test_a_card_without_capabilities_downgrades_to_stable_text():
+    text = v03.to_json(read({"url": "u"}, validate=False))
+    assert v03.to_json(cards.from_json(text, validate=False)) == text

@@ -86,9 +86,9 @@ def _interfaces(card: Obj, where: Steps, findings: Findings) -> None:
 
 
 def _card(card: Obj, where: Steps, findings: Findings) -> Any:
-    card = {"name": "", **card}
+    card = {"name": "", "capabilities": {}, **card}
     _interfaces(card, where, findings)
-    if "extendedAgentCard" in card.setdefault("capabilities", {}):
+    if "extendedAgentCard" in card["capabilities"]:
         card["supportsAuthenticatedExtendedCard"] = card["capabilities"].pop("extendedAgentCard")
     child(card, "capabilities", _capabilities, where, findings)
     for name in card.get("securitySchemes", ()):
