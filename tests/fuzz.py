@@ -100,7 +100,8 @@ def old_dialect(data):
     body, cls, options = typed(data)
     with suppress(DecodeError, EncodeError):
         text = v03.to_json(v03.from_json(body, cls, **options))
-        assert v03.to_json(v03.from_json(text, cls, validate=False)) == text
+        # As values: a field that v0.3 requires has no fixed place when it is filled in.
+        assert v03.to_dict(v03.from_json(text, cls, validate=False)) == json.loads(text)
 
 
 def _typed_seeds():

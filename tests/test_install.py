@@ -36,7 +36,7 @@ def test_a_new_environment(source, tmp_path):
         run(bin_dir / "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
         location = next(tmp_path.glob("*.whl")).as_uri()
     else:
-        location = f"git+{ROOT.as_uri()}"
+        location = f"git+file://localhost{ROOT}"  # older pips want a host
     run(bin_dir / "pip", "install", f"a2a-wire @ {location}")
     installed = {p["name"] for p in json.loads(run(bin_dir / "pip", "list", "--format=json"))}
     assert len(installed - {"pip", "setuptools"}) <= 8

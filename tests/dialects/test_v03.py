@@ -285,3 +285,9 @@ def test_conversing_with_a_real_0_3_server(cls, old_agent):
 def test_a_version_that_the_client_does_not_speak(old_agent):
     with pytest.raises(errors.VersionNotSupportedError):
         Client(old_agent, "HTTP+JSON", version="0.3")
+
+
+def test_a_filled_in_configuration_survives_another_round():
+    old = v03.to_dict(a2a.SendMessageRequest(metadata={}))
+    assert old == {"metadata": {}, "configuration": {"blocking": True}}
+    assert v03.to_dict(v03.from_dict(old, a2a.SendMessageRequest, validate=False)) == old
