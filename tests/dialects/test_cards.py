@@ -286,3 +286,12 @@ def test_an_rsa_jwk_that_names_no_algorithm_and_a_key_that_cannot_sign():
 def test_a_card_without_capabilities_downgrades_to_stable_text():
     text = v03.to_json(read({"url": "u"}, validate=False))
     assert v03.to_json(cards.from_json(text, validate=False)) == text
+
+
+def test_interfaces_that_lack_a_url_do_not_multiply():
+    card = read({"additionalInterfaces": [{}, {"url": ""}]}, validate=False)
+    assert len(card.supported_interfaces) == 1
+    assert (
+        cards.from_json(v03.to_json(card), validate=False).supported_interfaces
+        == card.supported_interfaces
+    )

@@ -262,9 +262,10 @@ def test_conversing_with_a_real_0_3_server(cls, old_agent):
         ]
         assert list(agent.send_message(a2a.user_message(*parts)).artifacts[0].parts) == parts
 
-        *_, question = agent.stream_message("ask")
-        task = agent.send_message(a2a.reply(question, "red"))
-        assert (a2a.is_terminal(task), a2a.text_of(agent.get_task(task.id))) == (True, "red")
+        # The question is not streamed: this server's clean-up after a stream races the next turn.
+        question = agent.send_message("ask")
+        *_, last = agent.stream_message(a2a.reply(question, "red"))
+        assert (a2a.is_terminal(last), a2a.text_of(agent.get_task(question.id))) == (True, "red")
 
         task = agent.send_message("slow", return_immediately=True)
         authentication = {"scheme": "Bearer", "credentials": "c"}

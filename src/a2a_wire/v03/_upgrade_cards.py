@@ -79,7 +79,10 @@ def _identity(interface: Obj, with_version: bool) -> tuple[str, ...]:
     values = (
         interface.get(key_in(interface, k)) for k in ("url", "protocolBinding", "protocolVersion")
     )
-    url, binding, version = (v if isinstance(v, str) else str(id(interface)) for v in values)
+    # A value of the wrong type equals no other, so that it stays for the codec to refuse.
+    url, binding, version = (
+        v or "" if isinstance(v, str | None) else str(id(interface)) for v in values
+    )
     return url, binding, major_minor(version) if with_version else ""
 
 
