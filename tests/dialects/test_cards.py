@@ -288,10 +288,14 @@ def test_a_card_without_capabilities_downgrades_to_stable_text():
     assert v03.to_json(cards.from_json(text, validate=False)) == text
 
 
-def test_interfaces_that_lack_a_url_do_not_multiply():
-    card = read({"additionalInterfaces": [{}, {"url": ""}]}, validate=False)
-    assert len(card.supported_interfaces) == 1
+def test_incomplete_interfaces_neither_multiply_nor_vanish():
+    incomplete = {"additionalInterfaces": [{}, {"url": ""}]}
+    card = read({"url": "u", **incomplete}, validate=False)
+    assert len(card.supported_interfaces) == 2
     assert (
         cards.from_json(v03.to_json(card), validate=False).supported_interfaces
         == card.supported_interfaces
+    )
+    assert "supportedInterfaces" in problems_of(
+        v03.to_json, read(incomplete, validate=False), raises=a2a.EncodeError
     )

@@ -67,12 +67,14 @@ def _interfaces(card: Obj, where: Steps, findings: Findings) -> None:
     """A v0.3 card has one version and no tenants. If that leaves an interface out, or changes their
     order, `supportedInterfaces` stays beside the v0.3 fields, as in the official servers' cards."""
     listed = card.get("supportedInterfaces", [])
-    usable = [interface for interface in listed if "tenant" not in interface]
+    usable = [i for i in listed if i.keys() == {"url", "protocolBinding", "protocolVersion"}]
     if not usable:
-        findings.error((*where, "supportedInterfaces"), "v0.3 needs an interface with no tenant")
+        findings.error(
+            (*where, "supportedInterfaces"), "v0.3 needs a complete interface that has no tenant"
+        )
         return
-    version = next(filter(_is_old, usable), usable[0]).get("protocolVersion", "")
-    chosen = [interface for interface in usable if interface.get("protocolVersion", "") == version]
+    version = next(filter(_is_old, usable), usable[0])["protocolVersion"]
+    chosen = [interface for interface in usable if interface["protocolVersion"] == version]
     main, *more = (_interface(interface, where, findings) for interface in chosen)
     card |= {
         "url": main["url"],
