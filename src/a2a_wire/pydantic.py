@@ -3,7 +3,7 @@
 `ProtoJSON[Task]` holds a `Task`, also for type checkers; the codec reads and writes it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -137,5 +137,4 @@ def _request_body(codec: _Codec) -> Any:
 
     # The unused `body` parameter puts the message's schema into the OpenAPI document.
     read.__annotations__["body"] = Annotated[Any, _Codec(codec.cls, describes_only=True), Body()]
-    dependency: Callable[..., Any] = read
-    return Depends(dependency)
+    return Depends(read)

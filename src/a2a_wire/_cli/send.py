@@ -3,7 +3,6 @@
 import argparse
 import os
 import shlex
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from .._protojson.syntax import print_json
 from ..client import Client
 from .arguments import network_options
 from .network import explaining_agent_errors
+from .records import open_input
 from .terminal import FAILED, OK, UsageError, escape_json, note, say
 
 
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     files = [file_part(path) for path in args.file]
     text = args.text
     if text == "-":
-        with open_text(sys.stdin.buffer) as source:
+        with open_input("-") as file, open_text(file) as source:
             text = source.read()
     parts = [text, *files] if text or not files else files
     message = user_message(*parts, task_id=args.task, context_id=args.context)
@@ -48,8 +48,8 @@ def run(args: argparse.Namespace) -> int:
             ):
                 answer.show(event)
         finally:
-            answer.finish()
-    return answer.report()
+            task = answer.finish()
+    return answer.report(task)
 
 
 class _Answer:
@@ -97,10 +97,10 @@ class _Answer:
         if self._mid_line:
             self._print("\n")
 
-    def finish(self) -> None:
+    def finish(self) -> Task | None:
         self._end_line()
         if (task := self._assembler.task) is None:
-            return
+            return None
         parts = (part for artifact in task.artifacts for part in artifact.parts)
         caveat = "" if is_terminal(task) or is_interrupted(task) else " (it may be incomplete)"
         self._deliver_all(
@@ -112,6 +112,7 @@ class _Answer:
             for message in task.history[-1:]:  # some agents answer only there
                 if message.role == Role.ROLE_AGENT:
                     self._show_once(message, is_remark=False)
+        return task
 
     def _deliver_all(self, parts: Iterable[Part], caveat: str = "") -> None:
         for part in parts:
@@ -123,8 +124,8 @@ class _Answer:
                 self._end_line()
                 say(part.url if kind == "url" else escape_json(print_json(data_of(part), None)))
 
-    def report(self) -> int:
-        task, state = self._assembler.task, self._assembler.state
+    def report(self, task: Task | None) -> int:
+        state = self._assembler.state
         if task is None or self._status is None or state == TaskState.TASK_STATE_COMPLETED:
             return OK
         name = TaskState.Name(state) if state in TaskState.values() else f"state {state}"

@@ -7,6 +7,8 @@ from pathlib import PurePosixPath
 
 from a2a_wire_pb import Part
 
+from .messages import strings
+
 _BYTES = "application/octet-stream"
 _PARAMETER = re.compile(r'([^\s;=]+)=(?:"([^"]*)"|([^;]*))')
 _IMPLIED = {"text": "text/plain", "data": "application/json"}
@@ -30,7 +32,7 @@ def is_accepted(part: Part, accepted: Iterable[str]) -> bool:
     that a pattern names. A part with no media type counts as `text/plain`, `application/json` or
     `application/octet-stream`, by its kind.
     """
-    patterns = [_parse(text) for text in ([accepted] if isinstance(accepted, str) else accepted)]
+    patterns = [_parse(text) for text in strings(accepted)]
     main, sub, parameters = _media_type_of(part)
     if part.WhichOneof("content") in _IMPLIED:
         parameters = {"charset": "utf-8", **parameters}

@@ -21,7 +21,7 @@ from ..bindings import grpc as binding
 from ..bindings._streams import log
 from ._endpoints import Endpoint
 from ._errors import TransportError
-from ._settings import CONNECT_SECONDS
+from ._settings import CONNECT_SECONDS, host_of
 
 with needs_extra("grpc"):
     import grpc
@@ -29,8 +29,7 @@ with needs_extra("grpc"):
 
 def _target(endpoint: Endpoint) -> str:
     url = endpoint.url
-    host = f"[{url.host}]" if ":" in url.host else url.raw_host.decode()
-    return f"{host}:{url.port or (443 if url.scheme == 'https' else 80)}"
+    return f"{host_of(url)}:{url.port or (443 if url.scheme == 'https' else 80)}"
 
 
 def open_channel(endpoint: Endpoint, is_async: bool) -> Any:

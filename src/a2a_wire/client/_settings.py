@@ -34,6 +34,11 @@ def parse_url(url: str, base: httpx.URL | None = None) -> httpx.URL:
     )
 
 
+def host_of(url: httpx.URL) -> str:
+    """The host as it is written before a port."""
+    return f"[{url.host}]" if ":" in url.host else url.raw_host.decode()
+
+
 def show(url: httpx.URL) -> str:
     """A URL for an error text: its userinfo and its query may be credentials."""
     return str(url.copy_with(userinfo=b"", query=None, fragment=None))[:200]
@@ -82,7 +87,7 @@ class Settings:
 
     def admit(self, target: httpx.URL, source: httpx.URL, pointer: str) -> None:
         """Refuse to be led to another host, or out of TLS, without the caller's consent."""
-        host = f"[{target.host}]" if ":" in target.host else target.raw_host.decode()
+        host = host_of(target)
         leaves_tls = target.scheme == "http" and (self._named_tls or source.scheme == "https")
         if leaves_tls and target.host not in self._plain_text_hosts:
             problem, consent = "is not encrypted", f"http://{host}"
