@@ -116,6 +116,7 @@ def test_old_interfaces_are_listed_once():
     ("fields", "path"),
     [
         ({"additionalInterfaces": [{"url": "u"}]}, "additionalInterfaces[0].transport"),
+        ({"protocolVersion": "0" * 65}, "protocolVersion"),
         ({"additionalInterfaces": ["u"]}, "additionalInterfaces[0]"),
         ({"security": [{"o": [5]}]}, "security[0].o[0]"),
         ({"security": [{"o": ["read"], "p": "write"}]}, "security[0].p"),

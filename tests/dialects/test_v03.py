@@ -73,6 +73,18 @@ def test_captures_are_read_without_loss(sample):
             )
 
 
+@each(
+    captures(version="0.3", binding="JSONRPC", kind="error")
+    + captures(version="0.3", endsInError=True)
+)
+def test_captured_errors_keep_their_code_and_message(sample):
+    sent = json.loads(sample["body"].rpartition("data: ")[2])["error"]
+    with pytest.raises(errors.ProtocolError) as caught:
+        list(v03.read_stream([sample["body"].encode()]))
+    assert type(caught.value) is not errors.ProtocolError
+    assert (caught.value.code, caught.value.message) == (sent["code"], sent["message"])
+
+
 @each(captures(version="0.3", binding="HTTP+JSON"))
 def test_the_rest_dialect_is_refused(sample):
     with pytest.raises(DecodeError, match="REST and gRPC dialect"):

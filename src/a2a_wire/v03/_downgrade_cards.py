@@ -5,7 +5,7 @@ from typing import Any
 from .._protojson.problems import Findings, Steps
 from ..bindings.headers import major_minor
 from ._downgrade import refuse
-from ._names import SCHEME_TYPES, VERSIONS
+from ._names import MAX_VERSION_LENGTH, SCHEME_TYPES, VERSIONS
 from ._trees import Obj, Translate, child, children
 
 
@@ -63,14 +63,20 @@ def _is_old(interface: Obj) -> bool:
     return major_minor(interface.get("protocolVersion", "")) in VERSIONS
 
 
+def _fits_old_fields(interface: Obj) -> bool:
+    is_complete = interface.keys() == {"url", "protocolBinding", "protocolVersion"}
+    return is_complete and len(interface["protocolVersion"]) <= MAX_VERSION_LENGTH
+
+
 def _interfaces(card: Obj, where: Steps, findings: Findings) -> None:
     """A v0.3 card has one version and no tenants. If that leaves an interface out, or changes their
     order, `supportedInterfaces` stays beside the v0.3 fields, as in the official servers' cards."""
     listed = card.get("supportedInterfaces", [])
-    usable = [i for i in listed if i.keys() == {"url", "protocolBinding", "protocolVersion"}]
+    usable = list(filter(_fits_old_fields, listed))
     if not usable:
         findings.error(
-            (*where, "supportedInterfaces"), "v0.3 needs a complete interface that has no tenant"
+            (*where, "supportedInterfaces"),
+            "v0.3 needs a complete interface with a short version and no tenant",
         )
         return
     version = next(filter(_is_old, usable), usable[0])["protocolVersion"]

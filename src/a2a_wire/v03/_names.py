@@ -14,6 +14,8 @@ METHODS = {
 }
 EXTENSIONS_HEADER = "X-A2A-Extensions"
 VERSIONS = ("0.3", "0.2")  # v0.3 only added to the JSON-RPC dialect of v0.2
+# Upgrading copies a card's one version to each interface, so a long one would be quadratic.
+MAX_VERSION_LENGTH = 64
 
 # From v0.3's name to v1.0's.
 FILE_KEYS = {"bytes": "raw", "uri": "url", "mimeType": "mediaType", "name": "filename"}

@@ -6,6 +6,7 @@ from .._protojson import texts
 from .._protojson.problems import Findings, SentAs, Steps
 from ..bindings.headers import major_minor
 from . import _upgrade_security as security
+from ._names import MAX_VERSION_LENGTH
 from ._trees import Obj, Translate, child, children, key_in, move_in, on_copy
 
 
@@ -37,6 +38,10 @@ def _interfaces(card: Obj, where: Steps, findings: Findings) -> None:
     more_key, key = key_in(card, "additionalInterfaces"), key_in(card, "supportedInterfaces")
     url, transport = card.pop("url", None), card.pop(transport_key, None)
     version, more = card.pop(version_key, None), card.pop(more_key, None)
+
+    if isinstance(version, str) and len(version) > MAX_VERSION_LENGTH:
+        findings.error((*where, version_key), f"is over {MAX_VERSION_LENGTH} characters long")
+        return
 
     old: list[tuple[Any, Steps, Any, Steps]] = []
     if url not in (None, ""):
