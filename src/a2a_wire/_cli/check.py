@@ -7,7 +7,7 @@ from typing import Any
 from .._protojson.codec import check, from_binary
 from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import parse_json, print_json
-from ..v03._codec import upgrade
+from .._v03.codec import upgrade
 from .records import BINARY, explained, label, records
 from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hints
 

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl
 
 from .._content.messages import strings
 from .._protojson.problems import quote
+from .._v03.names import major_minor as major_minor
 from .errors import VersionNotSupportedError
 
 __all__ = ["read_extensions", "read_version", "require_version", "write"]
@@ -23,10 +24,6 @@ def write(extensions: Iterable[str] = (), *, version: str = "1.0") -> dict[str, 
         if not re.fullmatch(r"[!-+\--~]+", uri):
             raise ValueError(f"the extension URI {quote(uri)} must be ASCII with no space or comma")
     return {VERSION: version, EXTENSIONS: ",".join(uris)} if uris else {VERSION: version}
-
-
-def major_minor(version: str) -> str:
-    return ".".join(version.strip().split(".")[:2])
 
 
 def read_version(headers: Headers, query: str = "") -> str:

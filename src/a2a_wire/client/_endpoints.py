@@ -14,10 +14,10 @@ from .. import v03
 from .._content.messages import new_id
 from .._protojson.codec import from_dict
 from .._protojson.problems import DecodeError, EncodeError, problem_at, quote
+from .._v03.names import EXTENSIONS_HEADER, METHODS, VERSIONS
 from ..bindings import Operation, _bodies, _envelopes, _routes, headers, jsonrpc, rest
 from ..bindings._streams import EventReader
 from ..bindings.errors import ProtocolError, UnsupportedOperationError, VersionNotSupportedError
-from ..v03._names import EXTENSIONS_HEADER, METHODS, VERSIONS
 from ._http import Exchange
 from ._settings import Settings
 

@@ -4,10 +4,9 @@ from typing import Any
 
 from .._protojson import texts
 from .._protojson.problems import Findings, SentAs, Steps
-from ..bindings.headers import major_minor
-from . import _upgrade_security as security
-from ._names import MAX_VERSION_LENGTH
-from ._trees import Obj, Translate, child, children, key_in, move_in, on_copy
+from . import upgrade_security as security
+from .names import MAX_VERSION_LENGTH, major_minor
+from .trees import Obj, Translate, child, children, key_in, move_in, on_copy
 
 
 def _skill(aliases: security.Aliases) -> Translate:

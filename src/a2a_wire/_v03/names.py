@@ -29,3 +29,8 @@ SCHEME_TYPES = {
 
 # v0.3's data is always an object. The official SDKs wrap any other value, and set this in metadata.
 WRAPPED_DATA = "data_part_compat"
+
+
+def major_minor(version: str) -> str:
+    """The part of a protocol version that counts: "0.3.0" and "0.3" are one version."""
+    return ".".join(version.strip().split(".")[:2])

@@ -7,8 +7,8 @@ from a2a_wire_pb import TaskState
 from .._content.events import INTERRUPTED, TERMINAL
 from .._protojson.problems import Findings, Steps
 from .._schema import policy
-from ._names import FILE_KEYS, WRAPPED_DATA
-from ._trees import Obj, Translate, child, children
+from .names import FILE_KEYS, WRAPPED_DATA
+from .trees import Obj, Translate, child, children
 
 _ROLES = {new: old for old, new in policy.V03_ENUMS["Role"].items()}
 _STATES = {new: old for old, new in policy.V03_ENUMS["TaskState"].items()}

@@ -8,8 +8,8 @@ from a2a_wire_pb import OAuthFlows, SecurityScheme
 
 from .._protojson.problems import Findings, SentAs, Steps
 from .._schema.shapes import shape_of
-from ._names import SCHEME_TYPES
-from ._trees import Obj, Translate, child, children, key_in, move_in, on_copy
+from .names import SCHEME_TYPES
+from .trees import Obj, Translate, child, children, key_in, move_in, on_copy
 
 _SCHEME, _FLOWS = shape_of(SecurityScheme.DESCRIPTOR), shape_of(OAuthFlows.DESCRIPTOR)
 _OLD_SCHEME_KEYS = {"type", "in", "in_"} | {

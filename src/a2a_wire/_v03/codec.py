@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from google.protobuf.message import Message
-
-from a2a_wire_pb import StreamResponse
 
 from .._protojson import codec
 from .._protojson.codec import ReadOptions, Timespec
 from .._protojson.problems import DecodeError, EncodeError, Findings
 from .._protojson.syntax import MAX_BYTES, JsonText, parse_json, print_json
 from .._protojson.wrapper import M, shape_of_class
-from ..bindings import _bodies, _envelopes
-from ..bindings._streams import EventReader
-from . import _downgrade, _downgrade_cards, _upgrade, _upgrade_cards
-from ._trees import Translate
+from . import downgrade, downgrade_cards, upgrade_cards
+from . import upgrade as upgrade_messages
+from .trees import Translate
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_UPGRADES = _upgrade.BY_TYPE | _upgrade_cards.BY_TYPE
-_DOWNGRADES = _downgrade.BY_TYPE | _downgrade_cards.BY_TYPE
+_UPGRADES = upgrade_messages.BY_TYPE | upgrade_cards.BY_TYPE
+_DOWNGRADES = downgrade.BY_TYPE | downgrade_cards.BY_TYPE
 
 
 def from_json(data: JsonText, cls: type[M], **options: Unpack[ReadOptions]) -> M:
@@ -62,16 +58,3 @@ def to_dict(message: Message, *, timespec: Timespec = "auto") -> Any:
 def to_json(message: Message, *, indent: int | None = None, timespec: Timespec = "auto") -> str:
     """Write v0.3 JSON. Content that v0.3 cannot express raises `EncodeError` with its path."""
     return print_json(to_dict(message, timespec=timespec), indent)
-
-
-def read_stream(
-    byte_chunks: Iterable[bytes], **options: Unpack[ReadOptions]
-) -> Iterator[StreamResponse]:
-    """Yield the events of an SSE body in v0.3 or v1.0, with or without JSON-RPC envelopes."""
-    return EventReader(_unwrap_either, options, from_dict).read(byte_chunks)
-
-
-def _unwrap_either(obj: Any) -> Any:
-    if isinstance(obj, dict) and "jsonrpc" in obj:
-        return _envelopes.result_of(_envelopes.ANY_ID, obj)
-    return _bodies.unless_error(obj)

@@ -7,8 +7,8 @@ from typing import Any
 from .._protojson import texts
 from .._protojson.problems import Findings, SentAs, Steps, quote
 from .._schema import policy
-from ._names import FILE_KEYS, WRAPPED_DATA
-from ._trees import Obj, Translate, child, children, key_in, move_in, on_copy
+from .names import FILE_KEYS, WRAPPED_DATA
+from .trees import Obj, Translate, child, children, key_in, move_in, on_copy
 
 _ROLES, _STATES = policy.V03_ENUMS["Role"], policy.V03_ENUMS["TaskState"]
 _FILE_KEYS = {

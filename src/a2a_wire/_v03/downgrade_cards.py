@@ -3,10 +3,9 @@
 from typing import Any
 
 from .._protojson.problems import Findings, Steps
-from ..bindings.headers import major_minor
-from ._downgrade import refuse
-from ._names import MAX_VERSION_LENGTH, SCHEME_TYPES, VERSIONS
-from ._trees import Obj, Translate, child, children
+from .downgrade import refuse
+from .names import MAX_VERSION_LENGTH, SCHEME_TYPES, VERSIONS, major_minor
+from .trees import Obj, Translate, child, children
 
 
 def _flows(flows: Obj, where: Steps, findings: Findings) -> Any:
