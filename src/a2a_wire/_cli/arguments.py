@@ -1,7 +1,11 @@
-"""The command's options."""
+"""The options that several commands share. Each command's module adds its own."""
 
 import argparse
+import sys
+from importlib import import_module
 from typing import Any
+
+from google.protobuf.message import Message
 
 import a2a_wire_pb
 
@@ -9,20 +13,42 @@ from .._protojson import texts
 from .._protojson.codec import ReadOptions
 from .._protojson.syntax import MAX_BYTES
 
-_TYPES = {name: cls for name, cls in vars(a2a_wire_pb).items() if isinstance(cls, type)}
 FORMATS = ("json", "jsonl", "binary", "delimited")
+TYPE_HELP = "a message type, such as Task, or one of your own as package.module:Class"
 
 
-def _message_type(name: str) -> type:
-    if name not in _TYPES:
-        hint = (
-            texts.did_you_mean(name, _TYPES) or "; try Message, Task, StreamResponse or AgentCard"
-        )
-        raise argparse.ArgumentTypeError(f"there is no message type {name!r}{hint}")
-    return _TYPES[name]
+def message_type(name: str) -> type[Message]:
+    """The class that `Task` or `package.module:Class` names."""
+    module_name, colon, path = name.rpartition(":")
+    found: Any = _import_users_module(module_name) if colon else a2a_wire_pb
+    for step in path.split("."):  # a nested message is Outer.Inner
+        classes = {key: value for key, value in vars(found).items() if _is_message_class(value)}
+        if step not in classes:
+            usual = "" if colon else "; try Task, AgentCard, or package.module:Class for your own"
+            hint = texts.did_you_mean(step, classes) or usual
+            raise argparse.ArgumentTypeError(f"there is no message type {name!r}{hint}")
+        found = classes[step]
+    cls: type[Message] = found
+    return cls
 
 
-def _count(text: str) -> int:
+def _is_message_class(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Message)
+
+
+def _import_users_module(name: str) -> object:
+    # The current folder goes last, so that no file in it can stand in for an installed module.
+    if "" not in sys.path:
+        sys.path.append("")
+    try:
+        return import_module(name)
+    except Exception as error:  # the module is the user's code, and may raise anything
+        is_missing = isinstance(error, ModuleNotFoundError)
+        hint = "; add the folder that holds it to PYTHONPATH" if is_missing else ""
+        raise argparse.ArgumentTypeError(f"cannot import {name!r}: {error}{hint}") from None
+
+
+def count(text: str) -> int:
     if not (text.isascii() and text.isdigit() and 0 < int(text) < 2**31):
         raise argparse.ArgumentTypeError(
             f"expected a whole number above 0 and below 2**31, not {text!r}"
@@ -30,11 +56,26 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _header(text: str) -> tuple[str, str]:
-    name, colon, value = text.partition(":")
-    if not colon:
-        raise argparse.ArgumentTypeError("expected 'Name: value'")
-    return name.strip(), value.strip()
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    """The codec's options, which `read_options` collects."""
+    add = parser.add_argument_group("reading").add_argument
+    add("--strict", action="store_true", help="treat warnings as errors")
+    add(
+        "--no-validate", dest="validate", action="store_false", help="allow missing required fields"
+    )
+    add(
+        "--big-ints",
+        choices=("refuse", "string", "round"),
+        default="refuse",
+        help="what becomes of an integer that a double would change (default: refuse)",
+    )
+    add(
+        "--max-bytes",
+        type=count,
+        default=MAX_BYTES,
+        metavar="N",
+        help="the limit on one message (default: 64 MiB)",
+    )
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
@@ -43,31 +84,10 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
     )
 
 
-def network_options(args: argparse.Namespace) -> dict[str, Any]:
-    timeout = {"timeout": args.timeout} if args.timeout else {}
-    return {"headers": dict(args.header), "trust": args.trust, **timeout, **read_options(args)}
-
-
-def _add_reading(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("reading").add_argument
-    add("--strict", action="store_true", help="treat warnings as errors")
-    add(
-        "--no-validate", dest="validate", action="store_false", help="allow missing required fields"
-    )
-    add("--big-ints", choices=("refuse", "string", "round"), default="refuse",
-        help="what becomes of an integer that a double would change (default: refuse)")  # fmt: skip
-    add(
-        "--max-bytes",
-        type=_count,
-        default=MAX_BYTES,
-        metavar="N",
-        help="the limit on one message (default: 64 MiB)",
-    )
-
-
-def _add_input(parser: argparse.ArgumentParser) -> None:
+def add_input(parser: argparse.ArgumentParser) -> None:
+    """What an input file holds."""
     add = parser.add_argument
-    add("-t", "--type", type=_message_type, required=True, help="a message type, such as Task")
+    add("-t", "--type", type=message_type, required=True, help=TYPE_HELP)
     add(
         "--from",
         dest="source",
@@ -77,101 +97,5 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
     add("--upgrade", action="store_true", help="also read v0.3, and cards in the SDKs' own forms")
 
 
-def _add_network(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("connecting").add_argument
-    add(
-        "-H",
-        "--header",
-        type=_header,
-        action="append",
-        default=[],
-        metavar="'NAME: VALUE'",
-        help="send this header",
-    )
-    add(
-        "--trust",
-        action="append",
-        default=[],
-        metavar="HOST",
-        help="follow a card or a redirect to this host too",
-    )
-    add("--timeout", type=_count, metavar="SECONDS", help="give up after this much silence")
-
-
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="a2a-wire", description="Convert, check and send A2A data."
-    )
-    commands = parser.add_subparsers(dest="command", required=True)
-
-    def command(name: str, summary: str, *groups: Any) -> Any:
-        subparser = commands.add_parser(name, help=summary, description=summary)
-        for add_group in groups:
-            add_group(subparser)
-        return subparser.add_argument
-
-    add = command(
-        "convert",
-        "print canonical ProtoJSON, or change format or version",
-        _add_input,
-        _add_reading,
-    )
-    add("file", nargs="?", default="-", help="by default, standard input")
-    add(
-        "--to",
-        dest="target",
-        choices=FORMATS,
-        default="json",
-        help="json and jsonl give one message a line",
-    )
-    add("--downgrade", action="store_true", help="write v0.3")
-    add("--indent", type=int, choices=range(1, 9), metavar="N", help="pretty-print")
-    add(
-        "--timespec",
-        choices=("auto", "milliseconds"),
-        default="auto",
-        help="the precision of timestamps",
-    )
-    add("-o", "--output", help="replace this file, once all has been converted")
-
-    add = command(
-        "check", "list problems; exit with 1 if there are errors", _add_input, _add_reading
-    )
-    add("files", nargs="*", default=["-"], metavar="file", help="by default, standard input")
-    add("--format", choices=("text", "json"), default="text", help="json gives one object a line")
-
-    add = command("schema", "print a message type's JSON Schema")
-    add("type", type=_message_type, help="a message type, such as Task")
-
-    add = command("assemble", "turn a recorded SSE stream into its task", _add_reading)
-    add("file", nargs="?", default="-", help="by default, standard input")
-    add("--indent", type=int, choices=range(1, 9), metavar="N", help="pretty-print")
-
-    add = command(
-        "send", "send a message and print the answer as it streams", _add_network, _add_reading
-    )
-    add("url", help="the agent's base URL, or that of its card")
-    add("text", help="what to say; - reads standard input")
-    add("-f", "--file", action="append", default=[], help="attach this file")
-    add("--save", default=".", metavar="DIR", help="where returned files go (default: here)")
-    add("--task", default="", metavar="ID", help="continue this task")
-    add("--context", default="", metavar="ID", help="continue this conversation")
-    add(
-        "--binding",
-        choices=("JSONRPC", "HTTP+JSON", "GRPC"),
-        help="by default, the card's preference",
-    )
-    add("--extension", action="append", default=[], metavar="URI", help="use this extension")
-    add("--no-v03", dest="allow_v03", action="store_false", help="refuse to speak v0.3")
-
-    add = command(
-        "card", "show an agent card, its problems and its signatures", _add_network, _add_reading
-    )
-    add("location", metavar="URL_OR_FILE")
-    add("--key", metavar="FILE", help="verify with this public key: PEM, a JWK or a JWK set")
-    add(
-        "--allow-stripped",
-        action="store_true",
-        help="accept signatures that leave out empty values",
-    )
-    return parser
+def add_indent(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--indent", type=int, choices=range(1, 9), metavar="N", help="pretty-print")

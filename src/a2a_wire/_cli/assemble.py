@@ -9,9 +9,15 @@ from .._content.events import is_interrupted
 from .._content.files import open_text
 from .._protojson.codec import to_json
 from ..bindings.errors import ProtocolError
-from .arguments import read_options
+from .arguments import add_indent, add_reading, read_options
 from .records import label, open_input
 from .terminal import FAILED, OK, note, say_json, with_command_hints
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", default="-", help="by default, standard input")
+    add_indent(parser)
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -13,8 +13,9 @@ from .._protojson.codec import to_dict
 from .._protojson.problems import DecodeError, quote
 from .._protojson.syntax import dump_json, parse_json
 from ..cards._signing import protected_header
-from .arguments import network_options
+from .arguments import add_reading
 from .check import problems_in
+from .connecting import add_network, network_options
 from .records import records
 from .terminal import FAILED, OK, UsageError, say, with_command_hints
 
@@ -22,6 +23,19 @@ from .terminal import FAILED, OK, UsageError, say, with_command_hints
 _ALGORITHMS = [f"{family}{bits}" for family in ("ES", "RS", "PS") for bits in (256, 384, 512)] + [
     "EdDSA"
 ]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("location", metavar="URL_OR_FILE")
+    add("--key", metavar="FILE", help="verify with this public key: PEM, a JWK or a JWK set")
+    add(
+        "--allow-stripped",
+        action="store_true",
+        help="accept signatures that leave out empty values",
+    )
+    add_network(parser)
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:

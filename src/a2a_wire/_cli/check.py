@@ -8,8 +8,17 @@ from .._protojson.codec import check, from_binary
 from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import parse_json, print_json
 from .._v03.codec import upgrade
+from .arguments import add_input, add_reading
 from .records import BINARY, explained, label, records
 from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hints
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", default=["-"], metavar="file", help="by default, standard input")
+    add_input(parser)
+    add("--format", choices=("text", "json"), default="text", help="json gives one object a line")
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -12,9 +12,32 @@ from .._leaves.varints import delimited
 from .._protojson.codec import to_binary, to_tree
 from .._protojson.problems import DecodeError, EncodeError
 from .._protojson.syntax import dump_json, print_json
-from .arguments import read_options
+from .arguments import FORMATS, add_indent, add_input, add_reading, read_options
 from .records import BINARY, explained, label, reader_for, records
 from .terminal import OK, UsageError, escape_json, with_command_hints
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", default="-", help="by default, standard input")
+    add_input(parser)
+    add(
+        "--to",
+        dest="target",
+        choices=FORMATS,
+        default="json",
+        help="json and jsonl give one message a line",
+    )
+    add("--downgrade", action="store_true", help="write v0.3")
+    add_indent(parser)
+    add(
+        "--timespec",
+        choices=("auto", "milliseconds"),
+        default="auto",
+        help="the precision of timestamps",
+    )
+    add("-o", "--output", help="replace this file, once all has been converted")
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -18,10 +18,30 @@ from .._content.saving import save_part
 from .._protojson.codec import to_binary
 from .._protojson.syntax import print_json
 from ..client import Client
-from .arguments import network_options
+from .arguments import add_reading
+from .connecting import add_network, network_options
 from .network import explaining_agent_errors
 from .records import open_input
 from .terminal import FAILED, OK, UsageError, escape_json, note, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("url", help="the agent's base URL, or that of its card")
+    add("text", help="what to say; - reads standard input")
+    add("-f", "--file", action="append", default=[], help="attach this file")
+    add("--save", default=".", metavar="DIR", help="where returned files go (default: here)")
+    add("--task", default="", metavar="ID", help="continue this task")
+    add("--context", default="", metavar="ID", help="continue this conversation")
+    add(
+        "--binding",
+        choices=("JSONRPC", "HTTP+JSON", "GRPC"),
+        help="by default, the card's preference",
+    )
+    add("--extension", action="append", default=[], metavar="URI", help="use this extension")
+    add("--no-v03", dest="allow_v03", action="store_false", help="refuse to speak v0.3")
+    add_network(parser)
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
