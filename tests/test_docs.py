@@ -1,54 +1,34 @@
-"""Runs the samples of each page in order, against the example agent."""
+"""Runs the samples of the manual, and those of its first release. See `support.pages`."""
 
-import os
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from a2a_wire.bindings import errors
-from support.processes import ROOT, run
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SHELL = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+from support.pages import PAGES, SHELL, each_language_of, pages_in
+from support.samples import DATA
 
 
-def samples(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+@each_language_of([page for page in PAGES if not page.needs_services])
+def test_samples(page, language, example_agent, tmp_path):
+    page.run(language, example_agent, tmp_path)
 
 
-def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [p for p in PAGES if samples(p, language)], ids=lambda p: p.name
-    )
-
-
-def script(page, language, url):
-    return "\n".join(samples(page, language)).replace("http://127.0.0.1:8000", url)
-
-
-@pages_with("python")
-def test_python_samples(page, example_agent, tmp_path):
-    run(sys.executable, "-c", script(page, "python", example_agent), cwd=tmp_path)
-
-
-@pages_with("sh")
-def test_shell_samples(page, example_agent, tmp_path):
-    run("sh", "-e", "-c", script(page, "sh", example_agent), cwd=tmp_path, env=SHELL)
+@each_language_of(pages_in(DATA / "samples-0.1.0"))
+def test_samples_of_the_first_release(page, language, example_agent, tmp_path):
+    page.run(language, example_agent, tmp_path)
 
 
 def test_the_readme_shows_the_real_refusal():
-    command, _, shown = samples(PAGES[0], "console")[1].removeprefix("$ ").partition("\n")
-    assert (
-        subprocess.run(command, shell=True, env=SHELL, capture_output=True, text=True).stderr
-        == shown
-    )
+    (sample,) = (text for text in PAGES[0].samples("console") if re.match(r"\$ .*a2a-wire c", text))
+    command, _, shown = sample.removeprefix("$ ").partition("\n")
+    result = subprocess.run(command, shell=True, env=SHELL, capture_output=True, text=True)
+    assert result.stderr == shown
 
 
 def test_the_error_table_is_the_codes():
-    text = (ROOT / "docs/client.md").read_text("utf-8")
+    text = "".join(page.text for page in PAGES)
     for cls in (getattr(errors, name) for name in errors.__all__ if name != "ProtocolError"):
         assert (
             f"| `{cls.__name__}` | {cls.code} | {cls.http_status} | `{cls.grpc_status}` |" in text
@@ -57,7 +37,13 @@ def test_the_error_table_is_the_codes():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / path if path else page
+    prose = re.sub(r"^```.*?^```", "", page.text, flags=re.M | re.S)
+    for path, anchor in re.findall(r"\]\((?!https)([^)#]*)#?([^)]*)\)", prose):
+        target = page.path.parent / path if path else page.path
         assert target.exists()
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.read_text("utf-8").lower()
+        assert not anchor or anchor in anchors_of(target)
+
+
+def anchors_of(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8").lower(), re.M)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]

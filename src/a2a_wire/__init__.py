@@ -6,6 +6,7 @@ from a2a_wire_pb import *  # noqa: F403
 from ._content.assembler import TaskAssembler
 from ._content.chunks import artifact_chunks
 from ._content.events import is_interrupted, is_terminal, payload_of, timestamp_of
+from ._content.extensions import extension_of, set_extension
 from ._content.jsonl import read_jsonl, write_jsonl
 from ._content.media_types import is_accepted
 from ._content.messages import (
@@ -17,6 +18,7 @@ from ._content.messages import (
     reply,
     user_message,
 )
+from ._content.new_card import new_card
 from ._content.parts import data_part, file_part, raw_part, text_part, url_part
 from ._content.reading import data_of, metadata_of, raw_of, text_of, url_of
 from ._content.saving import save_part
@@ -46,6 +48,7 @@ __all__ = [
     "convert",
     "data_of",
     "data_part",
+    "extension_of",
     "file_part",
     "from_binary",
     "from_dict",
@@ -56,6 +59,7 @@ __all__ = [
     "json_schema",
     "metadata_of",
     "new_artifact",
+    "new_card",
     "new_status",
     "payload_of",
     "raw_of",
@@ -63,6 +67,7 @@ __all__ = [
     "read_jsonl",
     "reply",
     "save_part",
+    "set_extension",
     "text_of",
     "text_part",
     "timestamp_of",

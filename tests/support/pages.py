@@ -1,0 +1,99 @@
+"""The samples in the manual's pages, and how to run them.
+
+A page's Python blocks run in order as one program, and so do its `sh` blocks. Addresses of the form
+`http://127.0.0.1:PORT` are pointed at live servers; port 8000 is the example agent unless the page
+serves something else there. Comments, which readers do not see, say the rest:
+
+    <!-- serve: 8001 -->                    The Python block below is a program of its own, and
+                                            uvicorn serves its `app`.
+    <!-- serve: 8002 examples/x.py ARG -->  This script serves; its last argument will be the port.
+    <!-- needs services -->                 `make test-recipes` runs the page, and `make test`
+                                            does not.
+
+Servers start in the order of the page, so each may use the address of an earlier one.
+"""
+
+import os
+import re
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from support.processes import ROOT, run, serving
+
+SHELL = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+_SERVE = re.compile(
+    r"^<!-- serve: (?P<port>\d+)(?: (?P<command>[^\n]*?) -->| -->\s*^```python\n(?P<code>.*?)^```)",
+    re.M | re.S,
+)
+
+
+@dataclass
+class Page:
+    path: Path
+    name: str
+
+    @property
+    def text(self):
+        return self.path.read_text("utf-8")
+
+    @property
+    def needs_services(self):
+        return "<!-- needs services -->" in self.text
+
+    def samples(self, language):
+        """The blocks in one language, less those that are served."""
+        return re.findall(rf"^```{language}\n(.*?)^```", _SERVE.sub("", self.text), re.M | re.S)
+
+    def programs(self):
+        """Each Python program on the page, by a name that a module could have."""
+        served = {f"served_{m['port']}": m["code"] for m in _SERVE.finditer(self.text) if m["code"]}
+        main = "\n".join(self.samples("python"))
+        return {**served, "sample": main} if main else served
+
+    def run(self, language, example_agent, folder):
+        urls = {"8000": example_agent}
+
+        def live(code):
+            return re.sub(r"http://127\.0\.0\.1:(\d+)", lambda m: urls.get(m[1], m[0]), code)
+
+        with ExitStack() as servers:
+            for server in _SERVE.finditer(self.text):
+                if server["code"]:
+                    module = f"served_{server['port']}"
+                    (folder / f"{module}.py").write_text(live(server["code"]), "utf-8")
+                    command = ["-m", "uvicorn", f"{module}:app", "--port"]
+                else:
+                    script, *arguments = live(server["command"]).split()
+                    command = [ROOT / script, *arguments]
+                started = servers.enter_context(serving(sys.executable, *command, cwd=folder))
+                urls[server["port"]] = started.url
+            code = live("\n".join(self.samples(language)))
+            if language == "sh":
+                run("sh", "-e", "-c", code, cwd=folder, env=SHELL)
+            else:
+                # A file, because a sample's worker processes import it again.
+                (folder / "sample.py").write_text(code, "utf-8")
+                run(sys.executable, "sample.py", cwd=folder, env=SHELL)
+
+
+def pages_in(folder):
+    paths = [folder / "README.md", *sorted((folder / "docs").rglob("*.md"))]
+    return [Page(path, path.relative_to(folder).as_posix()) for path in paths]
+
+
+def each_language_of(pages):
+    """Parametrize a test by `page` and `language`, for all that there is to run."""
+    cases = [
+        pytest.param(page, language, id=f"{page.name}-{language}")
+        for page in pages
+        for language in ("python", "sh")
+        if (page.programs() if language == "python" else page.samples(language))
+    ]
+    return pytest.mark.parametrize(("page", "language"), cases)
+
+
+PAGES = pages_in(ROOT)
