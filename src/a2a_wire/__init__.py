@@ -1,11 +1,12 @@
 """Typed A2A messages, a ProtoJSON codec that never misreads, and helpers for their content."""
 
-import a2a_wire_pb as _pb
-from a2a_wire_pb import *  # noqa: F403
+# ruff: noqa: F403, F405
+from a2a_wire_pb import *
 
+from ._content import compact_repr as _compact_repr
 from ._content.assembler import TaskAssembler
 from ._content.chunks import artifact_chunks
-from ._content.events import is_interrupted, is_terminal, payload_of, timestamp_of
+from ._content.events import Event, Payload, is_interrupted, is_terminal, payload_of, timestamp_of
 from ._content.extensions import extension_of, set_extension
 from ._content.jsonl import read_jsonl, write_jsonl
 from ._content.media_types import is_accepted
@@ -21,8 +22,11 @@ from ._content.messages import (
 from ._content.new_card import new_card
 from ._content.parts import data_part, file_part, raw_part, text_part, url_part
 from ._content.reading import data_of, metadata_of, raw_of, text_of, url_of
+from ._content.redaction import redacted
 from ._content.saving import save_part
 from ._protojson.codec import (
+    ReadOptions,
+    Timespec,
     check,
     convert,
     from_binary,
@@ -32,15 +36,70 @@ from ._protojson.codec import (
     to_dict,
     to_json,
 )
+from ._protojson.data import BigInts
 from ._protojson.json_schema import json_schema
 from ._protojson.problems import DecodeError, EncodeError, Problem
+from ._protojson.syntax import JsonText
 
+# The generated classes are spelt out too, because type checkers only read a literal list.
 __all__ = [
+    "APIKeySecurityScheme",
+    "AgentCapabilities",
+    "AgentCard",
+    "AgentCardSignature",
+    "AgentExtension",
+    "AgentInterface",
+    "AgentProvider",
+    "AgentSkill",
+    "Artifact",
     "ArtifactRef",
+    "AuthenticationInfo",
+    "AuthorizationCodeOAuthFlow",
+    "BigInts",
+    "CancelTaskRequest",
+    "ClientCredentialsOAuthFlow",
     "DecodeError",
+    "DeleteTaskPushNotificationConfigRequest",
+    "DeviceCodeOAuthFlow",
     "EncodeError",
+    "Event",
+    "GetExtendedAgentCardRequest",
+    "GetTaskPushNotificationConfigRequest",
+    "GetTaskRequest",
+    "HTTPAuthSecurityScheme",
+    "ImplicitOAuthFlow",
+    "JsonText",
+    "ListTaskPushNotificationConfigsRequest",
+    "ListTaskPushNotificationConfigsResponse",
+    "ListTasksRequest",
+    "ListTasksResponse",
+    "Message",
+    "MutualTlsSecurityScheme",
+    "OAuth2SecurityScheme",
+    "OAuthFlows",
+    "OpenIdConnectSecurityScheme",
+    "Part",
+    "PasswordOAuthFlow",
+    "Payload",
     "Problem",
+    "ReadOptions",
+    "Role",
+    "SecurityRequirement",
+    "SecurityScheme",
+    "SendMessageConfiguration",
+    "SendMessageRequest",
+    "SendMessageResponse",
+    "StreamResponse",
+    "StringList",
+    "SubscribeToTaskRequest",
+    "Task",
+    "TaskArtifactUpdateEvent",
     "TaskAssembler",
+    "TaskPushNotificationConfig",
+    "TaskState",
+    "TaskStatus",
+    "TaskStatusUpdateEvent",
+    "Timespec",
     "agent_message",
     "artifact_chunks",
     "artifact_refs",
@@ -65,6 +124,7 @@ __all__ = [
     "raw_of",
     "raw_part",
     "read_jsonl",
+    "redacted",
     "reply",
     "save_part",
     "set_extension",
@@ -79,4 +139,10 @@ __all__ = [
     "user_message",
     "write_jsonl",
 ]
-__all__ += _pb.__all__
+
+_compact_repr.install()
+
+# Tracebacks, `help` and pickles then name the module that users import from.
+for _public in map(globals().get, __all__):
+    if isinstance(_public, type) and _public.__module__.startswith(f"{__name__}._"):
+        _public.__module__ = __name__

@@ -219,3 +219,10 @@ def test_a_reply_about_an_artifact():
 def test_a_reply_to_an_ended_task_refers_to_it():
     message = a2a.reply(a2a.from_dict(task_json("COMPLETED"), a2a.Task), "again")
     assert (message.task_id, message.context_id, message.reference_task_ids) == ("", "c1", ["t1"])
+
+
+@pytest.mark.parametrize("parameters", ["x*0=a;x*=b", "x*=idna''%ff", "x*=a\0''x", '"', "\n;;="])
+def test_malformed_parameters_do_not_hide_the_media_type(parameters):
+    part = a2a.raw_part(b"", media_type=f"image/png;{parameters}")
+    assert a2a.is_accepted(part, ["image/png"])
+    assert not a2a.is_accepted(part, ["image/png;y=1"])

@@ -1,8 +1,8 @@
 """Media types: guessing them from names, and matching them against what a peer accepts."""
 
 import mimetypes
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from a2a_wire_pb import Part
@@ -10,7 +10,7 @@ from a2a_wire_pb import Part
 from .messages import strings
 
 _BYTES = "application/octet-stream"
-_PARAMETER = re.compile(r'([^\s;=]+)=(?:"([^"]*)"|([^;]*))')
+_LONGEST = 1024  # no real media type comes near this length
 _IMPLIED = {"text": "text/plain", "data": "application/json"}
 _COMPRESSED = {"gzip": "application/gzip", "bzip2": "application/x-bzip2", "xz": "application/x-xz"}
 
@@ -45,16 +45,28 @@ def is_accepted(part: Part, accepted: Iterable[str]) -> bool:
     )
 
 
-def _media_type_of(part: Part) -> tuple[str, str, dict[str, str]]:
+def _media_type_of(part: Part) -> tuple[str, str, Mapping[str, str]]:
     return _parse(part.media_type or _IMPLIED.get(part.WhichOneof("content") or "", _BYTES))
 
 
-def _parse(text: str) -> tuple[str, str, dict[str, str]]:
-    name, _, rest = text[:1024].partition(";")  # no real media type comes near this length
-    main, _, sub = name.strip().lower().partition("/")
-    parameters = {
-        key.lower(): (quoted or bare).strip() for key, quoted, bare in _PARAMETER.findall(rest)
-    }
+def _parse(text: str) -> tuple[str, str, Mapping[str, str]]:
+    return _parse_short(text[:_LONGEST])
+
+
+@lru_cache(maxsize=256)  # the same few types come again and again
+def _parse_short(text: str) -> tuple[str, str, Mapping[str, str]]:
+    """The main type, the subtype and the parameters."""
+    from email.message import Message as Headers  # slow to import
+    from email.utils import collapse_rfc2231_value
+
+    headers = Headers()
+    headers["Content-Type"] = text
+    try:
+        pairs = headers.get_params(failobj=[])[1:]
+        parameters = {key.lower(): collapse_rfc2231_value(value) for key, value in pairs if key}
+    except (TypeError, ValueError):  # RFC 2231's extended parameters, malformed
+        parameters = {}
+    main, _, sub = text.partition(";")[0].strip().lower().partition("/")
     if "charset" in parameters:
         parameters["charset"] = parameters["charset"].lower()
     return main, sub or "*", parameters  # many cards say just "text"

@@ -1,31 +1,17 @@
 """Building messages, artifacts and statuses."""
 
-from __future__ import annotations
-
-import os
 from collections.abc import Iterable
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 from a2a_wire_pb import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 
-from .._leaves import timestamps
 from .._protojson.data import BigInts
 from .events import Event, is_terminal, payload_of
 from .free_form import fill
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-
-class MessageOptions(TypedDict, total=False):
-    message_id: str
-    context_id: str
-    task_id: str
-    reference_task_ids: Iterable[str]
-    extensions: Iterable[str]
-    metadata: Any
-    big_ints: BigInts
+_NANOS_IN_A_MILLISECOND = 1_000_000
 
 
 class ArtifactRef(NamedTuple):
@@ -36,29 +22,11 @@ class ArtifactRef(NamedTuple):
 
 
 def new_id() -> str:
-    """A random UUID (version 4), which the `uuid` module is slow to make."""
-    x = os.urandom(16).hex()
-    return f"{x[:8]}-{x[8:12]}-4{x[13:16]}-{'89ab'[int(x[16], 16) & 3]}{x[17:20]}-{x[20:]}"
+    return str(uuid4())
 
 
-def user_message(*parts: Part | str, **options: Unpack[MessageOptions]) -> Message:
-    """A message from the client, with a fresh id. A string is a text part.
-
-    Options: `message_id`, `context_id`, `task_id`, `reference_task_ids`, `extensions`, `metadata`
-    and `big_ints`.
-    """
-    return _message(Role.ROLE_USER, parts, **options)
-
-
-def agent_message(*parts: Part | str, **options: Unpack[MessageOptions]) -> Message:
-    """A message from the agent; otherwise like `user_message`."""
-    return _message(Role.ROLE_AGENT, parts, **options)
-
-
-def _message(
-    role: Role.ValueType,
-    parts: tuple[Part | str, ...],
-    *,
+def user_message(
+    *parts: Part | str,
     message_id: str = "",
     context_id: str = "",
     task_id: str = "",
@@ -67,12 +35,40 @@ def _message(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Message:
+    """A message from the client, with a fresh id. A string is a text part."""
+    message = _new_message(Role.ROLE_USER, message_id, context_id, task_id, reference_task_ids)
+    _add_content(message, parts, extensions, metadata, big_ints)
+    return message
+
+
+def agent_message(
+    *parts: Part | str,
+    message_id: str = "",
+    context_id: str = "",
+    task_id: str = "",
+    reference_task_ids: Iterable[str] = (),
+    extensions: Iterable[str] = (),
+    metadata: Any = None,
+    big_ints: BigInts = "refuse",
+) -> Message:
+    """A message from the agent; otherwise like `user_message`."""
+    message = _new_message(Role.ROLE_AGENT, message_id, context_id, task_id, reference_task_ids)
+    _add_content(message, parts, extensions, metadata, big_ints)
+    return message
+
+
+def _new_message(
+    role: Role.ValueType,
+    message_id: str,
+    context_id: str,
+    task_id: str,
+    reference_task_ids: Iterable[str],
+) -> Message:
     message = Message(
         message_id=message_id or new_id(), context_id=context_id, task_id=task_id, role=role
     )
     if reference_task_ids:
         message.reference_task_ids.extend(strings(reference_task_ids))
-    _add_content(message, parts, extensions, metadata, big_ints)
     return message
 
 
@@ -128,18 +124,30 @@ def new_status(
     timestamp: datetime | None = None,
 ) -> TaskStatus:
     """A status stamped to the millisecond, by default with now. A string is the agent's message."""
-    return TaskStatus(
-        state=state,
-        message=agent_message(message) if isinstance(message, str) else message,
-        timestamp=timestamps.from_datetime(timestamp or datetime.now(timezone.utc)),
+    if timestamp is not None and timestamp.utcoffset() is None:
+        raise ValueError("the datetime has no time zone; give it one, such as timezone.utc")
+    status = TaskStatus(
+        state=state, message=agent_message(message) if isinstance(message, str) else message
     )
+    try:
+        status.timestamp.FromDatetime(timestamp or datetime.now(timezone.utc))
+    except OverflowError:
+        raise ValueError("the timestamp is outside the years 1 to 9999") from None
+    status.timestamp.nanos -= status.timestamp.nanos % _NANOS_IN_A_MILLISECOND
+    return status
 
 
 def reply(
     task: Event,
     *parts: Part | str,
     about: Artifact | str | None = None,
-    **options: Unpack[MessageOptions],
+    message_id: str = "",
+    context_id: str = "",
+    task_id: str = "",
+    reference_task_ids: Iterable[str] = (),
+    extensions: Iterable[str] = (),
+    metadata: Any = None,
+    big_ints: BigInts = "refuse",
 ) -> Message:
     """The user's next message to a task, or to the task of an event.
 
@@ -147,19 +155,20 @@ def reply(
     takes no more messages (3.1.1), so the reply then stays in its context and only refers to it.
     """
     source = payload_of(task)
-    task_id = source.id if isinstance(source, Task) else source.task_id
-    message = user_message(*parts, **options)
-    message.context_id = message.context_id or source.context_id
+    source_id = source.id if isinstance(source, Task) else source.task_id
+    context_id = context_id or source.context_id
+    message = _new_message(Role.ROLE_USER, message_id, context_id, task_id, reference_task_ids)
+    _add_content(message, parts, extensions, metadata, big_ints)
     if not is_terminal(source):
-        message.task_id = message.task_id or task_id
-    elif task_id not in message.reference_task_ids:
-        message.reference_task_ids.append(task_id)
+        message.task_id = task_id or source_id
+    elif source_id not in message.reference_task_ids:
+        message.reference_task_ids.append(source_id)
     if about is not None:
         artifact_id = about if isinstance(about, str) else about.artifact_id
         for part in message.parts:
             part.metadata.fields["artifactId"].string_value = artifact_id
-            if task_id:
-                part.metadata.fields["taskId"].string_value = task_id
+            if source_id:
+                part.metadata.fields["taskId"].string_value = source_id
     return message
 
 

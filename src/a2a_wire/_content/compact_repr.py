@@ -1,0 +1,109 @@
+"""A `repr` for messages that is one short line and shows no credential.
+
+It must work on any message, valid or not, and cost little on a huge one. So it reads the message
+itself, not its JSON, and stops descending when the line is full.
+"""
+
+import heapq
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import timezone
+from typing import Any
+
+from google.protobuf.message import Message
+from google.protobuf.struct_pb2 import ListValue, Struct, Value
+from google.protobuf.timestamp_pb2 import Timestamp
+
+import a2a_wire_pb
+
+from .credentials import MASK, is_web_address, names_a_credential, url_without_credentials
+
+_LONGEST_TEXT = 80
+_LONGEST_BYTES = 24
+_MOST_ITEMS = 10  # of one list or mapping
+_LINE_LENGTH = 800  # once this many characters are written, all that is left becomes "..."
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def install() -> None:
+    """Give every A2A class the compact `repr`. `str` stays protobuf's text format."""
+    for name in a2a_wire_pb.__all__:
+        cls = getattr(a2a_wire_pb, name)
+        if isinstance(cls, type):  # not an enum
+            cls.__repr__ = compact_repr  # type: ignore[assignment, method-assign]
+
+
+def compact_repr(message: Message) -> str:
+    return _Line().show(message)
+
+
+class _Line:
+    def __init__(self) -> None:
+        self._room = _LINE_LENGTH
+
+    def show(self, value: Any) -> str:
+        if isinstance(value, Value):
+            kind = value.WhichOneof("kind") or "null_value"
+            value = None if kind == "null_value" else getattr(value, kind)
+        if value is None or isinstance(value, (str, bytes, int, float, Timestamp)):
+            return self._count(_scalar(value))
+        if isinstance(value, Struct):
+            value = value.fields
+        elif isinstance(value, ListValue):
+            value = value.values
+        elif isinstance(value, Message):
+            fields = value.ListFields()
+            shown = (self._field(field, item) for field, item in fields)
+            return self._join(f"{type(value).__name__}(", shown, len(fields), ")")
+        if isinstance(value, Mapping):
+            return self._join("{", self._entries(value), len(value), "}")
+        return self._join("[", map(self.show, value[:_MOST_ITEMS]), len(value), "]")
+
+    def _field(self, field: Any, value: Any) -> str:
+        label = self._count(f"{field.name}=")
+        if field.enum_type and value in field.enum_type.values_by_number:
+            return label + self._count(field.enum_type.values_by_number[value].name)
+        if field.name == "url":
+            value = url_without_credentials(value)
+        return label + self.show(MASK if names_a_credential(field.name) else value)
+
+    def _entries(self, mapping: Mapping[str, Any]) -> Iterator[str]:
+        for key in heapq.nsmallest(_MOST_ITEMS, mapping):
+            value = mapping[key]
+            # The keys of a card's maps name schemes and scopes, such as "bearer".
+            is_data = isinstance(value, Value)
+            yield f"{self.show(key)}: " + self.show(
+                MASK if is_data and names_a_credential(key) else value
+            )
+
+    def _join(self, opening: str, pieces: Iterable[str], total: int, closing: str) -> str:
+        """`pieces` is lazy, so what does not fit is never looked at."""
+        self._count(opening + closing)
+        shown: list[str] = []
+        remaining = iter(pieces)
+        while self._room > 0 and (piece := next(remaining, None)) is not None:
+            shown.append(piece)
+        if len(shown) < total:
+            shown.append(f"... {total - len(shown)} more")
+        return opening + ", ".join(shown) + closing
+
+    def _count(self, text: str) -> str:
+        self._room -= len(text) + len(", ")
+        return text
+
+
+def _scalar(value: str | bytes | float | Timestamp | None) -> str:
+    if isinstance(value, str):
+        text = url_without_credentials(value) if is_web_address(value[:_LINE_LENGTH]) else value
+        if len(text) > _LONGEST_TEXT:
+            return f"{text[:_LONGEST_TEXT]!r}... ({len(value)} characters)"
+        return repr(text)
+    if isinstance(value, bytes) and len(value) > _LONGEST_BYTES:
+        return f"{value[:_LONGEST_BYTES]!r}... ({len(value)} bytes)"
+    if isinstance(value, float) and value.is_integer() and abs(value) <= _LARGEST_EXACT_INTEGER:
+        return repr(int(value))
+    if isinstance(value, Timestamp):
+        try:
+            return repr(value.ToDatetime(timezone.utc).isoformat().replace("+00:00", "Z"))
+        except (OverflowError, ValueError):
+            return f"Timestamp(seconds={value.seconds}, nanos={value.nanos})"
+    return repr(value)

@@ -1,0 +1,32 @@
+"""Recognising credentials, so that `repr` and `redacted` can leave them out."""
+
+import re
+
+MASK = "***"
+
+# How the name of a field, or a key in data, ends if it holds a credential. A page token is none.
+_is_secret_name = re.compile(
+    r"((?<!page)token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|bearer|jwt"
+    r"|(api|access|private|secret)key)$"
+).search
+_LONGEST_ENDING = 40
+_USER_AND_PASSWORD = re.compile(r"(?<=//)[^/]*@")
+
+
+def names_a_credential(name: str) -> bool:
+    """Whether a name such as `token`, `apiKey` or `X-Api-Key` says that its value is secret."""
+    return bool(_is_secret_name(re.sub("[^a-z]", "", name[-_LONGEST_ENDING:].lower())))
+
+
+def url_without_credentials(url: str) -> str:
+    """Mask the user, the password, the query and the fragment: signed URLs keep their key there.
+
+    This takes any text, where `urlsplit` would refuse a malformed URL.
+    """
+    address, *rest = re.split("([?#])", url, maxsplit=1)
+    address = _USER_AND_PASSWORD.sub(f"{MASK}@", address, count=1)
+    return f"{address}{rest[0]}{MASK}" if rest else address
+
+
+def is_web_address(text: str) -> bool:
+    return re.fullmatch(r"\w{2,20}://\S+", text) is not None

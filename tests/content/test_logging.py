@@ -1,0 +1,118 @@
+"""The compact `repr`, and redacted copies."""
+
+import random
+from datetime import datetime, timezone
+
+import pytest
+from a2a import types as official
+from google.protobuf import text_format
+
+import a2a_wire as a2a
+from a2a_wire import Part, redacted
+
+WEBHOOK = a2a.TaskPushNotificationConfig(
+    id="w1",
+    url="https://me:s3cret@hooks.example/in?key=s3cret",
+    token="s3cret",
+    authentication={"scheme": "Bearer", "credentials": "s3cret"},
+)
+SECRET_DATA = {
+    "X-Api-Key": "s3cret",
+    "nested": [{"accessToken": {"value": "s3cret"}, "link": "https://a.example/f?sig=s3cret"}],
+    "max_tokens": 5,
+}
+REQUEST = a2a.SendMessageRequest(
+    message=a2a.user_message(
+        "private",
+        a2a.raw_part(b"private", filename="private.pdf", media_type="application/pdf"),
+        a2a.url_part("https://a.example/private#s3cret"),
+        a2a.data_part({"private": SECRET_DATA}),
+        message_id="m1",
+        metadata={"note": "private", "password": "s3cret"},
+    ),
+    configuration={"task_push_notification_config": WEBHOOK},
+)
+
+
+def test_a_repr_is_one_line_of_names_and_plain_data():
+    message = a2a.user_message(
+        "Hi\n", a2a.data_part({"n": 3, "a": [0.5, None, True, {}]}), message_id="m"
+    )
+    assert repr(message) == (
+        "Message(message_id='m', role=ROLE_USER, parts=[Part(text='Hi\\n'), "
+        "Part(data={'a': [0.5, None, True, {}], 'n': 3})])"
+    )
+    assert text_format.Parse(str(message), a2a.Message()) == message
+    moment = datetime(2026, 3, 1, tzinfo=timezone.utc)
+    assert repr(a2a.new_status(a2a.TaskState.TASK_STATE_WORKING, timestamp=moment)) == (
+        "TaskStatus(state=TASK_STATE_WORKING, timestamp='2026-03-01T00:00:00Z')"
+    )
+    assert repr(official.Part(text="hi")) == 'text: "hi"\n'
+
+
+def test_a_repr_is_short_whatever_the_message():
+    assert repr(a2a.raw_part(b"x" * 2**20)) == f"Part(raw=b'{'x' * 24}'... (1048576 bytes))"
+    assert repr(a2a.data_part(list(range(500)))).endswith("8, 9, ... 490 more])")
+    draw = random.Random(1)
+
+    def tree(depth):
+        if not depth:
+            return "\0" * draw.randrange(300)
+        return {f"{'k' * draw.randrange(200)}{at}": tree(depth - 1) for at in range(11)}
+
+    deep = Part()
+    value = deep.data
+    for _ in range(500):
+        value = value.list_value.values.add()
+    for message in (deep, a2a.Task(history=[a2a.user_message(a2a.data_part(tree(3)))] * 20)):
+        assert len(repr(message)) < 2000
+
+
+def test_an_invalid_message_has_a_repr():
+    status = a2a.TaskStatus(state=77, timestamp={"seconds": 2**60})
+    status.message.parts.add().data.number_value = float("nan")
+    status.message.metadata.fields["unset"].Clear()
+    assert repr(status) == (
+        "TaskStatus(state=77, message=Message(parts=[Part(data=nan)], metadata={'unset': None}), "
+        f"timestamp=Timestamp(seconds={2**60}, nanos=0))"
+    )
+
+
+def test_a_repr_shows_no_credential():
+    assert repr(WEBHOOK) == (
+        "TaskPushNotificationConfig(id='w1', url='https://***@hooks.example/in?***', token='***', "
+        "authentication=AuthenticationInfo(scheme='Bearer', credentials='***'))"
+    )
+    assert "s3cret" not in repr(REQUEST)
+    assert "'max_tokens': 5" in repr(REQUEST)
+    assert "page_token='next'" in repr(a2a.ListTasksRequest(page_token="next"))
+
+
+def test_a_redacted_copy_keeps_only_the_outline():
+    before = a2a.to_binary(REQUEST)
+    copy = redacted(a2a.SendMessageRequest.FromString(before + b"\xfa\x07\x06s3cret"))
+    assert b"s3cret" not in a2a.to_binary(copy)
+    assert a2a.check(copy) == []
+    assert a2a.to_dict(copy.message) == {
+        "messageId": "m1",
+        "role": "ROLE_USER",
+        "parts": [
+            {"text": "***"},
+            {"raw": "Kioq", "filename": "***", "mediaType": "application/pdf"},
+            {"url": "***"},
+            {"data": "***"},
+        ],
+        "metadata": {"note": "***", "password": "***"},
+    }
+    redacted(REQUEST)
+    assert a2a.to_binary(REQUEST) == before
+
+
+def test_a_redacted_copy_may_keep_content():
+    copy = redacted(REQUEST, keep_content=True)
+    assert b"s3cret" not in a2a.to_binary(copy)
+    assert a2a.text_of(copy.message) == "private"
+    assert a2a.data_of(copy.message.parts[3])["private"]["max_tokens"] == 5
+    assert redacted(a2a.convert(WEBHOOK, official.TaskPushNotificationConfig)).token == "***"
+    with pytest.raises(TypeError, match="not dict"):
+        redacted({})
