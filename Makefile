@@ -10,8 +10,8 @@ CODEGEN := .tools/codegen
 V03 := .tools/v03
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-install test-js coverage lint generate check-generated buf-lint \
-	buf-breaking bench fuzz clean
+.PHONY: demo test test-install test-js test-recipes test-types coverage lint generate \
+	check-generated buf-lint buf-breaking bench fuzz clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/round_trip.py
@@ -25,6 +25,14 @@ test-install: $(VENV)/.testing
 test-js: $(VENV)/.testing
 	cd tests/js && npm install --silent --no-package-lock
 	$(BIN)/python -m pytest -q tests/js/interop.py
+
+test-recipes: $(VENV)/.testing
+	$(BIN)/python $(INSTALL) -r tests/recipes/requirements.txt
+	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/recipes_with_services.py \
+		tests/recipes/awkward_tasks.py
+
+test-types: $(VENV)/.linting
+	$(BIN)/python -m pytest -q tests/typing/checkers.py
 
 coverage: $(VENV)/.linting $(V03)/.installed
 	$(BIN)/coverage run -m pytest -q --ignore tests/test_generate.py
@@ -77,7 +85,7 @@ $(VENV)/.testing: $(VENV)/.installed tests/requirements.txt
 	touch $@
 
 $(VENV)/.linting: $(VENV)/.testing
-	$(BIN)/python $(INSTALL) coverage import-linter mypy ruff types-grpcio types-tqdm
+	$(BIN)/python $(INSTALL) coverage import-linter mypy pyright ruff types-grpcio types-tqdm
 	touch $@
 
 $(V03)/.installed:

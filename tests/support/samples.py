@@ -83,7 +83,7 @@ def nested(levels, leaf=1):
 
 
 def problems_of(function, *args, raises=DecodeError, **options):
-    """The message at each path of a refusal."""
+    """The message and hint at each path of a refusal."""
     with pytest.raises(raises) as caught:
         function(*args, **options)
-    return {problem.path: problem.message for problem in caught.value.problems}
+    return {problem.path: str(problem._replace(path="")) for problem in caught.value.problems}

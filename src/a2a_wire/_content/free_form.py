@@ -9,39 +9,27 @@ from uuid import UUID
 from google.protobuf import message as protobuf
 from google.protobuf.struct_pb2 import ListValue, Struct, Value
 
-from .._leaves import values
-from .._protojson import texts
+from .._protojson import building, wrapper
 from .._protojson.codec import to_dict
 from .._protojson.data import BigInts, DataRules, require_big_ints
-from .._protojson.problems import EncodeError, Findings, problem_at
-
-_READERS = {
-    Struct: values.wire_to_struct,
-    ListValue: values.wire_to_list,
-    Value: values.wire_to_value,
-}
+from .._protojson.problems import EncodeError, Findings
+from .._schema.shapes import shape_of
 
 
 def fill(target: Struct | Value, value: Any, big_ints: BigInts) -> None:
     """Set an empty `data` or `metadata` field, or raise `EncodeError`."""
     require_big_ints(big_ints)
-    kind, name = ("struct", "metadata") if type(target) is Struct else ("value", "data")
-    findings = Findings()
-    with findings:
-        wire = DataRules(findings, big_ints, _simplify).to_wire(value, kind, (name,))
+    shape = shape_of(target.DESCRIPTOR)
+    where = ("metadata" if shape.kind == "struct" else "data",)
+    with Findings() as findings:
+        value = DataRules(findings, big_ints, _simplify).plain(value, shape.kind, where)
     if findings.problems:
         raise EncodeError(findings.problems)
-    target.SetInParent()
-    target.MergeFromString(wire)
+    building.fill(target, shape, value)
 
 
 def plain(source: Struct | ListValue | Value, *where: str) -> Any:
-    wire = source.SerializeToString(deterministic=True)
-    try:
-        return _READERS[type(source)](wire, 0, len(wire))
-    except values.UnwritableError as error:
-        problem = problem_at((*where, *error.steps), texts.UNWRITABLE[error.cause])
-    raise EncodeError([problem])
+    return wrapper.to_tree(source, shape_of(source.DESCRIPTOR), False, where)
 
 
 def _simplify(value: Any) -> Any:

@@ -8,23 +8,24 @@ import msgspec
 from google.protobuf.message import Message
 
 from .._protojson.codec import from_dict
-from .._protojson.problems import DecodeError, problem_at, refusal
+from .._protojson.problems import DecodeError, Reason, problem_at, refusal
 from .._protojson.syntax import dump_json
 
 
-def as_type(value: Any, cls: Any, name: str) -> Any:
+def as_type(value: Any, cls: Any, *where: str) -> Any:
     try:
         if hasattr(cls, "__pydantic_validator__"):
             return _read_foreign(cls, value)
         return msgspec.convert(value, cls, dec_hook=_read_foreign)
     except DecodeError as error:
         raise DecodeError(
-            problem_at((name, *p.location), p.message) for p in error.problems
+            problem_at((*where, *p.location), Reason(p.code, p.message, p.hint))
+            for p in error.problems
         ) from None
     except msgspec.ValidationError as error:
         text, _, path = str(error).partition(" - at `$")
         steps = (key or int(index) for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path))
-        raise refusal(text, name, *steps) from None
+        raise refusal(Reason("wrong_class", text), *where, *steps) from None
 
 
 def _read_foreign(cls: Any, value: Any) -> Any:
@@ -38,7 +39,10 @@ def _read_foreign(cls: Any, value: Any) -> Any:
     try:
         return _adapter(cls).validate_json(dump_json(value))  # as JSON, so strict models take dates
     except ValidationError as error:
-        problems = [problem_at(detail["loc"], detail["msg"]) for detail in error.errors()]
+        problems = [
+            problem_at(detail["loc"], Reason("wrong_class", detail["msg"]))
+            for detail in error.errors()
+        ]
     raise DecodeError(problems)  # pydantic's own text would echo the input
 
 

@@ -1,31 +1,24 @@
-"""The codec's functions. Each tries a generated shortcut, then the wrapper."""
+"""The codec's functions. Each tries the transcoder, and asks the wrapper if that gives up."""
 
 from typing import Any, Literal, TypedDict
 
 from google.protobuf import message as protobuf
 
-from a2a_wire_pb._checkers import CHECKERS
-from a2a_wire_pb._readers import READERS
-from a2a_wire_pb._writers import WRITERS
-
-from .._leaves import base64
-from .._leaves.style import Style
-from .._schema.shapes import schema_name
+from .._schema.shapes import schema_name, shape_of
 from . import texts, wrapper
 from .data import BigInts, require_big_ints
+from .printing import BINARY_ERRORS
 from .problems import DecodeError, EncodeError, Problem, problem_at, refusal
-from .syntax import MAX_BYTES, JsonText, dump_json, parse_json, print_json
-from .wrapper import M
+from .rules import Settings
+from .syntax import MAX_BYTES, JsonText, as_utf8, dump_json, indented, parse_utf8
+from .type_names import may_hold_any, rename_packed
+from .wrapper import M, shape_of_class
 
 Timespec = Literal["auto", "milliseconds"]
 
-_AS_VALUES, _FOR_DUMPING = (
-    {"auto": Style(False, encode), "milliseconds": Style(True, encode)}
-    for encode in (base64.encode, base64.encode_for_json)
-)
+COMPILED = False
 
-# The pure-Python backend lets the last two through.
-_BINARY_ERRORS = (protobuf.DecodeError, UnicodeDecodeError, RecursionError)
+_SHALLOW_BYTES = 200  # protobuf reads 100 levels, and a level takes two bytes or more
 
 
 class ReadOptions(TypedDict, total=False):
@@ -35,6 +28,21 @@ class ReadOptions(TypedDict, total=False):
     strict: bool
     big_ints: BigInts
     max_bytes: int
+    keep_unknown: bool
+
+
+def try_from_json(
+    data: JsonText,
+    cls: type[M],
+    *,
+    validate: bool = True,
+    strict: bool = False,
+    big_ints: BigInts = "refuse",
+    max_bytes: int = MAX_BYTES,
+    keep_unknown: bool = False,
+) -> M | None:
+    """The transcoder's message, or None if it gives up. It never looks for problems."""
+    return None
 
 
 def from_json(
@@ -45,6 +53,7 @@ def from_json(
     strict: bool = False,
     big_ints: BigInts = "refuse",
     max_bytes: int = MAX_BYTES,
+    keep_unknown: bool = False,
 ) -> M:
     """Read ProtoJSON without loss, or raise a `DecodeError` that lists every problem.
 
@@ -53,9 +62,24 @@ def from_json(
         strict: Refuse what is otherwise only a warning, such as an unknown field.
         big_ints: What becomes of an integer in data or metadata that a double would change.
         max_bytes: Refuse longer input before parsing it.
+        keep_unknown: Keep unknown members and enum names, for `to_json` and `unknown_of`.
     """
-    tree = parse_json(data, max_bytes, wrapper.find_problems, (cls, validate, strict, big_ints))
-    return from_dict(tree, cls, validate=validate, strict=strict, big_ints=big_ints)
+    settings = _settings(validate, big_ints, keep_unknown)
+    tree = _parse(as_utf8(data, max_bytes), cls, max_bytes, settings, strict)
+    return wrapper.parse(tree, cls, settings, strict)
+
+
+def _settings(validate: bool, big_ints: BigInts, keep_unknown: bool) -> Settings:
+    require_big_ints(big_ints)
+    return Settings(validate, big_ints, keep_unknown)
+
+
+def _parse(
+    text: bytes, cls: type[protobuf.Message], max_bytes: int, settings: Settings, warnings: bool
+) -> Any:
+    return parse_utf8(
+        text, max_bytes, lambda tree: wrapper.find_problems(tree, cls, settings, warnings)
+    )
 
 
 def from_dict(
@@ -66,15 +90,10 @@ def from_dict(
     strict: bool = False,
     big_ints: BigInts = "refuse",
     max_bytes: int = MAX_BYTES,
+    keep_unknown: bool = False,
 ) -> M:
     """Like `from_json`, for JSON that is already parsed, so `max_bytes` has nothing to limit."""
-    if big_ints != "refuse":
-        require_big_ints(big_ints)
-    try:
-        return cls.FromString(READERS[cls](obj, strict))
-    except Exception:  # however a shortcut stops, the wrapper has the last word
-        pass
-    return wrapper.parse(obj, cls, validate, strict, big_ints)
+    return wrapper.parse(obj, cls, _settings(validate, big_ints, keep_unknown), strict)
 
 
 def from_binary(
@@ -85,26 +104,34 @@ def from_binary(
     strict: bool = False,
     big_ints: BigInts = "refuse",
     max_bytes: int = MAX_BYTES,
+    keep_unknown: bool = False,
 ) -> M:
-    """Like `from_json`, for protobuf's binary form, which keeps unknown fields.
+    """Like `from_json`, for protobuf's binary form.
 
-    Its numbers are doubles already, so `big_ints` has nothing to convert.
+    Its numbers are doubles already, so `big_ints` has nothing to convert. It always keeps unknown
+    fields; with `keep_unknown`, one of them may be the content of a part or an event.
     """
+    shape = shape_of_class(cls)
     if len(data) > max_bytes:
         raise refusal(texts.too_large(max_bytes))
+    wire = data if type(data) is bytes else bytes(memoryview(data))
     try:
-        message = cls.FromString(data if type(data) is bytes else bytes(memoryview(data)))
-    except _BINARY_ERRORS:
-        hint = "; it looks like JSON" if data[:1] == b"{" else ""
-        raise refusal(texts.NOT_BINARY + hint) from None
-    if problems := message_problems(message, strict, validate):
+        message = cls.FromString(wire)
+    except BINARY_ERRORS:
+        raise refusal(texts.BINARY_IS_JSON if wire[:1] == b"{" else texts.NOT_BINARY) from None
+    if may_hold_any(shape):
+        rename_packed(message, shape, for_wire=False)
+    if problems := message_problems(message, strict, validate, keep_unknown):
         raise DecodeError(problems)
     return message
 
 
 def to_dict(message: protobuf.Message, *, timespec: Timespec = "auto") -> dict[str, Any]:
     """The message's ProtoJSON as plain Python values."""
-    return to_tree(message, timespec, _AS_VALUES)
+    tree: dict[str, Any] = wrapper.to_tree(
+        message, shape_of_class(type(message)), _is_millis(timespec)
+    )
+    return tree
 
 
 def to_json(
@@ -114,32 +141,33 @@ def to_json(
 
     `timespec="milliseconds"` truncates timestamps; "auto" keeps their precision.
     """
-    if indent is None:
-        return dump_json(to_tree(message, timespec)).decode()
-    return print_json(to_tree(message, timespec), indent)
+    return indented(to_json_bytes(message, timespec), indent)
 
 
-def to_tree(
-    message: protobuf.Message, timespec: Timespec = "auto", styles: dict[str, Style] = _FOR_DUMPING
-) -> dict[str, Any]:
-    """By default, a tree that is only fit for `dump_json`."""
-    if timespec not in styles:
+def to_json_bytes(message: protobuf.Message, timespec: Timespec = "auto") -> bytes:
+    return dump_json(to_dict(message, timespec=timespec))
+
+
+def to_tree(message: protobuf.Message, timespec: Timespec = "auto") -> dict[str, Any]:
+    return to_dict(message, timespec=timespec)
+
+
+def _is_millis(timespec: Timespec) -> bool:
+    if timespec not in ("auto", "milliseconds"):
         raise ValueError(f'timespec must be "auto" or "milliseconds", not {timespec!r}')
-    try:
-        write = WRITERS[type(message)]
-        wire = message.SerializeToString(deterministic=True)
-        return write(wire, 0, len(wire), styles[timespec])
-    except Exception:
-        pass
-    return wrapper.to_tree(message, styles[timespec].millis)
+    return timespec == "milliseconds"
 
 
 def to_binary(message: protobuf.Message) -> bytes:
     """Write protobuf's binary form, with map entries in a fixed order."""
     wire = message.SerializeToString(deterministic=True)
-    # protobuf writes deeper nesting than it reads. A level takes two bytes or more.
-    if len(wire) > 200:
-        _parse_own(wire, type(message))
+    shape = shape_of(message.DESCRIPTOR)
+    if may_hold_any(shape):
+        copy = _parse_own(wire, type(message))
+        if rename_packed(copy, shape, for_wire=True):
+            return copy.SerializeToString(deterministic=True)
+    elif len(wire) > _SHALLOW_BYTES:
+        _parse_own(wire, type(message))  # protobuf writes deeper nesting than it reads
     return wire
 
 
@@ -154,7 +182,7 @@ def convert(message: protobuf.Message, cls: type[M]) -> M:
 def _parse_own(wire: bytes, cls: type[M]) -> M:
     try:
         return cls.FromString(wire)
-    except _BINARY_ERRORS:
+    except BINARY_ERRORS:
         raise EncodeError([problem_at((), texts.TOO_DEEP)]) from None
 
 
@@ -165,38 +193,26 @@ def check(
     validate: bool = True,
     big_ints: BigInts = "refuse",
     max_bytes: int = MAX_BYTES,
+    keep_unknown: bool = False,
 ) -> list[Problem]:
     """List the errors and warnings of a message, or of JSON that is meant to be a `cls`."""
     if isinstance(data, protobuf.Message):
         if cls is not None and not isinstance(data, cls):
             raise TypeError(f"the message is a {type(data).__name__}, not a {cls.__name__}")
-        return message_problems(data, True, validate)
+        return message_problems(data, True, validate, keep_unknown)
     if cls is None:
         raise TypeError("check needs the class that the JSON is meant to be, such as Task")
-    require_big_ints(big_ints)
-    settings = (cls, validate, True, big_ints)
-    try:
-        tree = (
-            parse_json(data, max_bytes, wrapper.find_problems, settings)
-            if isinstance(data, JsonText)
-            else data
-        )
-    except DecodeError as error:
-        return error.problems
-    try:
-        READERS[cls](tree, True)
-    except Exception:
-        return wrapper.find_problems(tree, *settings)
-    return []
+    settings = _settings(validate, big_ints, keep_unknown)
+    tree: Any = data
+    if isinstance(data, JsonText):
+        try:
+            tree = _parse(as_utf8(data, max_bytes), cls, max_bytes, settings, True)
+        except DecodeError as error:
+            return error.problems
+    return wrapper.find_problems(tree, cls, settings, True)
 
 
 def message_problems(
-    message: protobuf.Message, warnings: bool, validate: bool = True
+    message: protobuf.Message, warnings: bool, validate: bool = True, keep_unknown: bool = False
 ) -> list[Problem]:
-    try:
-        check_wire = CHECKERS[type(message)]
-        wire = message.SerializeToString()
-        check_wire(wire, 0, len(wire), warnings)
-    except Exception:
-        return wrapper.find_message_problems(message, validate, warnings)
-    return []
+    return wrapper.find_message_problems(message, validate, warnings, keep_unknown)

@@ -1,10 +1,11 @@
-"""The rules for free-form values: data parts, metadata and extension parameters."""
+"""The rules for free-form values: data parts, metadata, extension parameters and kept JSON."""
 
 import math
 from collections.abc import Callable
 from typing import Any, Literal
 
-from .._leaves import values
+from .._formats import numbers
+from .._schema.policy import MAX_DATA_DEPTH
 from . import texts
 from .problems import Findings, Steps
 
@@ -25,47 +26,64 @@ def is_unicode(text: str) -> bool:
         return False
 
 
+def is_ordinary(value: Any) -> bool:
+    """Whether a value is a scalar that no rule can object to. It spares most values a path."""
+    kind = type(value)
+    if kind is str:
+        return bool(value.isascii())
+    if kind is int or kind is float:
+        return bool(-numbers.MAX_EXACT <= value <= numbers.MAX_EXACT)
+    return value is None or kind is bool
+
+
 class DataRules:
-    """Serializes a value, or reports each place at which it cannot be carried."""
+    """Gives a value in exact JSON types, or reports each place at which it cannot be carried.
+
+    With `big_ints="keep"`, the value is bound for JSON text, which holds any integer.
+    """
 
     def __init__(
-        self, findings: Findings, big_ints: BigInts, simplify: Simplify | None = None
+        self,
+        findings: Findings,
+        big_ints: BigInts | Literal["keep"],
+        simplify: Simplify | None = None,
     ) -> None:
         self._findings = findings
         self._big_ints = big_ints
         self._simplify = simplify
 
-    def to_wire(self, value: Any, kind: str, where: Steps) -> bytes:
-        serialize = values.TO_WIRE[kind]
-        try:
-            return serialize(value)
-        except (TypeError, ValueError):
-            pass
+    def plain(self, value: Any, kind: str, where: Steps) -> Any:
+        """`kind` is "struct", "list" or "value"."""
         errors = self._findings.errors
         plain = self._plain(value, where, ())
-        if self._findings.errors > errors:
-            return b""
-        if kind != "value" and not isinstance(plain, dict if kind == "struct" else list):
-            wanted = "an object" if kind == "struct" else "an array"
-            self._findings.error(where, texts.expected(wanted, plain))
-            return b""
-        return serialize(plain)
+        if kind != "value" and self._findings.errors == errors:
+            container, name = (dict, "an object") if kind == "struct" else (list, "an array")
+            if not isinstance(plain, container):
+                self._findings.error(where, texts.expected(name, plain))
+        return plain
 
     def _plain(self, value: Any, where: Steps, parents: tuple[int, ...]) -> Any:
-        """The value in exact JSON types. What has no such form is reported and becomes null."""
+        """What has no JSON form is reported, and becomes null."""
         if value is None or value is True or value is False:
             return value
         identity = id(value)
-        if self._simplify and type(value) not in (str, int, float, dict, list):
+        if self._simplify and type(value) not in (str, int, float, dict, list, tuple):
             try:
                 simpler = self._simplify(value)
             except ValueError as error:
-                return self._findings.error(where, f"{texts.not_json_data(value)}: {error}")
+                return self._findings.error(where, texts.not_json_data(value, str(error)))
             if simpler is not value and not isinstance(simpler, (dict, list, tuple)):
                 return self._plain(simpler, where, parents)
             value = simpler
 
-        if isinstance(value, str):
+        if isinstance(value, (dict, list, tuple)):
+            if identity in parents:
+                problem = texts.CYCLE
+            elif len(parents) == MAX_DATA_DEPTH:
+                problem = texts.TOO_DEEP
+            else:
+                return self._container(value, where, (*parents, identity))
+        elif isinstance(value, str):
             if is_unicode(value):
                 return str.__str__(value)
             problem = texts.SURROGATE
@@ -75,20 +93,18 @@ class DataRules:
             if math.isfinite(value):
                 return float(value)
             problem = texts.NOT_FINITE
-        elif not isinstance(value, (dict, list, tuple)):
-            problem = texts.not_json_data(value)
-        elif identity in parents:
-            problem = texts.CYCLE
-        elif len(parents) == values.MAX_DEPTH:
-            problem = texts.TOO_DEEP
         else:
-            return self._container(value, where, (*parents, identity))
+            problem = texts.not_json_data(value)
         self._findings.error(where, problem)
         return None
 
     def _container(self, value: Any, where: Steps, parents: tuple[int, ...]) -> Any:
         if not isinstance(value, dict):
-            return [self._plain(item, (*where, at), parents) for at, item in enumerate(value)]
+            items = list(value)
+            for at, item in enumerate(items):
+                if not is_ordinary(item):
+                    items[at] = self._plain(item, (*where, at), parents)
+            return items
         members = {}
         for key, item in value.items():
             if not isinstance(key, str):
@@ -97,16 +113,18 @@ class DataRules:
                 self._findings.error((*where, key), texts.SURROGATE)
             else:
                 name = str.__str__(key)
-                members[name] = self._plain(item, (*where, name), parents)
+                members[name] = (
+                    item if is_ordinary(item) else self._plain(item, (*where, name), parents)
+                )
         return members
 
     def _integer(self, number: int, where: Steps) -> Any:
-        if values.survives(number):
+        if numbers.survives(number):
             return number
+        if self._big_ints == "refuse":
+            return self._findings.error(where, texts.big_int(number))
         try:
-            if self._big_ints != "refuse":
-                return str(number) if self._big_ints == "string" else float(number)
-            self._findings.error(where, texts.big_int(number))
+            converted = float(number) if self._big_ints == "round" else str(number)
         except (OverflowError, ValueError):
-            self._findings.error(where, "this integer is too large to convert")
-        return None
+            return self._findings.error(where, texts.INTEGER_TOO_LARGE)
+        return number if self._big_ints == "keep" else converted

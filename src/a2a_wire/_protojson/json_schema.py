@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from google.protobuf.message import Message
 
-from .._schema import policy
+from .._formats.field_masks import JSON_PATH
 from .._schema.shapes import Field, Shape
 from .wrapper import shape_of_class
 
@@ -16,11 +16,17 @@ _SCALARS: dict[str, Schema] = {
     "bool": {"type": "boolean"},
     "bytes": {"type": "string", "contentEncoding": "base64"},
     "float": {"anyOf": [{"type": "number"}, {"enum": ["NaN", "Infinity", "-Infinity"]}]},
+    "duration": {"type": "string", "pattern": r"^-?[0-9]{1,12}(\.[0-9]{1,9})?s$"},
+    "mask": {"type": "string", "pattern": f"^({JSON_PATH}(,{JSON_PATH})*)?$"},
+    "any": {
+        "type": "object",
+        "properties": {"@type": {"type": "string", "pattern": "/"}},
+        "anyOf": [{"required": ["@type"]}, {"maxProperties": 0}],
+    },
     "timestamp": {"type": "string", "format": "date-time"},
     "struct": {"type": "object"},
     "list": {"type": "array"},
     "value": {},
-    "opaque": {},
 }
 
 
@@ -70,7 +76,7 @@ def describe(definition: Definition, refer: Refer) -> Schema:
     rules = []
     for name, members in shape.oneofs.items():
         choices = [{"required": [field.json_name]} for field in members]
-        may_be_empty = lenient or (shape.name, name) == policy.OPEN_ONEOF
+        may_be_empty = lenient or name != shape.needed_oneof or shape.oneof_is_open
         rules.append(
             {"oneOf": [*choices, {"not": {"anyOf": choices}}] if may_be_empty else choices}
         )
@@ -83,7 +89,7 @@ def describe(definition: Definition, refer: Refer) -> Schema:
 
 
 def _whole_unless_flagged(field: Field, shape: Shape, refer: Refer) -> Schema:
-    flags = [shape.by_key[flag].json_name for flag in policy.CHUNK_FLAGS]
+    flags = [flag.json_name for flag in shape.fields if flag.marks_chunk]
     flagged = [{"required": [flag], "properties": {flag: {"const": True}}} for flag in flags]
     return {"anyOf": [{"properties": {field.json_name: refer(Definition(field.shape))}}, *flagged]}
 
@@ -101,12 +107,14 @@ def _element(field: Field, needed: bool, lenient: bool, refer: Refer) -> Schema:
     if field.kind == "message":
         setting: Any = "InHistory" if lenient else "Chunk" if field.holds_chunk else ""
         return refer(Definition(field.shape, setting))
+    if field.kind == "wrapper":
+        return _element(field.shape.fields[0], False, lenient, refer)
     if field.kind == "enum":
         names = [name for name, number in field.enum_numbers.items() if number or not needed]
         return {"type": "null"} if field.takes_null else {"type": "string", "enum": names}
     if field.kind == "int":
         low, high = field.bounds or field.int_range
-        if high > 2**32:  # ProtoJSON quotes 64-bit integers
+        if field.is_quoted:
             return {"type": "string", "pattern": "^-?[0-9]+$"}
         return {"type": "integer", "minimum": low, "maximum": high}
     return {

@@ -15,6 +15,14 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\
 _is_plain_key = re.compile(r"[\w@$-]+").fullmatch
 
 
+class Reason(NamedTuple):
+    """What is wrong, before it is known where. `Problem` explains the three fields."""
+
+    code: str
+    message: str
+    hint: str = ""
+
+
 class Problem(NamedTuple):
     """Something wrong with an input, and where."""
 
@@ -24,9 +32,14 @@ class Problem(NamedTuple):
     severity: Severity = "error"
     location: Steps = ()
     """The path as keys and indexes, none of them shortened."""
+    code: str = ""
+    """The kind of problem, such as `missing_field`. Unlike the texts, it never changes."""
+    hint: str = ""
+    """What to do about it, if there is advice. It may name a Python option or function."""
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.message}" if self.path else self.message
+        text = f"{self.message}; {self.hint}" if self.hint else self.message
+        return f"{self.path}: {text}" if self.path else text
 
 
 class _CodecError(ValueError):
@@ -38,9 +51,15 @@ class _CodecError(ValueError):
 
     def __str__(self) -> str:
         place = "" if self.line is None else f"line {self.line}: "
-        if len(self.problems) == 1:
-            return f"{place}{self.problems[0]}"
-        return "\n  ".join([f"{place}{len(self.problems)} problems:", *map(str, self.problems)])
+        lines, given = [], set()
+        for problem in self.problems:
+            lines.append(str(problem._replace(hint="") if problem.hint in given else problem))
+            given.add(problem.hint)
+        only_warnings = {problem.severity for problem in self.problems} == {"warning"}
+        note = " (refused because of strict=True)" if only_warnings else ""
+        if len(lines) == 1:
+            return f"{place}{lines[0]}{note}"
+        return "\n  ".join([f"{place}{len(lines)} problems{note}:", *lines])
 
 
 class DecodeError(_CodecError):
@@ -49,6 +68,17 @@ class DecodeError(_CodecError):
 
 class EncodeError(_CodecError):
     """The value cannot be written without loss. `problems` says why."""
+
+
+class BrokenRule(ValueError):
+    """Raised by the rule for a single value. Its caller knows the path."""
+
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+for _public in (Problem, DecodeError, EncodeError):
+    _public.__module__ = "a2a_wire"
 
 
 class SentAs(str):
@@ -81,14 +111,19 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def problem_at(where: Iterable[str | int], message: str, severity: Severity = "error") -> Problem:
+def problem_at(
+    where: Iterable[str | int], reason: Reason | str, severity: Severity = "error"
+) -> Problem:
+    if isinstance(reason, str):
+        reason = Reason("invalid", reason)
     steps: list[str | int] = []
     for step in where:
         if isinstance(step, SentAs):
             steps[len(steps) - step.up :] = step.steps
         else:
             steps.append(step)
-    return Problem("".join(map(_spell, steps)).removeprefix("."), message, severity, tuple(steps))
+    path = "".join(map(_spell, steps)).removeprefix(".")
+    return Problem(path, reason.message, severity, tuple(steps), reason.code, reason.hint)
 
 
 def _spell(step: str | int) -> str:
@@ -97,8 +132,12 @@ def _spell(step: str | int) -> str:
     return f".{step}" if len(step) <= _MAX_SHOWN and _is_plain_key(step) else f"[{quote(step)}]"
 
 
-def refusal(message: str, *where: str | int) -> DecodeError:
-    return DecodeError([problem_at(where, message)])
+def refusal(reason: Reason | str, *where: str | int) -> DecodeError:
+    return DecodeError([problem_at(where, reason)])
+
+
+_MORE_ERRORS = Reason("too_many_problems", "there are more errors, which are not listed")
+_MORE_WARNINGS = Reason("too_many_problems", "any further warnings are not listed")
 
 
 class Findings:
@@ -112,19 +151,19 @@ class Findings:
         self.errors = 0
         self.room_for_warnings = MAX_PROBLEMS if warnings else 0
 
-    def error(self, where: Steps, message: str) -> None:
+    def error(self, where: Steps, reason: Reason | str) -> None:
         if self.errors == MAX_PROBLEMS:
-            self.problems.append(Problem("", "there are more errors, which are not listed"))
+            self.problems.append(problem_at((), _MORE_ERRORS))
             raise self._FullError
         self.errors += 1
-        self.problems.append(problem_at(where, message))
+        self.problems.append(problem_at(where, reason))
 
-    def warn(self, where: Steps, message: str) -> None:
+    def warn(self, where: Steps, reason: Reason | str) -> None:
         if self.room_for_warnings:
             self.room_for_warnings -= 1
-            self.problems.append(problem_at(where, message, "warning"))
+            self.problems.append(problem_at(where, reason, "warning"))
             if not self.room_for_warnings:
-                self.problems.append(Problem("", "any further warnings are not listed", "warning"))
+                self.problems.append(problem_at((), _MORE_WARNINGS, "warning"))
 
     def __enter__(self) -> "Findings":
         return self

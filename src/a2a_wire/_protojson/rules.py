@@ -1,105 +1,133 @@
-"""One descriptor-driven pass that finds all that `json_format` would misread."""
+"""One pass over a JSON tree, led by the schema's tables, that finds every problem in it.
 
-from typing import Any
+The pass also converts each value, and gives `building.fill` what it needs to make the message.
+Once an error has been reported nothing will be built, so a method may then return anything.
+"""
 
-from .._schema import policy
-from .._schema.shapes import DATA_KINDS, LEAF_KINDS, Field, Shape
+import math
+from typing import Any, NamedTuple
+
+from .._formats import times
+from .._schema import kept, policy, type_urls
+from .._schema.shapes import DATA_KINDS, Field, Shape
 from . import scalars, texts
+from .building import Draft, Kept, Packed
 from .data import BigInts, DataRules
-from .problems import Findings, Steps, quote
+from .problems import BrokenRule, Findings, Reason, Steps, quote
 
-_MAX_STEPS = 40  # only a schema with a recursive message can nest this far
-_DROPPED: Any = object()
+_UNKNOWN_NAME: Any = object()  # in place of an enum's number
+_LEFT_TO_PARSE_DICT = frozenset({"string", "bool", "int", "enum", "message"})
 
-# Holds a leaf's place in a list or a map until the leaf converter fills it.
-PLACEHOLDERS: dict[str, Any] = {
-    "struct": {},
-    "value": None,
-    "list": [],
-    "bytes": "",
-    "timestamp": "1970-01-01T00:00:00Z",
-}
+
+class Settings(NamedTuple):
+    validate: bool
+    big_ints: BigInts
+    keep_unknown: bool
+
+
+class OfNewerKind(dict[str, Any]):
+    """The JSON of a message that also has binary fields which its schema lacks."""
 
 
 class Rules:
-    """Splits a JSON tree into problems, converted leaves, and a rest for `ParseDict`."""
-
-    def __init__(self, findings: Findings, validate: bool, big_ints: BigInts) -> None:
-        self.set_aside: list[tuple[Steps, Any]] = []
+    def __init__(self, findings: Findings, settings: Settings) -> None:
         self._findings = findings
-        self._validate = validate
-        self._data = DataRules(findings, big_ints)
-        self._lenient = False
+        self._validate, self._big_ints, self._keep_unknown = settings
+        self._in_history = False
+        self._depth = 0
+        self._draft = Draft(())
 
     def root(self, obj: Any, shape: Shape) -> Any:
-        is_envelope = isinstance(obj, dict) and policy.ENVELOPE_KEY in obj
-        if is_envelope and any(key in obj for key in ("method", "result", "error")):
+        if isinstance(obj, dict) and shape.is_envelope(obj):
             return self._findings.error((), texts.ENVELOPE)
-        return self._message(obj, shape, (), False)
+        return self._whole(obj, shape, ())
 
-    def _invalid(self, where: Steps, text: str) -> None:
-        if self._validate:
-            (self._findings.warn if self._lenient else self._findings.error)(where, text)
+    def _whole(self, value: Any, shape: Shape, where: Steps) -> Any:
+        """A message that is built apart from its parent's `ParseDict`."""
+        if shape.kind != "message":
+            try:
+                return self._well_known(value, shape, where)
+            except BrokenRule as error:
+                return self._findings.error(where, error.reason)
+        outer = self._draft
+        self._draft = draft = Draft(where)
+        draft.rest = self._message(value, shape, where, False)
+        self._draft = outer
+        return draft
 
     def _message(self, obj: Any, shape: Shape, where: Steps, in_chunk: bool) -> Any:
         findings = self._findings
         if not isinstance(obj, dict):
             return findings.error(where, texts.not_an_object(shape, obj))
-        if len(where) > _MAX_STEPS:
-            return findings.error(where, "messages are nested too deep")
+        if self._depth == policy.MAX_MESSAGE_DEPTH:
+            return findings.error(where, texts.MESSAGES_TOO_DEEP)
 
         rest: dict[str, Any] = {}
         sent: dict[Field, str] = {}  # each field that was sent, with its key
-        filled: set[Field] = set()  # those that hold something, be it wrong
+        filled: list[Field] = []  # those that hold something, be it wrong
         unknown: list[str] = []
+        to_keep: dict[str, str] = {}  # the name under which a member is kept, and its key
+        self._depth += 1
         for key, value in obj.items():
             field = shape.by_key.get(key)
             if field is None:
-                if isinstance(key, str):
-                    unknown.append(key)
-                else:
+                if not isinstance(key, str):
                     findings.error(where, texts.key_not_text(key))
-                continue
-            if field in sent:
-                findings.error((*where, key), f"the same field is also sent as {sent[field]}")
-                continue
-            sent[field] = key
-            if key != field.json_name:
-                findings.warn((*where, key), f"A2A spells this field {field.json_name}")
-            if value is None and not self._null_is_content(field, obj, shape):
-                continue
-            said = len(findings.problems)
-            read = self._field(value, field, obj, shape, (*where, key))
-            if read is _DROPPED:
-                if len(findings.problems) > said:
-                    filled.add(field)
-                continue
-            if read or read is None or field.has_presence:
-                filled.add(field)
-            if not (field.is_single and field.kind in LEAF_KINDS):
-                rest[field.json_name] = read
+                    continue
+                unknown.append(key)
+                if self._keep_unknown:
+                    to_keep[key] = key
+            elif field in sent:
+                findings.error((*where, key), texts.also_sent_as(sent[field]))
+            else:
+                sent[field] = key
+                if key != field.json_name and findings.room_for_warnings:
+                    findings.warn((*where, key), texts.other_spelling(field))
+                if value is None and not _null_is_content(field, obj, shape):
+                    continue
+                is_chunk = field.holds_chunk and _has_chunk_flag(obj, shape)
+                read = self._field(value, field, (*where, key), is_chunk)
+                if field.kind == "enum":
+                    read, had_unknown_names = _without_unknown_names(read)
+                    if had_unknown_names and (self._keep_unknown or self._in_history):
+                        to_keep[field.json_name] = key
+                    if had_unknown_names and not read:
+                        filled.append(field)
+                        continue
+                if read or read is None or field.has_presence or _is_minus_zero(read):
+                    filled.append(field)
+                if field.kind in _LEFT_TO_PARSE_DICT and not (field.map_key or field.takes_null):
+                    rest[field.json_name] = read
+                else:
+                    self._draft.set_aside.append((where, field, read))
+        self._depth -= 1
 
         if unknown and self._unknown_keys(unknown, obj, shape, where, bool(filled)):
             return rest  # what is missing follows from the dialect, which has been named
-        for name, members in shape.oneofs.items():
-            self._oneof(name, members, filled, unknown, shape, where)
-        for field in shape.required if self._validate else ():
-            if field not in filled and not (in_chunk and field.empty_in_chunk):
-                self._missing(field, sent.get(field), unknown, where)
+        is_newer_kind = bool(shape.oneofs) and self._oneofs(obj, shape, filled, unknown, where)
+        if to_keep:
+            self._keep(obj, to_keep, is_newer_kind, where)
+        if self._validate and (findings.room_for_warnings or not self._in_history):
+            for field in shape.required:
+                if field not in filled and not (in_chunk and field.empty_in_chunk):
+                    self._missing(field, sent.get(field), unknown, where)
         return rest
 
-    @staticmethod
-    def _null_is_content(field: Field, obj: dict[Any, Any], shape: Shape) -> bool:
-        """Serializers that write every field send `"data": null` beside the real content."""
-        rivals = shape.oneofs.get(field.oneof, ())
-        return field.takes_null and field.is_single and all(f.value_in(obj) is None for f in rivals)
+    def _invalid(self, where: Steps, reason: Reason, hint: str = texts.WITHOUT_VALIDATION) -> None:
+        """Report what only validation objects to."""
+        if not self._validate:
+            return
+        if self._in_history:
+            self._findings.warn(where, reason)
+        else:
+            self._findings.error(where, Reason(reason.code, reason.message, reason.hint or hint))
 
     def _unknown_keys(
         self, keys: list[str], obj: dict[Any, Any], shape: Shape, where: Steps, has_content: bool
     ) -> bool:
         """Report each key, and say whether any of them makes the object unreadable."""
         findings = self._findings
-        if shape.name in policy.NEVER_ONLY_UNKNOWN and not has_content:
+        if shape.never_only_unknown and not has_content:
             findings.error(where, texts.ONLY_UNKNOWN)
             return True
         errors = findings.errors
@@ -113,44 +141,64 @@ class Rules:
                 findings.warn((*where, key), texts.unknown_field(key, shape))
         return findings.errors > errors and bool(shape.oneofs)
 
-    def _oneof(
-        self, name: str, members: list[Field], filled: set[Field], unknown: list[str],
-        shape: Shape, where: Steps,
-    ) -> None:  # fmt: skip
-        present = [field for field in members if field in filled]
-        if len(present) > 1:
-            self._findings.error(where, f"has {texts.names_of(present)}, but may have only one")
-        elif not present and self._validate:
-            text = f"needs one of {texts.names_of(members)}{texts.unknown_keys_hint(unknown)}"
-            if (shape.name, name) == policy.OPEN_ONEOF:
-                self._findings.warn(where, f"{text}; it may be of a newer kind")
-            else:
-                self._invalid(where, text)
+    def _oneofs(
+        self,
+        obj: dict[Any, Any],
+        shape: Shape,
+        filled: list[Field],
+        unknown: list[str],
+        where: Steps,
+    ) -> bool:
+        """Check each oneof, and say whether kept content stands in for a needed member."""
+        chosen = [field.oneof for field in filled if field.oneof]
+        if len(chosen) > 1:
+            for name, members in shape.oneofs.items():
+                if chosen.count(name) > 1:
+                    present = (field for field in members if field in filled)
+                    self._findings.error(where, texts.several_members(present))
+        if not shape.needed_oneof or shape.needed_oneof in chosen:
+            return False
+
+        has_other = isinstance(obj, OfNewerKind) or any(obj[key] is not None for key in unknown)
+        if has_other and self._keep_unknown:
+            return True
+        only_warns = shape.oneof_is_open or self._in_history
+        if self._validate and only_warns and self._findings.room_for_warnings:
+            self._findings.warn(where, texts.empty_oneof(shape, unknown))
+        elif self._validate and not only_warns:
+            hint = texts.KEEPING_UNKNOWN if has_other else texts.WITHOUT_VALIDATION
+            self._invalid(where, texts.empty_oneof(shape, unknown), hint)
+        return False
+
+    def _keep(
+        self, obj: dict[Any, Any], keys: dict[str, str], is_newer_kind: bool, where: Steps
+    ) -> None:
+        data = DataRules(self._findings, "keep")
+        members = {
+            data.plain(name, "value", (*where, key)): data.plain(obj[key], "value", (*where, key))
+            for name, key in keys.items()
+        }
+        number = kept.NEWER_KIND_NUMBER if is_newer_kind else kept.MEMBERS_NUMBER
+        self._draft.set_aside.append((where, None, Kept(number, members)))
 
     def _missing(self, field: Field, key: str | None, unknown: list[str], where: Steps) -> None:
-        here = (*where, key or field.json_name)
-        text = f"required, but {'empty' if key else 'missing'}{texts.unknown_keys_hint(unknown)}"
-        if field.warn_if_empty:
-            self._findings.warn(here, text)
-        elif field.must_be_set and not getattr(key, "may_be_empty", False):
-            self._invalid(here, text)
+        is_invalid = field.must_be_set or (field.may_be_missing and bool(unknown))
+        is_odd = field.warn_if_empty or field.may_be_missing
+        if is_invalid or (is_odd and self._findings.room_for_warnings):
+            report = self._invalid if is_invalid else self._findings.warn
+            report((*where, key or field.json_name), texts.missing_field(bool(key), unknown))
 
-    def _field(
-        self, value: Any, field: Field, obj: dict[Any, Any], shape: Shape, where: Steps
-    ) -> Any:
+    def _field(self, value: Any, field: Field, where: Steps, is_chunk: bool) -> Any:
         if field.is_single:
-            in_chunk = field.holds_chunk and any(
-                shape.by_key[flag].value_in(obj) for flag in policy.CHUNK_FLAGS
-            )
-            return self._element(value, field, where, in_chunk)
+            return self._element(value, field, where, is_chunk)
         if field.map_key:
             return self._map(value, field, field.map_key, where)
         if not isinstance(value, (list, tuple)):
             return self._findings.error(where, texts.expected("an array", value))
-        outer, self._lenient = self._lenient, self._lenient or field.lenient
+        outer, self._in_history = self._in_history, self._in_history or field.lenient
         items = [self._element(item, field, (*where, at)) for at, item in enumerate(value)]
-        self._lenient = outer
-        return [item for item in items if item is not _DROPPED]
+        self._in_history = outer
+        return items
 
     def _map(self, value: Any, field: Field, key_field: Field, where: Steps) -> Any:
         if not isinstance(value, dict):
@@ -158,66 +206,117 @@ class Rules:
         entries = {}
         for key, item in value.items():
             try:
-                scalars.read_map_key(key, key_field)
-            except ValueError as error:
-                self._findings.error((*where, key) if isinstance(key, str) else where, str(error))
-                continue
-            before_its_leaves = len(self.set_aside)
-            read = self._element(item, field, (*where, key))
-            if field.kind == "message":
-                # `ParseDict` copies a key into the path of each item below it, which is quadratic.
-                self.set_aside.insert(before_its_leaves, ((*where, key), read))
-                read = {}
-            if read is not _DROPPED:
-                entries[str.__str__(key)] = read
+                slot = scalars.read_map_key(key, key_field)
+            except BrokenRule as error:
+                self._findings.error((*where, key) if isinstance(key, str) else where, error.reason)
+            else:
+                entries[slot] = self._element(item, field, (*where, key))
         return entries
 
     def _element(self, value: Any, field: Field, where: Steps, in_chunk: bool = False) -> Any:
-        """What `ParseDict` gets for one value; None once an error has been reported."""
-        kind = field.kind
-        read: Any
-        if kind == "message":
+        if field.kind == "message" and not field.map_key:
             return self._message(value, field.shape, where, in_chunk)
+        if field.holds_messages:
+            return self._whole(value, field.shape, where)
         try:
-            if kind == "enum":
+            if field.kind == "enum":
                 return self._enum(value, field, where)
-            if kind in DATA_KINDS:
-                read = self._data.to_wire(value, kind, where)
-            else:
-                read = scalars.READERS[kind](value, field)
-        except ValueError as error:
-            return self._findings.error(where, str(error))
-
-        if kind in LEAF_KINDS:
-            self.set_aside.append((where, read))
-            if kind == "timestamp" and not value.endswith("Z"):
-                self._findings.warn(where, texts.OFFSET)
-            return read if field.is_single else PLACEHOLDERS[kind]
+            read = scalars.READERS[field.kind](value, field)
+        except BrokenRule as error:
+            return self._findings.error(where, error.reason)
         if field.bounds and not field.bounds[0] <= read <= field.bounds[1]:
-            self._invalid(where, "must be from {} to {}".format(*field.bounds))
+            self._invalid(where, texts.out_of_bounds(*field.bounds))
         return read
 
     def _enum(self, value: Any, field: Field, where: Steps) -> Any:
         if value is None and field.takes_null:
             return 0
-        if isinstance(value, str) and not scalars.is_number_text(value):
+        if isinstance(value, str):
             if value in field.enum_numbers:
                 return field.enum_numbers[value]
-            if value in policy.V03_ENUMS.get(field.enum_name, ()):
-                raise ValueError(texts.v03_content(quote(value)))
+            if value in field.v03_enum_names:
+                raise BrokenRule(texts.v03_content(quote(value)))
             if value == policy.V03_PROTO_ENUM:
-                raise ValueError(texts.V03_PROTO_DIALECT)
-            self._invalid(where, texts.unknown_enum(value, field))
-            return _DROPPED
+                raise BrokenRule(texts.V03_PROTO_DIALECT)
+        if field.is_newer_name(value):
+            if not (self._keep_unknown or self._in_history):
+                self._invalid(where, texts.unknown_enum(value, field), texts.KEEPING_UNKNOWN)
+            elif self._validate and self._findings.room_for_warnings:
+                self._findings.warn(where, texts.unknown_enum(value, field))
+            return _UNKNOWN_NAME
         try:
             number = scalars.read_int(value, field)
-        except ValueError:
-            raise ValueError(texts.expected(f"the name of a {field.enum_name}", value)) from None
-        names = [name for name, known in field.enum_numbers.items() if known == number]
-        if names:
-            self._findings.warn(where, f"A2A writes enums by name: {names[0]}")
-        else:
-            self._findings.warn(
-                where, f"{field.enum_name} has no value {number}; the number is kept"
-            )
+        except BrokenRule:
+            raise BrokenRule(texts.expected(f"the name of a {field.enum_name}", value)) from None
+        if self._findings.room_for_warnings:
+            self._findings.warn(where, texts.enum_by_number(number, field))
         return number
+
+    def _well_known(self, value: Any, shape: Shape, where: Steps) -> Any:
+        if shape.kind in DATA_KINDS:
+            return DataRules(self._findings, self._big_ints).plain(value, shape.kind, where)
+        if shape.kind == "timestamp":
+            seconds, nanos, zone = scalars.read_timestamp(value)
+            if zone == times.OFFSET:
+                self._findings.warn(where, texts.OFFSET)
+            elif zone == times.NO_ZONE:
+                self._invalid(where, texts.no_time_zone(value))
+            return seconds, nanos
+        if shape.kind == "duration":
+            return scalars.read_duration(value)
+        if shape.kind == "mask":
+            return scalars.read_field_mask(value)
+        if shape.kind == "wrapper":
+            return self._element(value, shape.fields[0], where)
+        return self._any(value, shape, where)
+
+    def _any(self, obj: Any, shape: Shape, where: Steps) -> Packed | None:
+        """A message's fields stand beside `@type`, and a well-known type's form under `value`."""
+        if not isinstance(obj, dict):
+            raise BrokenRule(texts.not_an_object(shape, obj))
+        if not obj:
+            return None
+        members = dict(obj)
+        try:
+            url, inner = type_urls.resolve(
+                scalars.read_string(members.pop("@type"), shape.fields[0]), shape
+            )
+        except (KeyError, BrokenRule):
+            raise BrokenRule(texts.UNKNOWN_TYPE) from None
+        if inner.kind == "message":
+            return Packed(url, inner, self._whole(members, inner, where))
+        if members.keys() != {"value"}:
+            raise BrokenRule(texts.needs_value(inner))
+        if self._depth == policy.MAX_MESSAGE_DEPTH:
+            raise BrokenRule(texts.MESSAGES_TOO_DEEP)
+        self._depth += 1
+        content = self._whole(members["value"], inner, (*where, "value"))
+        self._depth -= 1
+        return Packed(url, inner, content)
+
+
+def _null_is_content(field: Field, obj: dict[Any, Any], shape: Shape) -> bool:
+    """Serializers that write every field send `"data": null` beside the real content."""
+    rivals = shape.oneofs.get(field.oneof, ())
+    return field.takes_null and field.is_single and all(f.value_in(obj) is None for f in rivals)
+
+
+def _has_chunk_flag(obj: dict[Any, Any], shape: Shape) -> bool:
+    return any(field.marks_chunk and field.value_in(obj) for field in shape.fields)
+
+
+def _is_minus_zero(value: Any) -> bool:
+    """Protobuf takes it for a set value, unlike zero."""
+    return type(value) is float and math.copysign(1, value) < 0
+
+
+def _without_unknown_names(read: Any) -> tuple[Any, bool]:
+    """What is left of an enum field, and whether anything was taken out."""
+    known: Any
+    if isinstance(read, list):
+        known = [number for number in read if number is not _UNKNOWN_NAME]
+    elif isinstance(read, dict):
+        known = {key: number for key, number in read.items() if number is not _UNKNOWN_NAME}
+    else:
+        return (None, True) if read is _UNKNOWN_NAME else (read, False)
+    return known, len(known) < len(read)

@@ -1,67 +1,93 @@
-"""JSON text to a tree of Python values, and back."""
+"""JSON text to a tree of Python values, within the limits, and back.
+
+jiter parses. When it refuses, the standard library parses again, because its hooks let us find
+the path of each fault.
+"""
 
 import json
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-import jiter
 import msgspec.json
 
+from .._formats.json_text import dump_json as dump_json
+from .._formats.json_text import load_json
+from .._schema.policy import MAX_BYTES as MAX_BYTES
 from . import texts
-from .data import is_unicode
-from .problems import DecodeError, Findings, Problem, Steps, refusal
+from .data import is_ordinary, is_unicode
+from .limits import limit_json_values
+from .problems import DecodeError, Findings, Problem, Reason, Steps, refusal
 
-MAX_BYTES = 64 * 2**20
 JsonText = str | bytes | bytearray | memoryview
 
 _MAX_NESTING = 200  # jiter's own limit
 _NOT_JSON = object()
 _OTHER_FORMATS = {
-    ("<",): "this is HTML or XML, not JSON",
-    ("```",): "this is a Markdown code fence; keep only the JSON inside it",
-    ("data:", "event:"): "this is an SSE stream, not JSON; use read_stream, or `a2a-wire assemble`",
+    ("<",): texts.JSON_IS_MARKUP,
+    ("```",): texts.JSON_IS_FENCED,
+    ("data:", "event:"): texts.JSON_IS_SSE,
 }
 
-dump_json = msgspec.json.Encoder().encode
+
+def split_object(data: bytes) -> dict[str, bytes] | None:
+    return None
 
 
 def print_json(tree: Any, indent: int | None) -> str:
-    text = dump_json(tree)
+    return indented(dump_json(tree), indent)
+
+
+def indented(text: bytes, indent: int | None) -> str:
     return (text if indent is None else msgspec.json.format(text, indent=indent)).decode()
+
+
+def as_utf8(data: JsonText, max_bytes: int) -> bytes:
+    """The text in UTF-8 with no byte order mark, if it is within the size limit."""
+    if not isinstance(data, (str, bytes, bytearray, memoryview)):
+        raise TypeError(f"expected JSON as str or bytes, not {type(data).__name__}")
+    if len(data) > max_bytes:
+        raise refusal(texts.too_large(max_bytes))
+    text = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else bytes(data)
+    if len(text) > max_bytes:
+        raise refusal(texts.too_large(max_bytes))
+    encoding = json.detect_encoding(text)
+    return text if encoding == "utf-8" else _decode(text, encoding).encode("utf-8", "surrogatepass")
+
+
+def _decode(text: bytes, encoding: str) -> str:
+    try:
+        return text.decode(encoding, "surrogatepass")
+    except UnicodeDecodeError as error:
+        reason = texts.not_unicode(error)
+    raise refusal(reason)  # outside the handler, whose exception holds the input
 
 
 def parse_json(
     data: JsonText,
     max_bytes: int = MAX_BYTES,
-    other_problems: Callable[..., list[Problem]] | None = None,
-    settings: tuple[Any, ...] = (),
+    other_problems: Callable[[Any], list[Problem]] | None = None,
 ) -> Any:
-    """Tokenise. A refusal also lists `other_problems(tree, *settings)`, if a tree can be built."""
-    if type(data) is not bytes:
-        if not isinstance(data, (str, bytes, bytearray, memoryview)):
-            raise TypeError(f"expected JSON as str or bytes, not {type(data).__name__}")
-        if len(data) > max_bytes:
-            raise refusal(texts.too_large(max_bytes))
-        data = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else bytes(data)
-    if len(data) > max_bytes:
-        raise refusal(texts.too_large(max_bytes))
+    """Parse JSON. A refusal also lists `other_problems(tree)`, if a tree can be built."""
+    return parse_utf8(as_utf8(data, max_bytes), max_bytes, other_problems)
+
+
+def parse_utf8(
+    text: bytes, max_bytes: int, other_problems: Callable[[Any], list[Problem]] | None
+) -> Any:
+    limit_json_values(text, max_bytes)
     try:
-        return jiter.from_json(
-            data, allow_inf_nan=False, cache_mode="keys", catch_duplicate_keys=True
-        )
+        return load_json(text)
     except ValueError:
         pass
 
-    # The standard library reads every Unicode encoding, and lets us find the path of each fault.
-    tree = _load_leniently(data)
-    findings = Findings()
-    with findings:
+    tree = _load_leniently(_decode(text, "utf-8"))
+    with Findings() as findings:
         _find_faults(tree, (), findings)
     if not findings.problems:
         return tree
     named = {problem.location for problem in findings.problems}
-    others = other_problems(tree, *settings) if other_problems else []
+    others = other_problems(tree) if other_problems else []
     raise DecodeError(findings.problems + [p for p in others if p.location not in named])
 
 
@@ -78,22 +104,19 @@ def _build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return marked
 
 
-def _load_leniently(data: bytes) -> Any:
+def _load_leniently(text: str) -> Any:
     try:
-        return json.loads(data, object_pairs_hook=_build_object, parse_constant=lambda _: _NOT_JSON)
+        return json.loads(text, object_pairs_hook=_build_object, parse_constant=lambda _: _NOT_JSON)
     except json.JSONDecodeError as error:
-        text = _explain(error)
-    except UnicodeDecodeError as error:
-        text = f"not {error.encoding.upper()} text at byte {error.start}"
-        text += "; it is binary, or in an old encoding and needs saving as UTF-8"
+        reason = _explain(error)
     except RecursionError:
-        text = texts.TOO_DEEP
+        reason = texts.TOO_DEEP
     except ValueError:
-        text = "holds an integer with too many digits to read"
-    raise refusal(text)
+        reason = texts.TOO_MANY_DIGITS
+    raise refusal(reason)
 
 
-def _explain(error: json.JSONDecodeError) -> str:
+def _explain(error: json.JSONDecodeError) -> Reason:
     start = error.doc.lstrip()[:6]
     place = (
         f"line {error.lineno} column {error.colno}"
@@ -101,24 +124,27 @@ def _explain(error: json.JSONDecodeError) -> str:
         else f"column {error.colno}"
     )
     if not start:
-        return "the input is empty"
+        return texts.EMPTY_INPUT
     if any(character < " " and character not in "\t\r\n" for character in error.doc[:40]):
-        return "this looks like binary, not JSON; use from_binary"
+        return texts.JSON_IS_BINARY
     for opening, explanation in _OTHER_FORMATS.items():
         if start.startswith(opening):
             return explanation
     rest = error.doc[error.pos : error.pos + 80].lstrip()
     if rest.startswith(("//", "/*", "#")):
-        return f"there is a comment at {place}, and JSON has none"
+        return Reason("not_json", f"there is a comment at {place}, and JSON has none")
+    # The standard library's errors have no codes, so here alone their wording is read.
     if "trailing comma" in error.msg or (
         rest[:1] in ("}", "]") and error.doc[: error.pos].rstrip().endswith(",")
     ):
-        return "there is a comma before a closing bracket, which JSON forbids, near " + place
+        text = f"there is a comma before a closing bracket, which JSON forbids, near {place}"
+        return Reason("not_json", text)
     if error.msg == "Extra data":
-        return f"more follows the JSON value at {place}; JSON Lines has one value a line"
+        text = f"more follows the JSON value at {place}; JSON Lines has one value a line"
+        return Reason("extra_data", text)
     if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
-        return f"the JSON is cut short at {place}"
-    return f"not valid JSON at {place}: {error.msg.removesuffix(' at')}"
+        return Reason("cut_short", f"the JSON is cut short at {place}")
+    return Reason("not_json", f"not valid JSON at {place}: {error.msg.removesuffix(' at')}")
 
 
 def _find_faults(value: Any, where: Steps, findings: Findings) -> None:
@@ -130,8 +156,10 @@ def _find_faults(value: Any, where: Steps, findings: Findings) -> None:
     elif isinstance(value, (dict, list)):
         if len(where) >= _MAX_NESTING:
             raise refusal(texts.TOO_DEEP, *where[:8])
-        for key in getattr(value, "duplicates", ()):
-            findings.error((*where, key), "the key is sent more than once")
+        for key in value.duplicates if type(value) is _WithDuplicates else ():
+            findings.error((*where, key), texts.DUPLICATE_KEY)
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            _find_faults(step, (*where, step), findings)
-            _find_faults(item, (*where, step), findings)
+            if isinstance(step, str) and not is_unicode(step):
+                findings.error((*where, step), texts.SURROGATE)
+            if item and not is_ordinary(item):
+                _find_faults(item, (*where, step), findings)

@@ -1,4 +1,4 @@
-"""What the codec says about each problem.
+"""What the codec says about each problem: its code, its message and its hint.
 
 No text repeats a string value, apart from enum names and timestamps: it may be a credential.
 """
@@ -6,31 +6,85 @@ No text repeats a string value, apart from enum names and timestamps: it may be 
 from collections.abc import Iterable
 from typing import Any
 
-from .._leaves.values import MAX_DEPTH
 from .._schema import policy
 from .._schema.shapes import Field, Shape
-from .problems import quote
+from .problems import Reason, quote
 
-NOT_FINITE = "NaN and infinite numbers have no JSON form; send null or a string"
-TOO_DEEP = f"nested over {MAX_DEPTH} levels deep; flatten it, or send it as a raw part"
-UNWRITABLE = {"number": NOT_FINITE, "depth": TOO_DEEP, "malformed": "not a well-formed Struct"}
-CYCLE = "the value contains itself"
-SURROGATE = "holds half of a surrogate pair, which is not Unicode text; was it cut short?"
-TIMESTAMP_RANGE = "the timestamp is outside the years 1 to 9999, or its nanos outside one second"
-OFFSET = "the offset was narrowed to UTC; A2A timestamps end in Z"
-ENVELOPE = (
-    "this is a whole JSON-RPC envelope; take out its params or result, "
-    "or read it with a2a_wire.bindings.jsonrpc"
+# The input as a whole
+
+NOT_BINARY = Reason(
+    "not_binary", "not protobuf's binary form of this type, or cut short, or nested too deep"
 )
-ONLY_UNKNOWN = (
-    "holds only unknown keys, and dropping them would weaken the security requirement; "
-    "if this is the v0.3 form, a2a_wire.cards.from_json reads it"
+BINARY_IS_JSON = NOT_BINARY._replace(message=f"{NOT_BINARY.message}; it looks like JSON")
+EMPTY_INPUT = Reason("empty_input", "the input is empty")
+JSON_IS_BINARY = Reason("binary_not_json", "this looks like binary, not JSON", "use from_binary")
+JSON_IS_MARKUP = Reason("markup_not_json", "this is HTML or XML, not JSON")
+JSON_IS_FENCED = Reason(
+    "markup_not_json", "this is a Markdown code fence", "keep only the JSON inside it"
 )
-V03_PROTO_DIALECT = (
-    "this is the REST and gRPC dialect of A2A v0.3, which is not supported; "
-    "a2a_wire.v03.from_json reads only v0.3's JSON-RPC dialect"
+JSON_IS_SSE = Reason(
+    "sse_not_json", "this is an SSE stream, not JSON", "use read_stream, or `a2a-wire assemble`"
 )
-NOT_BINARY = "not protobuf's binary form of this type, or cut short, or nested too deep"
+TOO_MANY_DIGITS = Reason("number_too_large", "holds an integer with too many digits to read")
+ENVELOPE = Reason(
+    "envelope",
+    "this is a whole JSON-RPC envelope",
+    "take out its params or result, or read it with a2a_wire.bindings.jsonrpc",
+)
+_RAISE_MAX_BYTES = "raise max_bytes if you trust it"
+
+
+def too_large(max_bytes: int) -> Reason:
+    text = f"the input is over the limit of {max_bytes} bytes"
+    return Reason("too_large", text, _RAISE_MAX_BYTES)
+
+
+def too_many_values(limit: int) -> Reason:
+    text = f"the input is over the limit of {limit} values"
+    return Reason("too_many_values", text, _RAISE_MAX_BYTES)
+
+
+def not_unicode(error: UnicodeDecodeError) -> Reason:
+    text = f"not {error.encoding.upper()} text at byte {error.start}"
+    return Reason(
+        "not_unicode", f"{text}; it is binary, or in an old encoding and needs saving as UTF-8"
+    )
+
+
+# Values
+
+DUPLICATE_KEY = Reason("duplicate_key", "the key is sent more than once")
+NOT_FINITE = Reason(
+    "not_finite", "NaN and infinite numbers have no JSON form", "send null or a string"
+)
+TOO_DEEP = Reason(
+    "too_deep",
+    f"nested over {policy.MAX_DATA_DEPTH} levels deep",
+    "flatten it, or send it as a raw part",
+)
+MESSAGES_TOO_DEEP = Reason(
+    "too_deep", f"messages are nested over {policy.MAX_MESSAGE_DEPTH} levels deep"
+)
+CYCLE = Reason("cycle", "the value contains itself")
+SURROGATE = Reason(
+    "surrogate", "holds half of a surrogate pair, which is not Unicode text; was it cut short?"
+)
+INTEGER_TOO_LARGE = Reason("number_too_large", "this integer is too large to convert")
+FLOAT_RANGE = Reason("out_of_range", "the number is out of range")
+TIMESTAMP_RANGE = Reason(
+    "bad_timestamp",
+    "the timestamp is outside the years 1 to 9999, or its nanos outside one second",
+)
+OFFSET = Reason("time_offset", "the offset was narrowed to UTC; A2A timestamps end in Z")
+BAD_DURATION = Reason("bad_duration", "not a duration such as 1.500s, of at most 10,000 years")
+BAD_FIELD_MASK = Reason("bad_field_mask", "not a field mask such as user.displayName,id")
+BAD_ANY = Reason("bad_any", "the bytes in this Any are not the message that it names")
+UNKNOWN_TYPE = Reason(
+    "unknown_type",
+    "an Any needs an @type such as type.googleapis.com/lf.a2a.v1.Part, which names a known message",
+    "import the module that defines the message",
+)
+BAD_KEPT = Reason("bad_kept_json", "what is kept of unknown fields is not a JSON object in limits")
 
 _JSON_TYPES = (
     (type(None), "null"),
@@ -47,19 +101,76 @@ def type_name(value: Any) -> str:
     return next(names, f"a Python {type(value).__name__}")
 
 
-def expected(wanted: str, value: Any) -> str:
-    return f"expected {wanted}, found {type_name(value)}"
+def expected(wanted: str, value: Any) -> Reason:
+    return Reason("wrong_type", f"expected {wanted}, found {type_name(value)}")
 
 
-def not_an_object(shape: Shape, value: Any) -> str:
-    text = expected(f"an object ({shape.name})", value)
-    if shape.name == "StringList":
-        text += '; write {"list": [...]}, or read the card with a2a_wire.cards.from_json'
-    return text
+def not_an_object(shape: Shape, value: Any) -> Reason:
+    reason = expected(f"an object ({shape.name})", value)
+    if shape.never_only_unknown and isinstance(value, list):
+        hint = 'write {"list": [...]}, or read the card with a2a_wire.cards.from_json'
+        return Reason("v03_content", reason.message, hint)
+    return reason
 
 
-def too_large(max_bytes: int) -> str:
-    return f"the input is over the limit of {max_bytes} bytes; raise max_bytes if you trust it"
+def integer_range(field: Field) -> Reason:
+    text = "expected a whole number from {} to {}".format(*field.int_range)
+    return Reason("out_of_range", text, "send it as a string of digits" if field.is_quoted else "")
+
+
+def needs_value(inner: Shape) -> Reason:
+    return Reason("bad_any", f"an Any that holds a {inner.name} has the keys @type and value alone")
+
+
+def not_base64(text: str) -> Reason:
+    if text.startswith("data:"):
+        hint = "send only what follows its comma, or use a url part"
+        return Reason("bad_base64", "a data: URI is not base64", hint)
+    return Reason(
+        "bad_base64", "not base64 in the standard or the URL-safe alphabet, or it is cut short"
+    )
+
+
+def not_a_timestamp(text: str) -> Reason:
+    form = "2026-03-01T10:30:00.000Z"
+    return Reason("bad_timestamp", f"{quote(text)} is not a valid time of the form {form}")
+
+
+def big_int(number: int) -> Reason:
+    shown = f"the integer {number}" if abs(number) < 10**30 else "this integer"
+    return Reason(
+        "big_int",
+        f"{shown} would change, because protobuf holds numbers as doubles",
+        'send it as a string, or pass big_ints="string" or "round"',
+    )
+
+
+def not_json_data(value: Any, cause: str = "") -> Reason:
+    text = f"{type_name(value)} has no JSON form"
+    hint = "send bytes as a raw part" if isinstance(value, (bytes, bytearray)) else ""
+    return Reason("not_json_data", f"{text}: {cause}" if cause else text, hint)
+
+
+def key_not_text(key: Any) -> Reason:
+    return Reason("bad_key", f"keys must be strings, found {type_name(key)}")
+
+
+def bad_map_key(field: Field) -> Reason:
+    return Reason("bad_key", f"not a valid {field.kind} key")
+
+
+# Fields
+
+ONLY_UNKNOWN = Reason(
+    "only_unknown_keys",
+    "holds only unknown keys, and dropping them would weaken the security requirement",
+    "if this is the v0.3 form, a2a_wire.cards.from_json reads it",
+)
+V03_PROTO_DIALECT = Reason(
+    "v03_proto_dialect",
+    "this is the REST and gRPC dialect of A2A v0.3, which is not supported; "
+    "only v0.3's JSON-RPC dialect can be read",
+)
 
 
 def did_you_mean(word: str, names: Iterable[str]) -> str:
@@ -70,57 +181,81 @@ def did_you_mean(word: str, names: Iterable[str]) -> str:
     return f"; did you mean {by_lowercase[matches[0]]}?" if matches else ""
 
 
-def unknown_field(key: str, shape: Shape) -> str:
+def unknown_field(key: str, shape: Shape) -> Reason:
     names = (field.json_name for field in shape.fields)
-    return f"{shape.name} has no such field{did_you_mean(key, names)}"
+    return Reason("unknown_field", f"{shape.name} has no such field{did_you_mean(key, names)}")
 
 
-def unknown_enum(name: str, field: Field) -> str:
-    known = ", ".join(known for known, number in field.enum_numbers.items() if number)
-    return f"{quote(name)} is not a {field.enum_name}; use one of {known}"
+def unknown_field_number(number: int, shape: Shape) -> Reason:
+    return Reason("unknown_field", f"{shape.name} has no field number {number}")
 
 
-def v03_content(what: str, owner: str = "") -> str:
-    if owner in policy.CARD_MESSAGES:
-        return (
-            f"{what} belongs to A2A v0.3 or to one SDK's own form, and would be lost; "
-            "read the card with a2a_wire.cards.from_json"
-        )
-    return f"{what} belongs to A2A v0.3, and would be lost; read it with a2a_wire.v03.from_json"
+def wrong_wire_type(shape: Shape) -> Reason:
+    text = f"holds another type than the schema's; is this really a {shape.name}?"
+    return Reason("wrong_type", text)
 
 
-def unknown_keys_hint(keys: list[str]) -> str:
-    return f" (unknown here: {', '.join(map(quote, keys[:4]))})" if keys else ""
+def also_sent_as(key: str) -> Reason:
+    return Reason("duplicate_key", f"the same field is also sent as {key}")
 
 
-def names_of(fields: Iterable[Field]) -> str:
-    return ", ".join(field.json_name for field in fields)
+def other_spelling(field: Field) -> Reason:
+    return Reason("snake_case", f"A2A spells this field {field.json_name}")
 
 
-def not_base64(text: str) -> str:
-    if text.startswith("data:"):
-        return "a data: URI is not base64; send only what follows its comma, or use a url part"
-    return "not base64 in the standard or the URL-safe alphabet, or it is cut short"
-
-
-def not_a_timestamp(text: str, lacks_zone: bool) -> str:
-    if lacks_zone:
-        return f"{quote(text)} has no time zone; end it with Z if it is in UTC"
-    return f"{quote(text)} is not a valid time of the form 2026-03-01T10:30:00.000Z"
-
-
-def big_int(number: int) -> str:
-    shown = f"the integer {number}" if abs(number) < 10**30 else "this integer"
-    return (
-        f"{shown} would change, because protobuf holds numbers as doubles; "
-        'send it as a string, or pass big_ints="string" or "round"'
+def enum_by_number(number: int, field: Field) -> Reason:
+    if number in field.enum_names:
+        return Reason("enum_number", f"A2A writes enums by name: {field.enum_names[number]}")
+    return Reason(
+        "unknown_enum_number", f"{field.enum_name} has no value {number}; the number is kept"
     )
 
 
-def not_json_data(value: Any) -> str:
-    hint = "; send bytes as a raw part" if isinstance(value, (bytes, bytearray)) else ""
-    return f"{type_name(value)} has no JSON form{hint}"
+def several_members(fields: Iterable[Field]) -> Reason:
+    return Reason("oneof_conflict", f"has {_names_of(fields)}, but may have only one")
 
 
-def key_not_text(key: Any) -> str:
-    return f"keys must be strings, found {type_name(key)}"
+def v03_content(what: str, owner: str = "") -> Reason:
+    if owner in policy.CARD_MESSAGES:
+        text = f"{what} belongs to A2A v0.3 or to one SDK's own form, and would be lost"
+        return Reason("v03_content", text, "read the card with a2a_wire.cards.from_json")
+    text = f"{what} belongs to A2A v0.3, and would be lost"
+    return Reason("v03_content", text, "read it with a2a_wire.v03.from_json")
+
+
+# Validation, which `validate=False` skips. A hint names that option only on an error.
+
+WITHOUT_VALIDATION = "validate=False reads it as it is"
+KEEPING_UNKNOWN = "if it is from a newer schema, keep_unknown=True keeps it"
+
+
+def missing_field(was_sent: bool, unknown: list[str]) -> Reason:
+    word = "empty" if was_sent else "missing"
+    return Reason(f"{word}_field", f"required, but {word}{_unknown_here(unknown)}")
+
+
+def empty_oneof(shape: Shape, unknown: list[str]) -> Reason:
+    text = f"needs one of {_names_of(shape.oneofs[shape.needed_oneof])}{_unknown_here(unknown)}"
+    return Reason("empty_oneof", text + "; it may be of a newer kind" * shape.oneof_is_open)
+
+
+def unknown_enum(name: str, field: Field) -> Reason:
+    known = ", ".join(known for known, number in field.enum_numbers.items() if number)
+    return Reason("unknown_enum", f"{quote(name)} is not a {field.enum_name}; use one of {known}")
+
+
+def out_of_bounds(low: int, high: int) -> Reason:
+    return Reason("out_of_bounds", f"must be from {low} to {high}")
+
+
+def no_time_zone(text: str) -> Reason:
+    hint = "end it with Z, or pass validate=False to read it as UTC"
+    return Reason("no_time_zone", f"{quote(text)} has no time zone", hint)
+
+
+def _unknown_here(keys: list[str]) -> str:
+    return f" (unknown here: {', '.join(map(quote, keys[:4]))})" if keys else ""
+
+
+def _names_of(fields: Iterable[Field]) -> str:
+    return ", ".join(field.json_name for field in fields)

@@ -1,13 +1,21 @@
-"""The A2A rules that a descriptor cannot express, by message and field name.
+"""The A2A rules that a descriptor cannot express, by message and field name, and the limits.
 
-The rules pass applies these tables and the generator compiles them into the shortcuts, so a
-change here needs `make generate`.
+`shapes.py` folds these into one table for each message. Nothing else states a rule.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 PACKAGE = "lf.a2a.v1"
+# The official SDK registers PACKAGE in protobuf's one pool, so our classes put this before it.
+OWN_PREFIX = "a2a_wire."
+
+MAX_BYTES = 64 * 2**20
+MAX_DATA_DEPTH = 30  # an object takes three binary levels, and protobuf stops reading at 100
+MAX_MESSAGE_DEPTH = 64  # only a schema with a recursive message can nest this far
+# A value costs far more time and memory than its two bytes of text, so values have their own limit.
+BYTES_PER_VALUE = 16
+LEAST_VALUE_LIMIT = MAX_BYTES // BYTES_PER_VALUE
 
 # REQUIRED fields that are valid when empty: a page may hold nothing (3.1.4), a flow no scopes.
 MAY_BE_EMPTY = {
@@ -29,6 +37,10 @@ WARN_IF_EMPTY = {
     "AgentSkill": {"description", "tags"},
 }
 
+# v0.3's state "unknown" becomes a status with no state. Beside an unknown key, which may be the
+# field misspelt, its absence is still an error.
+MAY_BE_MISSING = ("TaskStatus", "state")
+
 _INT32_MAX = 2**31 - 1
 BOUNDS = {
     ("ListTasksRequest", "page_size"): (1, 100),
@@ -40,6 +52,14 @@ BOUNDS = {
 # Servers store what clients sent, and one bad message must not make a page of tasks unreadable.
 LENIENT_FIELD = ("Task", "history")
 
+# The oneofs that need a member. Any other, such as a user's or a new one upstream, may be unset.
+NEEDED_ONEOFS = {
+    "Part": "content",
+    "SendMessageResponse": "payload",
+    "StreamResponse": "payload",
+    "OAuthFlows": "flow",
+    "SecurityScheme": "scheme",
+}
 # A scheme of a newer kind leaves this oneof empty, and the rest of the card is still of use.
 OPEN_ONEOF = ("SecurityScheme", "scheme")
 
@@ -55,6 +75,7 @@ CARD_MESSAGES = {"AgentCard", "AgentSkill", "SecurityScheme", *NEVER_ONLY_UNKNOW
 
 # An envelope's `id` would pass for a task's, so a whole envelope is never read as a message.
 ENVELOPE_KEY = "jsonrpc"
+ENVELOPE_CONTENTS = ("method", "result", "error")
 
 V03_ENUMS = {
     "Role": {"user": "ROLE_USER", "agent": "ROLE_AGENT"},
@@ -117,3 +138,15 @@ def is_v03_proto_dialect(key: str, value: Any) -> bool:
         and isinstance(value, dict)
         and bool({"fileWithBytes", "fileWithUri"} & {*value})
     )
+
+
+def named_fields() -> Iterator[tuple[str, str]]:
+    """Each message, with each of its fields or oneofs, that these tables name."""
+    for table in (MAY_BE_EMPTY, WARN_IF_EMPTY):
+        yield from ((message, name) for message, names in table.items() for name in sorted(names))
+    yield from (*BOUNDS, *NEEDED_ONEOFS.items())
+    yield from (MAY_BE_MISSING, LENIENT_FIELD, OPEN_ONEOF, CHUNK_FIELD, EMPTY_IN_CHUNK)
+    yield from ((CHUNK_FIELD[0], flag) for flag in CHUNK_FLAGS)
+    for message, keys in V03_KEYS.items():
+        for rule in keys.values():
+            yield from ((message, path.partition(".")[0]) for path in rule.counterparts)

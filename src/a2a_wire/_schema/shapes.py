@@ -1,33 +1,37 @@
-"""Descriptors, digested into the facts that reading, writing and generating all need."""
+"""One table for each message, its `Shape`: what the descriptor says, and what the policy adds.
+
+The wrapper, the transcoder and `json_schema` only read these tables.
+"""
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal
 
 from google.api import field_behavior_pb2
 from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message_factory import GetMessageClass
 
+from .._formats.numbers import is_number_text
 from . import policy
 
-# "opaque" is a well-known type with a JSON form of its own that A2A does not use, such as Duration.
+# The first line is for scalars. The kinds after "message" are the well-known types, each of which
+# has a JSON form of its own.
 Kind = Literal[
-    "string", "bool", "bytes", "int", "float", "enum", "message",
-    "struct", "value", "list", "timestamp", "opaque",
+    "string", "bool", "bytes", "int", "float", "enum",
+    "message", "struct", "value", "list", "timestamp", "duration", "mask", "wrapper", "any",
 ]  # fmt: skip
 
-WRAPPERS_FILE = "google/protobuf/wrappers.proto"
 DATA_KINDS = frozenset({"struct", "value", "list"})
-LEAF_KINDS = DATA_KINDS | {"bytes", "timestamp"}
 
 _WELL_KNOWN: dict[str, Kind] = {
     "google.protobuf.Struct": "struct",
     "google.protobuf.Value": "value",
     "google.protobuf.ListValue": "list",
     "google.protobuf.Timestamp": "timestamp",
-    "google.protobuf.Any": "opaque",
-    "google.protobuf.Duration": "opaque",
-    "google.protobuf.FieldMask": "opaque",
+    "google.protobuf.Duration": "duration",
+    "google.protobuf.FieldMask": "mask",
+    "google.protobuf.Any": "any",
 }
 _SCALARS: dict[int, Kind] = {
     FieldDescriptor.TYPE_STRING: "string",
@@ -46,14 +50,21 @@ _INT_RANGES = {
 }
 
 
+def _a2a_name(descriptor: Any) -> str:
+    """A message's or enum's name if it is A2A's, be it our class or the official SDK's."""
+    if descriptor.file.package.removeprefix(policy.OWN_PREFIX) != policy.PACKAGE:
+        return ""
+    return str(descriptor.full_name).removeprefix(f"{descriptor.file.package}.")
+
+
 def schema_name(descriptor: Any) -> str:
     """A message's or enum's name inside the A2A package, or its full name if it is from outside."""
-    return str(descriptor.full_name).rpartition(f"{policy.PACKAGE}.")[2]
+    return _a2a_name(descriptor) or str(descriptor.full_name)
 
 
 def _message_kind(descriptor: Any) -> Kind:
-    if descriptor.file.name == WRAPPERS_FILE:
-        return "opaque"
+    if descriptor.file.name == "google/protobuf/wrappers.proto":
+        return "wrapper"
     return _WELL_KNOWN.get(descriptor.full_name, "message")
 
 
@@ -79,34 +90,43 @@ class Field:
         self.is_list = _is_repeated(descriptor) and not is_map
         self.is_single = not (is_map or self.is_list)
         self.element: Any = entry.fields_by_name["value"] if is_map else descriptor
+        self.holds_messages = self.element.message_type is not None
         self.kind: Kind = (
             _message_kind(self.element.message_type)
-            if self.element.message_type
+            if self.holds_messages
             else _SCALARS.get(self.element.type, "int")
         )
+        self.is_double: bool = self.element.type == FieldDescriptor.TYPE_DOUBLE
         self.int_range = _INT_RANGES.get(self.element.cpp_type, (0, 0))
+        self.is_quoted = self.int_range[1] > 2**32  # JavaScript would round a 64-bit integer
+
         enum = self.element.enum_type
         self.enum_name = schema_name(enum) if enum else ""
         self.enum_numbers: dict[str, int] = {v.name: v.number for v in enum.values} if enum else {}
+        # Of two names for one number, the first is written.
+        self.enum_names = {number: name for name, number in reversed(self.enum_numbers.items())}
+        self.v03_enum_names = policy.V03_ENUMS.get(_a2a_name(enum), {}) if enum else {}
         self.takes_null = self.kind == "value" or self.enum_name == "google.protobuf.NullValue"
 
-        # `optional` is compiled into a oneof of one field, whose name starts with an underscore.
+        # `optional` is compiled into a oneof of one field, which excludes nothing.
         oneof = descriptor.containing_oneof
-        self.oneof: str = oneof.name if oneof and not oneof.name.startswith(("_", "X_")) else ""
+        self.oneof: str = oneof.name if oneof and len(oneof.fields) > 1 else ""
 
         behaviors = descriptor.GetOptions().Extensions[field_behavior_pb2.field_behavior]
         self.required = field_behavior_pb2.REQUIRED in behaviors
+        self.may_be_missing = (owner, self.name) == policy.MAY_BE_MISSING
         self.warn_if_empty = self.required and self.name in policy.WARN_IF_EMPTY.get(owner, ())
         self.always_written = self.warn_if_empty or (
             self.required and self.name in policy.MAY_BE_EMPTY.get(owner, ())
         )
-        self.must_be_set = self.required and not self.always_written
+        self.must_be_set = self.required and not (self.always_written or self.may_be_missing)
         self.bounds = policy.BOUNDS.get((owner, self.name))
         self.lenient = (owner, self.name) == policy.LENIENT_FIELD
         self.holds_chunk = (owner, self.name) == policy.CHUNK_FIELD
+        self.marks_chunk = owner == policy.CHUNK_FIELD[0] and self.name in policy.CHUNK_FLAGS
         self.empty_in_chunk = (owner, self.name) == policy.EMPTY_IN_CHUNK
 
-    @property
+    @cached_property
     def shape(self) -> Shape:
         return shape_of(self.element.message_type)
 
@@ -114,29 +134,59 @@ class Field:
         """What stands for this field in JSON when it has to be written empty."""
         if self.is_list:
             return []
-        return self.element.default_value if self.is_single and self.kind != "message" else {}
+        return self.element.default_value if self.is_single and not self.holds_messages else {}
 
     def value_in(self, obj: dict[Any, Any]) -> Any:
         """This field's value in a JSON object, under either of its names."""
         value = obj.get(self.json_name)
         return obj.get(self.name) if value is None else value
 
+    def is_newer_name(self, value: Any) -> bool:
+        """Whether a JSON value may name a member that a later schema adds to this field's enum."""
+        return (
+            self.kind == "enum"
+            and isinstance(value, str)
+            and value not in self.enum_numbers
+            and value not in self.v03_enum_names
+            and value != policy.V03_PROTO_ENUM
+            and not is_number_text(value)
+        )
+
 
 class Shape:
     """One message type."""
 
     def __init__(self, descriptor: Any) -> None:
-        if _message_kind(descriptor) != "message":
-            raise TypeError(f"{descriptor.full_name} is not an A2A message")
+        owner = _a2a_name(descriptor)
+        self.descriptor = descriptor
+        self.cls: Any = GetMessageClass(descriptor)
         self.name = schema_name(descriptor)
-        self.fields = [Field(field, self.name) for field in descriptor.fields]
+        self.kind = _message_kind(descriptor)
+        self.fields = [Field(field, owner) for field in descriptor.fields]
         self.by_key = {f.name: f for f in self.fields} | {f.json_name: f for f in self.fields}
+        self.by_number = {field.number: field for field in self.fields}
         self.required = [field for field in self.fields if field.required]
+        # Protobuf lists and serializes the set fields by number. JSON has the schema's order.
+        self.is_in_number_order = list(self.by_number) == sorted(self.by_number)
+        self.needs_arranging = not self.is_in_number_order or any(
+            field.always_written for field in self.fields
+        )
         self.oneofs: dict[str, list[Field]] = {}
         for field in self.fields:
             if field.oneof:
                 self.oneofs.setdefault(field.oneof, []).append(field)
-        self.v03_keys = policy.V03_KEYS.get(self.name, {})
+        self.needed_oneof = policy.NEEDED_ONEOFS.get(owner, "")
+        self.oneof_is_open = (owner, self.needed_oneof) == policy.OPEN_ONEOF
+        self.never_only_unknown = owner in policy.NEVER_ONLY_UNKNOWN
+        self.v03_keys = policy.V03_KEYS.get(owner, {})
+
+    def is_envelope(self, obj: dict[Any, Any]) -> bool:
+        """Whether an object that is meant to be this message is the JSON-RPC envelope around it."""
+        return (
+            policy.ENVELOPE_KEY in obj
+            and policy.ENVELOPE_KEY not in self.by_key
+            and any(key in obj for key in policy.ENVELOPE_CONTENTS)
+        )
 
     def would_lose(self, key: str, obj: dict[Any, Any]) -> bool:
         """Whether ignoring one of `v03_keys` would lose something that no v1.0 field repeats."""

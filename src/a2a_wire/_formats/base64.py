@@ -1,0 +1,20 @@
+"""Bytes as ProtoJSON spells them."""
+
+from pybase64 import b64decode, b64encode_as_string
+
+encode = b64encode_as_string
+
+
+def decode(text: str) -> bytes:
+    """Read standard or URL-safe base64, padded or not, in one line or several."""
+    if not isinstance(text, str):
+        raise TypeError("base64 is text")
+    try:
+        return b64decode(text, validate=True)
+    except ValueError:
+        text = text.replace("\r", "").replace("\n", "")
+    if "+" not in text and "/" not in text:
+        text = text.replace("-", "+").replace("_", "/")
+    if not text.endswith("="):
+        text += "=" * (-len(text) % 4)
+    return b64decode(text, validate=True)
