@@ -33,9 +33,11 @@ NAMES = {
     "a2a_wire.bindings.headers": "read_extensions read_version require_version write",
     "a2a_wire.bindings.jsonrpc": FRAMING,
     "a2a_wire.bindings.rest": f"HttpRequest {FRAMING}",
-    "a2a_wire.cards": "SignatureError canonical from_json sign verify",
+    "a2a_wire.cards": """
+        Reading SignatureError canonical from_json read sign to_json usable_interfaces verify
+    """,
     "a2a_wire.client": "AsyncClient Client IncompleteStreamError TransportError UntrustedHostError",
-    "a2a_wire.pydantic": "ProtoJSON with_options",
+    "a2a_wire.pydantic": "Options ProtoJSON with_options",
     "a2a_wire.v03": "from_dict from_json read_stream to_dict to_json",
 }
 

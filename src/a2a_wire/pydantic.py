@@ -3,8 +3,6 @@
 `ProtoJSON[Task]` holds a `Task`, also for type checkers; the codec reads and writes it.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -12,19 +10,20 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from google.protobuf.message import Message
 
 from ._extras import needs_extra
-from ._protojson.codec import ReadOptions, from_dict, from_json, message_problems, to_dict
+from ._protojson.codec import from_dict, from_json, message_problems, to_dict
+from ._protojson.data import BigInts
 from ._protojson.json_schema import Definition, Schema, describe
-from ._protojson.problems import DecodeError
+from ._protojson.problems import DecodeError, Problem, Reason, refusal
+from ._protojson.syntax import MAX_BYTES
 from ._protojson.wrapper import shape_of_class
 
 with needs_extra("pydantic"):
     from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
     from pydantic_core import PydanticCustomError, ValidationError, core_schema
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+__all__ = ["Options", "ProtoJSON", "with_options"]
 
-__all__ = ["ProtoJSON", "with_options"]
+_NOT_JSON = Reason("wrong_content_type", "the body must be sent as application/json")
 
 if TYPE_CHECKING:
     _M = TypeVar("_M", bound=Message)
@@ -38,10 +37,44 @@ else:
             return with_options(message_class)
 
 
-def with_options(cls: type[Message], **options: "Unpack[ReadOptions]") -> Any:
-    """`ProtoJSON[cls]`, read with options of the codec such as `strict=True`."""
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The options of `from_json` for a model's field: `Annotated[Task, Options(strict=True)]`."""
+
+    validate: bool = True
+    strict: bool = False
+    big_ints: BigInts = "refuse"
+    max_bytes: int = MAX_BYTES
+    keep_unknown: bool = False
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        if not (isinstance(source, type) and issubclass(source, Message)):
+            raise TypeError("Options annotates a bare message class: Annotated[Task, Options(...)]")
+        return handler.generate_schema(Annotated[_ProtoJSON, _Codec(source, self)])
+
+
+def with_options(
+    cls: type[Message],
+    *,
+    validate: bool = True,
+    strict: bool = False,
+    big_ints: BigInts = "refuse",
+    max_bytes: int = MAX_BYTES,
+    keep_unknown: bool = False,
+) -> Any:
+    """`ProtoJSON[cls]`, read with options of the codec such as `strict=True`.
+
+    Unlike `Options` it also serves as a whole request body, but type checkers refuse a call there.
+    """
     shape_of_class(cls)
-    codec = _Codec(cls, tuple(options.items()))
+    options = Options(
+        validate=validate,
+        strict=strict,
+        big_ints=big_ints,
+        max_bytes=max_bytes,
+        keep_unknown=keep_unknown,
+    )
+    codec = _Codec(cls, options)
     if find_spec("fastapi") is None:
         return Annotated[_ProtoJSON, codec]
     return Annotated[_ProtoJSON, codec, _request_body(codec)]
@@ -55,7 +88,7 @@ class _ProtoJSON:
 @dataclass(frozen=True)
 class _Codec:
     cls: type[Message]
-    options: tuple[tuple[str, Any], ...] = ()
+    options: Options
     describes_only: bool = False
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
@@ -72,34 +105,32 @@ class _Codec:
         return _refer(Definition(shape_of_class(self.cls)), handler, frozenset())
 
     def _validate(self, value: Any) -> Message:
-        options = dict(self.options)
-        with self.reporting():
-            if not isinstance(value, self.cls):
-                return from_dict(value, self.cls, **options)
-            problems = message_problems(
-                value, options.get("strict", False), options.get("validate", True)
-            )
-            if problems:
-                raise DecodeError(problems)
-            return value
-
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        """Raise problems as pydantic does, but without the input, which a 422 would echo."""
+        options = self.options
         try:
-            yield
+            if not isinstance(value, self.cls):
+                return from_dict(value, self.cls, **vars(options))
+            problems = message_problems(
+                value, options.strict, options.validate, options.keep_unknown
+            )
         except DecodeError as error:
-            details: Any = [
-                {
-                    "type": PydanticCustomError(
-                        "protojson", "{message}", {"message": problem.message}
-                    ),
-                    "loc": tuple(map(_printable, problem.location)),
-                    "input": None,
-                }
-                for problem in error.problems
-            ]
-            raise ValidationError.from_exception_data(self.cls.__name__, details) from None
+            problems = error.problems
+        if problems:
+            raise _validation_error(self.cls, problems)
+        checked: Message = value
+        return checked
+
+
+def _validation_error(cls: type[Message], problems: list[Problem]) -> ValidationError:
+    """The problems as pydantic reports them, but without the input, which a 422 would echo."""
+    details: Any = [
+        {
+            "type": PydanticCustomError("protojson", "{message}", {"message": problem.message}),
+            "loc": tuple(map(_printable, problem.location)),
+            "input": None,
+        }
+        for problem in problems
+    ]
+    return ValidationError.from_exception_data(cls.__name__, details)
 
 
 def _printable(step: str | int) -> str | int:
@@ -129,12 +160,17 @@ def _request_body(codec: _Codec) -> Any:
 
     async def read(request: Request, body: Any) -> Message:
         try:
-            with codec.reporting():
-                return from_json(await request.body(), codec.cls, **dict(codec.options))
-        except ValidationError as error:
-            details = error.errors(include_url=False, include_context=False)
+            # FastAPI leaves a body unparsed if its content type is not JSON. Any web page can post
+            # such a body with its visitor's cookies.
+            if isinstance(body, bytes):
+                raise refusal(_NOT_JSON)
+            return from_json(await request.body(), codec.cls, **vars(codec.options))
+        except DecodeError as error:
+            failure = _validation_error(codec.cls, error.problems)
+        details = failure.errors(include_url=False, include_context=False)
         raise RequestValidationError([{**e, "loc": ("body", *e["loc"])} for e in details])
 
-    # The unused `body` parameter puts the message's schema into the OpenAPI document.
-    read.__annotations__["body"] = Annotated[Any, _Codec(codec.cls, describes_only=True), Body()]
+    # The `body` parameter puts the message's schema into the OpenAPI document.
+    described = _Codec(codec.cls, codec.options, describes_only=True)
+    read.__annotations__["body"] = Annotated[Any, described, Body()]
     return Depends(read)

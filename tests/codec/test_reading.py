@@ -5,7 +5,6 @@ import tracemalloc
 from collections import OrderedDict
 
 import pytest
-from google.protobuf import json_format
 from google.protobuf.struct_pb2 import Struct
 
 import a2a_wire as a2a

@@ -79,6 +79,8 @@ def test_an_invalid_message_has_a_repr():
 
 
 def test_a_repr_shows_no_credential():
+    kept = a2a.from_dict({"text": "hi", "newKey": "s3cret"}, Part, keep_unknown=True)
+    assert repr(kept) == "Part(text='hi', <unknown fields>)"
     assert repr(WEBHOOK) == (
         "TaskPushNotificationConfig(id='w1', url='https://***@hooks.example/in?***', token='***', "
         "authentication=AuthenticationInfo(scheme='Bearer', credentials='***'))"

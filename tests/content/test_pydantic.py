@@ -8,7 +8,7 @@ from fastapi import Body, FastAPI
 from fastapi.testclient import TestClient
 
 import a2a_wire as a2a
-from a2a_wire.pydantic import ProtoJSON, with_options
+from a2a_wire.pydantic import Options, ProtoJSON, with_options
 from support.generators import CLASSES
 from support.samples import VALID_V1, class_of, each, message_json, payloads, task_json
 
@@ -79,6 +79,28 @@ def test_bodies_responses_and_the_422():
         }
         response = http.post("/job", json={"task": task_json(status={})})
         assert response.json()["detail"][0]["loc"] == ["body", "task", "status", "state"]
+
+
+@pytest.mark.parametrize("kind", ["text/plain", "application/x-www-form-urlencoded", "text/json"])
+def test_a_body_that_is_not_sent_as_json_is_refused(kind):
+    with TestClient(app) as http:
+        for path, tree in [("/message", message_json()), ("/job", {"task": task_json()})]:
+            response = http.post(path, content=json.dumps(tree), headers={"content-type": kind})
+            assert response.status_code == 422
+
+
+def test_options_on_a_field():
+    class Relay(pydantic.BaseModel):
+        task: Annotated[a2a.Task, Options(keep_unknown=True, strict=True)]
+        notes: list[Annotated[a2a.Message, Options(strict=True)]] | None = None
+
+    tree = {"task": task_json(priority=1), "notes": None}
+    assert Relay(task=Relay.model_validate(tree).task).model_dump() == tree
+    with pytest.raises(pydantic.ValidationError, match="notes.0.extra"):
+        Relay(task=task_json(), notes=[message_json(extra=1)])
+    assert {"Task", "Message"} <= Relay.model_json_schema()["$defs"].keys()
+    with pytest.raises(TypeError, match="bare message class"):
+        pydantic.TypeAdapter(Annotated[ProtoJSON[a2a.Task], Options()])
 
 
 def test_openapi_describes_the_messages():

@@ -102,7 +102,7 @@ def test_old_interfaces_are_listed_once():
         {"url": "g:1", "transport": "GRPC"},
     ]
     card = read(
-        old_card(additionalInterfaces=more, capabilities={"stateTransitionHistory": True}),
+        old_card(additionalInterfaces=more, capabilities={"stateTransitionHistory": False}),
         strict=True,
     )
     assert [(i.protocol_binding, i.protocol_version) for i in card.supported_interfaces] == [
@@ -148,7 +148,7 @@ def test_old_interfaces_are_listed_once():
             "security[0]",
         ),
         ({"supportsAuthenticatedExtendedCard": "yes"}, "supportsAuthenticatedExtendedCard"),
-        ({"authentication": {"schemes": ["Bearer"]}}, "authentication"),
+        ({"authentication": {"schemes": ["Bearer"]}, "security": [{}]}, "authentication"),
     ],
 )
 def test_what_cannot_be_kept_is_refused_where_it_was_sent(fields, path):

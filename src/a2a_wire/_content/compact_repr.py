@@ -7,11 +7,13 @@ itself, not its JSON, and stops descending when the line is full.
 import heapq
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import timezone
+from itertools import chain
 from typing import Any
 
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import ListValue, Struct, Value
 from google.protobuf.timestamp_pb2 import Timestamp
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 import a2a_wire_pb
 
@@ -51,12 +53,18 @@ class _Line:
         elif isinstance(value, ListValue):
             value = value.values
         elif isinstance(value, Message):
-            fields = value.ListFields()
-            shown = (self._field(field, item) for field, item in fields)
-            return self._join(f"{type(value).__name__}(", shown, len(fields), ")")
+            return self._message(value)
         if isinstance(value, Mapping):
             return self._join("{", self._entries(value), len(value), "}")
         return self._join("[", map(self.show, value[:_MOST_ITEMS]), len(value), "]")
+
+    def _message(self, message: Message) -> str:
+        fields = message.ListFields()
+        shown: Iterable[str] = (self._field(field, value) for field, value in fields)
+        has_unknown = len(UnknownFieldSet(message)) > 0
+        if has_unknown:  # only hinted at, since they could hold anything
+            shown = chain(shown, ["<unknown fields>"])
+        return self._join(f"{type(message).__name__}(", shown, len(fields) + has_unknown, ")")
 
     def _field(self, field: Any, value: Any) -> str:
         label = self._count(f"{field.name}=")

@@ -1,11 +1,26 @@
 """Agent cards from v1.0 to v0.3. Each function edits `to_dict`'s output."""
 
+from copy import deepcopy
 from typing import Any
 
-from .._protojson.problems import Findings, Steps
+from .._protojson.problems import Findings, Reason, Steps
 from .downgrade import refuse
 from .names import MAX_VERSION_LENGTH, SCHEME_TYPES, VERSIONS, major_minor
 from .trees import Obj, Translate, child, children
+
+_NEWER_SCHEME = Reason("not_in_v03", "v0.3 cannot express this kind of scheme")
+_NO_INTERFACE = Reason(
+    "not_in_v03", "v0.3 needs a complete interface with a short version and no tenant"
+)
+_INTERFACE_KEYS = {"url", "protocolBinding", "protocolVersion"}
+_OLD_CARD_KEYS = (
+    "url",
+    "preferredTransport",
+    "protocolVersion",
+    "additionalInterfaces",
+    "security",
+    "supportsAuthenticatedExtendedCard",
+)
 
 
 def _flows(flows: Obj, where: Steps, findings: Findings) -> Any:
@@ -20,17 +35,25 @@ def _flows(flows: Obj, where: Steps, findings: Findings) -> Any:
 def _scheme(scheme: Obj, where: Steps, findings: Findings) -> Any:
     for kind, key in SCHEME_TYPES.items():
         if key in scheme:
-            if scheme[key].get("location") not in ("cookie", "header", "query"):
-                refuse(scheme[key], ("location",), (*where, key), findings)
-            child(scheme[key], "flows", _flows, (*where, key), findings)
-            return {"type": kind} | {
-                "in" if k == "location" else k: v for k, v in scheme[key].items()
-            }
-    return findings.error(where, "v0.3 cannot express this kind of scheme")
+            settings = scheme.pop(key)
+            if settings.get("location") not in ("cookie", "header", "query"):
+                refuse(settings, ("location",), (*where, key), findings)
+            child(settings, "flows", _flows, (*where, key), findings)
+            old = {"in" if name == "location" else name: value for name, value in settings.items()}
+            kept = {name: value for name, value in scheme.items() if name not in old}
+            refuse(old | kept, ("type",), where, findings)
+            return {"type": kind} | old | kept
+    return findings.error(where, _NEWER_SCHEME)
 
 
 def _requirement(requirement: Obj, where: Steps, findings: Findings) -> Any:
-    return {name: scopes.get("list", []) for name, scopes in requirement.get("schemes", {}).items()}
+    # v0.3 has no place here for fields that were kept from a newer schema.
+    refuse(requirement, tuple(key for key in requirement if key != "schemes"), where, findings)
+    needs = requirement.get("schemes", {})
+    for name, scopes in needs.items():
+        kept = tuple(key for key in scopes if key != "list")
+        refuse(scopes, kept, (*where, "schemes", name), findings)
+    return {name: scopes.get("list", []) for name, scopes in needs.items()}
 
 
 def _security(holder: Obj, where: Steps, findings: Findings) -> Any:
@@ -55,7 +78,8 @@ def _interface(interface: Obj, where: Steps, findings: Findings) -> Any:
 def _lone_interface(interface: Obj, where: Steps, findings: Findings) -> Any:
     if not _is_old(interface):
         refuse(interface, ("protocolVersion",), where, findings, " outside a card")
-    return _interface(interface, where, findings)
+    kept = {key: value for key, value in interface.items() if key not in _INTERFACE_KEYS}
+    return kept | _interface(interface, where, findings)
 
 
 def _is_old(interface: Obj) -> bool:
@@ -63,7 +87,7 @@ def _is_old(interface: Obj) -> bool:
 
 
 def _fits_old_fields(interface: Obj) -> bool:
-    is_complete = interface.keys() == {"url", "protocolBinding", "protocolVersion"}
+    is_complete = interface.keys() >= _INTERFACE_KEYS and "tenant" not in interface
     return is_complete and len(interface["protocolVersion"]) <= MAX_VERSION_LENGTH
 
 
@@ -73,10 +97,7 @@ def _interfaces(card: Obj, where: Steps, findings: Findings) -> None:
     listed = card.get("supportedInterfaces", [])
     usable = list(filter(_fits_old_fields, listed))
     if not usable:
-        findings.error(
-            (*where, "supportedInterfaces"),
-            "v0.3 needs a complete interface with a short version and no tenant",
-        )
+        findings.error((*where, "supportedInterfaces"), _NO_INTERFACE)
         return
     version = next(filter(_is_old, usable), usable[0])["protocolVersion"]
     chosen = [interface for interface in usable if interface["protocolVersion"] == version]
@@ -88,7 +109,8 @@ def _interfaces(card: Obj, where: Steps, findings: Findings) -> None:
     }
     if more:
         card["additionalInterfaces"] = more
-    if chosen == listed and len({(i["url"], i["transport"]) for i in (main, *more)}) == len(listed):
+    distinct = {(interface["url"], interface["transport"]) for interface in (main, *more)}
+    if len(distinct) == len(listed) and all(entry.keys() == _INTERFACE_KEYS for entry in listed):
         del card["supportedInterfaces"]
 
 
@@ -102,6 +124,29 @@ def _card(card: Obj, where: Steps, findings: Findings) -> Any:
         child(card["securitySchemes"], name, _scheme, (*where, "securitySchemes"), findings)
     children(card, "skills", _security, where, findings)
     return _security(card, where, findings)
+
+
+class _Unheeded(Findings):
+    def error(self, where: Steps, reason: Any) -> None:
+        pass
+
+
+def add_old_fields(card: Obj) -> None:
+    """Put v0.3's fields beside those of a v1.0 card, if it has a v0.3 interface.
+
+    What v0.3 cannot express is no error here, since the v1.0 fields still say it.
+    """
+    if not any(_fits_old_fields(i) and _is_old(i) for i in card.get("supportedInterfaces", ())):
+        return
+    old = _card(deepcopy(card), (), _Unheeded())
+    card |= {key: old[key] for key in _OLD_CARD_KEYS if key in old}
+    for name, scheme in card.get("securitySchemes", {}).items():
+        scheme |= old["securitySchemes"][name] or {}
+    for skill, old_skill in zip(card["skills"], old["skills"], strict=True):
+        if "security" in old_skill:
+            skill["security"] = old_skill["security"]
+    for extension in card.get("capabilities", {}).get("extensions", ()):
+        extension.setdefault("uri", "")
 
 
 BY_TYPE: dict[str, Translate] = {

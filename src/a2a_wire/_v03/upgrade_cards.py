@@ -1,118 +1,81 @@
-"""Agent cards as they are really sent, to v1.0: v0.3, hybrids, and the JS SDK's own form."""
+"""Agent cards as they are really sent, to v1.0: v0.3 and older, hybrids, and the JS SDK's form."""
 
 from typing import Any
 
-from .._protojson import texts
 from .._protojson.problems import Findings, SentAs, Steps
-from . import upgrade_security as security
-from .names import MAX_VERSION_LENGTH, major_minor
-from .trees import Obj, Translate, child, children, key_in, move_in, on_copy
+from . import card_texts, upgrade_requirements, upgrade_schemes
+from .card_limits import CardLimits
+from .trees import Obj, Translate, child, key_in, move_in, on_copy
+from .upgrade_authentication import authentication
+from .upgrade_interfaces import interfaces, lone_interface
+from .upgrade_requirements import requirements
+from .upgrade_schemes import Pieces
 
 
-def _skill(aliases: security.Aliases) -> Translate:
-    return on_copy(lambda skill, *context: security.requirements(skill, aliases, *context))
+@on_copy
+def card(obj: Obj, where: Steps, findings: Findings) -> None:
+    limits = CardLimits()
+    interfaces(obj, limits, where, findings)
+    pieces = upgrade_schemes.schemes(obj, limits, where, findings)
+    requirements(obj, pieces, limits, where, findings)
+    authentication(obj, limits, where, findings)
+    _skills(obj, pieces, limits, where, findings)
+    child(obj, "capabilities", _capabilities, where, findings)
+    _extended_card(obj, where, findings)
+
+
+def _skills(obj: Obj, pieces: Pieces, limits: CardLimits, where: Steps, findings: Findings) -> None:
+    if not isinstance(obj.get("skills"), (list, tuple)):
+        return
+    skills: list[Any] = list(obj["skills"])
+    obj["skills"] = skills
+    for at, skill in enumerate(skills):
+        # Only a skill's security changed between the versions.
+        if isinstance(skill, dict) and not upgrade_requirements.KEYS.isdisjoint(skill):
+            here = (*where, "skills", at)
+            limits.count([skill], here)
+            skills[at] = dict(skill)
+            requirements(skills[at], pieces, limits, here, findings)
+
+
+@on_copy
+def _lone_skill(skill: Obj, where: Steps, findings: Findings) -> None:
+    requirements(skill, {}, CardLimits(), where, findings)
+
+
+def _lone_requirement(obj: Any, where: Steps, findings: Findings) -> Any:
+    return upgrade_requirements.requirement(obj, CardLimits(), where, findings)
 
 
 @on_copy
 def _capabilities(capabilities: Obj, where: Steps, findings: Findings) -> None:
-    capabilities.pop(key_in(capabilities, "stateTransitionHistory"), None)
+    key = key_in(capabilities, "stateTransitionHistory")
+    if capabilities.pop(key, None):  # false says no more than leaving it out
+        findings.warn((*where, key), card_texts.DROPPED)
 
 
-@on_copy
-def _lone_interface(interface: Obj, where: Steps, findings: Findings) -> None:
-    if "transport" in interface:
-        move_in(
-            interface,
-            SentAs("protocolBinding", "transport"),
-            interface.pop("transport"),
-            where,
-            findings,
-        )
-        interface.setdefault(key_in(interface, "protocolVersion"), "0.3")
-
-
-def _interfaces(card: Obj, where: Steps, findings: Findings) -> None:
-    """Add v0.3's main and additional interfaces to those that the card lists the v1.0 way."""
-    transport_key, version_key = key_in(card, "preferredTransport"), key_in(card, "protocolVersion")
-    more_key, key = key_in(card, "additionalInterfaces"), key_in(card, "supportedInterfaces")
-    url, transport = card.pop("url", None), card.pop(transport_key, None)
-    version, more = card.pop(version_key, None), card.pop(more_key, None)
-
-    if isinstance(version, str) and len(version) > MAX_VERSION_LENGTH:
-        findings.error((*where, version_key), f"is over {MAX_VERSION_LENGTH} characters long")
+def _extended_card(obj: Obj, where: Steps, findings: Findings) -> None:
+    """This flag moved into `capabilities`."""
+    old_key = key_in(obj, "supportsAuthenticatedExtendedCard")
+    flag, capabilities = obj.pop(old_key, None), obj.get("capabilities")
+    if flag and capabilities is None:
+        obj["capabilities"] = capabilities = {}
+    if flag is None or not isinstance(capabilities, dict):
         return
-
-    old: list[tuple[Any, Steps, Any, Steps]] = []
-    if url not in (None, ""):
-        old.append((url, ("url",), "JSONRPC" if transport is None else transport, (transport_key,)))
-    if more is not None and not isinstance(more, (list, tuple)):
-        findings.error((*where, more_key), texts.expected("an array", more))
-        return
-    for at, extra in enumerate(more or ()):
-        if isinstance(extra, dict):
-            old.append(
-                (
-                    extra.get("url"),
-                    (more_key, at, "url"),
-                    extra.get("transport"),
-                    (more_key, at, "transport"),
-                )
-            )
-        else:
-            findings.error((*where, more_key, at), texts.expected("an object", extra))
-
-    listed = [] if card.get(key) is None else card[key]
-    if not old or not isinstance(listed, (list, tuple)):
-        return
-    card[key] = interfaces = list(listed)
-    seen = {_identity(entry, version is not None) for entry in listed if isinstance(entry, dict)}
-    for url, url_steps, transport, transport_steps in old:
-        entry = {
-            SentAs("url", *url_steps, up=2): url,
-            SentAs("protocolBinding", *transport_steps, up=2): transport,
-            SentAs("protocolVersion", version_key, up=2): "0.3"
-            if version in (None, "")
-            else version,
-        }
-        if (identity := _identity(entry, version is not None)) not in seen:
-            seen.add(identity)
-            interfaces.append(entry)
-
-
-def _identity(interface: Obj, with_version: bool) -> tuple[str, ...]:
-    values = (
-        interface.get(key_in(interface, k)) for k in ("url", "protocolBinding", "protocolVersion")
-    )
-    # A value of the wrong type equals no other, so that it stays for the codec to refuse.
-    url, binding, version = (
-        v or "" if isinstance(v, str | None) else str(id(interface)) for v in values
-    )
-    return url, binding, major_minor(version) if with_version else ""
-
-
-@on_copy
-def _card(card: Obj, where: Steps, findings: Findings) -> None:
-    _interfaces(card, where, findings)
-    aliases = security.schemes(card, where, findings)
-    security.requirements(card, aliases, where, findings)
-    children(card, "skills", _skill(aliases), where, findings)
-    if isinstance(card.get("authentication"), dict) and card["authentication"].get("schemes"):
-        findings.error((*where, "authentication"), "this form from before v0.2 has no twin in v1.0")
-
-    child(card, "capabilities", _capabilities, where, findings)
-    old = key_in(card, "supportsAuthenticatedExtendedCard")
-    extended, capabilities = card.pop(old, None), card.get("capabilities")
-    if extended is not None and isinstance(capabilities, dict):
-        if capabilities.get(key_in(capabilities, "extendedAgentCard")) is None:
-            move_in(capabilities, SentAs("extendedAgentCard", old, up=1), extended, where, findings)
-    elif extended is True and capabilities is None:
-        card["capabilities"] = {"extendedAgentCard": True}
+    twin = capabilities.get(key_in(capabilities, "extendedAgentCard"))
+    if twin is None:
+        move_in(capabilities, SentAs("extendedAgentCard", old_key, up=1), flag, where, findings)
+    elif twin is not flag:
+        findings.error((*where, old_key), card_texts.contradicts("capabilities.extendedAgentCard"))
 
 
 BY_TYPE: dict[str, Translate] = {
-    "AgentCard": _card,
+    "AgentCard": card,
     "AgentCapabilities": _capabilities,
-    "AgentInterface": _lone_interface,
-    "AgentSkill": _skill({}),
-    **security.BY_TYPE,
+    "AgentInterface": lone_interface,
+    "AgentSkill": _lone_skill,
+    "SecurityRequirement": _lone_requirement,
+    "SecurityScheme": upgrade_schemes.scheme,
+    "OAuth2SecurityScheme": upgrade_schemes.oauth,
+    "OAuthFlows": upgrade_schemes.flows,
 }

@@ -1,6 +1,21 @@
-"""Agent cards: reading them as they are really sent, and signing them (8.4)."""
+"""Agent cards: reading them as they are really sent, publishing them, and signing them (8.4)."""
 
-from ._reading import from_json
-from ._signing import SignatureError, canonical, sign, verify
+from ._canonical import SignatureError, canonical
+from ._interfaces import usable_interfaces
+from ._json import from_json, to_json
+from ._signing import sign, verify
+from ._tolerant import Reading, read
 
-__all__ = ["SignatureError", "canonical", "from_json", "sign", "verify"]
+__all__ = [
+    "Reading",
+    "SignatureError",
+    "canonical",
+    "from_json",
+    "read",
+    "sign",
+    "to_json",
+    "usable_interfaces",
+    "verify",
+]
+
+Reading.__module__ = SignatureError.__module__ = __name__

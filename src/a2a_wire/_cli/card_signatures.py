@@ -1,0 +1,110 @@
+"""What `a2a-wire card` says about signatures: whether one verifies, and what it does not cover."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from a2a_wire_pb import AgentCard, AgentCardSignature
+
+from .. import cards
+from .._content.files import open_text
+from .._protojson.codec import ReadOptions
+from .._protojson.problems import DecodeError, quote
+from .._protojson.syntax import parse_json
+from ..cards._keys import verifying_keys
+from ..cards._signing import (
+    StrippedSignatureError,
+    Verified,
+    find_valid_signature,
+    protected_header,
+)
+from ..cards._tolerant import salvage
+from .terminal import UsageError
+
+# A key from a file is a public key, so HMAC is never among these.
+_ALGORITHMS = [
+    *(f"{family}{bits}" for family in ("ES", "RS", "PS") for bits in (256, 384, 512)),
+    "EdDSA",
+]
+
+
+def report(
+    card: AgentCard, data: bytes, options: ReadOptions, args: argparse.Namespace
+) -> tuple[bool, list[str]]:
+    """Whether the card passes as the arguments ask, and the lines that say so."""
+    if not card.signatures:
+        return not args.key, ["Signatures: none"]
+    if not args.key:
+        claims = ", ".join(map(_claim, card.signatures))
+        return True, [f"Signatures: not verified (pass --key): {claims}"]
+    try:
+        verified, covers_unknown = _verify(data, _load_keys(args.key), options, args.allow_stripped)
+    except DecodeError:
+        return False, ["Signatures: INVALID: the card cannot be read whole"]
+    except StrippedSignatureError as error:
+        return False, [f"Signatures: INVALID: {error.reasons}; --allow-stripped accepts that"]
+    except cards.SignatureError as error:
+        return False, [f"Signatures: INVALID: {error}"]
+
+    unsigned = list(_left_out(data, options, covers_unknown))
+    passed = not (unsigned and args.strict)
+    unsigned += [
+        f"signatures[{at}].header"
+        for at, signature in enumerate(card.signatures)
+        if signature.header.fields
+    ]
+    if verified.is_stripped:
+        unsigned.append("empty values, such as a security requirement without scopes")
+    lines = [f"Signatures: valid, by key {quote(verified.kid)}"]
+    return passed, lines + [f"  not covered: {content}" for content in unsigned]
+
+
+def _verify(
+    data: bytes, keys: Any, options: ReadOptions, allow_stripped: bool
+) -> tuple[Verified, bool]:
+    """Verify the card as it was sent, unrepaired. Also says whether its unknown fields are signed.
+
+    They are if the signer has a newer schema, and are not if they were added afterwards.
+    """
+    errors = []
+    for keep_unknown in (True, False):
+        as_sent: ReadOptions = {**options, "validate": False, "keep_unknown": keep_unknown}
+        card = cards.from_json(data, **as_sent)
+        try:
+            return find_valid_signature(card, keys, _ALGORITHMS, allow_stripped), keep_unknown
+        except cards.SignatureError as error:
+            errors.append(error)
+    raise next((error for error in errors if isinstance(error, StrippedSignatureError)), errors[-1])
+
+
+def _left_out(data: bytes, options: ReadOptions, covers_unknown: bool) -> Iterator[str]:
+    """The paths of what was sent, and is not in the card that verified."""
+    for problem in salvage(data, {**options, "keep_unknown": False}).problems:
+        is_signed = covers_unknown and problem.location[:1] != ("signatures",)
+        if problem.code == "dropped" or (problem.code == "unknown_field" and not is_signed):
+            yield problem.path
+        elif problem.code == "too_many_problems":
+            yield "perhaps more, which is not listed"
+
+
+def _claim(signature: AgentCardSignature) -> str:
+    try:
+        header = protected_header(signature)
+    except ValueError:
+        return "a malformed one"
+    return f"{quote(str(header.get('alg')))} by key {quote(str(header.get('kid')))}"
+
+
+def _load_keys(path: str) -> Any:
+    with open_text(path) as file:
+        text = file.read().strip()
+    if text.startswith("-----BEGIN"):
+        return text
+    try:
+        obj = parse_json(text)
+    except DecodeError:
+        obj = None
+    is_jwk = isinstance(obj, dict) and ("kty" in obj or isinstance(obj.get("keys"), list))
+    if not (is_jwk and verifying_keys(obj)):
+        raise UsageError(f"{path}: not a public key in PEM, nor a JWK or a JWK set for signatures")
+    return obj
