@@ -8,7 +8,7 @@ import a2a_wire_pb
 from support.processes import python
 
 FRAMING = """
-    CONTENT_TYPE read_request read_response read_stream read_stream_async
+    CONTENT_TYPE read_request read_response read_result read_stream read_stream_async
     write_error write_event write_request write_response
 """
 NAMES = {
@@ -22,15 +22,23 @@ NAMES = {
         BigInts Event JsonText Payload ReadOptions Timespec
     """
     + " ".join(a2a_wire_pb.__all__),
-    "a2a_wire.bindings": "OPERATIONS Operation Request errors grpc headers jsonrpc rest",
+    "a2a_wire.bindings": """
+        OPERATIONS Binding CutStreamError Operation Request RequestId StreamReader Version
+        as_stream_response errors grpc headers jsonrpc operations rest
+    """,
     "a2a_wire.bindings.errors": """
         ContentTypeNotSupportedError ExtendedAgentCardNotConfiguredError InternalError
         ExtensionSupportRequiredError InvalidAgentResponseError InvalidParamsError JSONParseError
         InvalidRequestError MethodNotFoundError ProtocolError PushNotificationNotSupportedError
         TaskNotCancelableError TaskNotFoundError UnsupportedOperationError VersionNotSupportedError
     """,
-    "a2a_wire.bindings.grpc": "GrpcStatus read_error write_error",
-    "a2a_wire.bindings.headers": "read_extensions read_version require_version write",
+    "a2a_wire.bindings.grpc": """
+        GrpcStatus read_error read_request read_response write_error write_response
+    """,
+    "a2a_wire.bindings.headers": """
+        EXTENSIONS VERSION HeaderMap Headers dialect_of major_minor read_extensions read_version
+        require_version write
+    """,
     "a2a_wire.bindings.jsonrpc": FRAMING,
     "a2a_wire.bindings.rest": f"HttpRequest {FRAMING}",
     "a2a_wire.cards": """
@@ -38,7 +46,7 @@ NAMES = {
     """,
     "a2a_wire.client": "AsyncClient Client IncompleteStreamError TransportError UntrustedHostError",
     "a2a_wire.pydantic": "Options ProtoJSON with_options",
-    "a2a_wire.v03": "from_dict from_json read_stream to_dict to_json",
+    "a2a_wire.v03": "check from_dict from_json read_stream to_dict to_json",
 }
 
 

@@ -193,7 +193,6 @@ def test_sse_details():
         == [StreamResponse(task=TASK)]
     )
     assert list(rest.read_stream([b"\n", b"data: [DONE]\n\n"])) == []
-    assert "JSON Lines" in problems_of(list, rest.read_stream([EVENT, b"\n", EVENT]))[""]
 
 
 def test_a_stream_cut_anywhere_inside_an_event():

@@ -1,12 +1,9 @@
-import asyncio
-import random
 import sys
 
 import pytest
 
 import a2a_wire as a2a
-from a2a_wire import Task, TaskAssembler, artifact_chunks, from_dict, text_of, to_dict
-from support.generators import random_text
+from a2a_wire import Task, TaskAssembler, from_dict, text_of, to_dict
 from support.processes import python
 from support.samples import VALID_V1, capture, each, message_json, payloads, task_json
 
@@ -55,69 +52,7 @@ def test_every_captured_stream_ends_in_its_last_status(sample):
     statuses = [p.status for p in map(a2a.payload_of, events) if hasattr(p, "status")]
     texts, task = assembled(*events)
     assert task["status"] == to_dict(statuses[-1])
-    assert "".join(texts) == "\n".join(map(text_of, from_dict(task, Task).artifacts))
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_any_chunking_reassembles_exactly(seed):
-    rng = random.Random(seed)
-    content = rng.choice([random_text(rng), rng.randbytes(rng.randrange(300))])
-    cuts = sorted(rng.randint(0, len(content)) for _ in range(rng.randrange(9)))
-    pieces = [content[a:b] for a, b in zip([0, *cuts], [*cuts, len(content)], strict=True)]
-    described = {"media_type": rng.choice(["", "a/b"]), "filename": rng.choice(["", "f"])}
-    options = {
-        **IDS,
-        **described,
-        "artifact_id": "a",
-        "name": "n",
-        "chunk_size": rng.choice([1, 7, 999]),
-    }
-
-    async def source():
-        for piece in pieces:
-            yield piece
-
-    async def collect():
-        return [event async for event in artifact_chunks(source(), **options)]
-
-    assert asyncio.run(collect()) == list(artifact_chunks(pieces, **options))
-    events = list(artifact_chunks(rng.choice([content, iter(pieces)]), **options))
-    assert (
-        [e.append for e in events]
-        == [not e.last_chunk for e in events][::-1]
-        == [False] + [True] * (len(events) - 1)
-    )
-    assert not any(map(a2a.check, events))
-    part = (a2a.text_part if isinstance(content, str) else a2a.raw_part)(content, **described)
-    assert assembled(*events)[1]["artifacts"] == [
-        to_dict(a2a.new_artifact(part, artifact_id="a", name="n"))
-    ]
-
-
-def test_a_source_that_is_empty_or_fails():
-    (only,) = artifact_chunks([], **IDS)
-    assert (only.append, only.last_chunk, a2a.check(only)) == (False, True, [])
-    assert (
-        next(artifact_chunks([], media_type="image/png", **IDS)).artifact.parts[0].HasField("raw")
-    )
-    events = artifact_chunks(["kept", b"mixed"], **IDS)
-    assert text_of(next(events)) == "kept"
-    with pytest.raises(TypeError, match="not both"):
-        next(events)
-    with pytest.raises(ValueError, match="chunk_size"):
-        artifact_chunks("a", chunk_size=0, **IDS)
-
-    async def source():
-        yield "kept"
-        yield 5
-
-    async def consume():
-        events = artifact_chunks(source(), **IDS)
-        assert text_of(await anext(events)) == "kept"
-        with pytest.raises(TypeError, match="str or bytes"):
-            await anext(events)
-
-    asyncio.run(consume())
+    assert "".join(texts) == text_of(from_dict(task, Task))
 
 
 PNG = {"raw": "AQ==", "mediaType": "image/png"}

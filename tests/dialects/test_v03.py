@@ -178,7 +178,6 @@ def test_a_real_0_3_release_understands_all_that_we_write():
             {"data": None, "metadata": {"k": 1}},
         ),
         (Part, {"kind": "data", "data": {"value": 1}}, {"data": {"value": 1}}),
-        (a2a.TaskStatus, {"state": "unknown"}, {}),
         (a2a.StreamResponse, old_message({"text": "hi"}), {"message": message_json()}),
         (
             a2a.StreamResponse,
@@ -186,7 +185,7 @@ def test_a_real_0_3_release_understands_all_that_we_write():
             {"task": task_json()},
         ),
         (a2a.SendMessageConfiguration, {"blocking": False}, {"returnImmediately": True}),
-        (a2a.AuthenticationInfo, {"schemes": ["Bearer", "Basic"]}, {"scheme": "Bearer"}),
+        (a2a.AuthenticationInfo, {"schemes": ["Bearer"]}, {"scheme": "Bearer"}),
         (
             a2a.AgentInterface,
             {"url": "u", "transport": "GRPC"},

@@ -1,11 +1,14 @@
-"""Rebuilding a task from its events."""
+"""Rebuilding a task from its events.
 
-from collections.abc import Hashable
+The pieces are kept serialized, outside any protobuf message; `drafts` says why. The artifacts are
+in an `ArtifactSet`, and this module follows the status, the history and the answer in them.
+"""
+
 from typing import Any
 
 from a2a_wire_pb import (
-    Artifact,
     Message,
+    Role,
     Task,
     TaskArtifactUpdateEvent,
     TaskState,
@@ -14,15 +17,11 @@ from a2a_wire_pb import (
 )
 
 from .._protojson.problems import quote
-from .drafts import ArtifactDraft, MetadataDraft
-from .events import TERMINAL, Event, payload_of
-from .reading import text_of
-
-
-class _Sealed(bytes):
-    """A serialized artifact whose last chunk has come."""
-
-    __slots__ = ()
+from .artifact_set import ArtifactSet
+from .drafts import MetadataDraft, unknown_fields
+from .events import ANSWERED, ENDING, INTERRUPTED, RESPONSES, TERMINAL, Event, payload_of
+from .reading import last_reply, text_of, text_of_pieces
+from .transcript import Transcript
 
 
 class TaskAssembler:
@@ -36,14 +35,21 @@ class TaskAssembler:
         self._start = b""  # the task, less the four things below
         self._status = TaskStatus()
         self._metadata = MetadataDraft()
-        self._artifacts: dict[Hashable, bytes | ArtifactDraft] = {}
+        self._transcript = Transcript()
+        self._artifacts = ArtifactSet(self._transcript)
         self._history: list[bytes] = []
         self._in_history: set[tuple[str, bytes]] = set()
+        self._turn_start = 0  # the place in the history after the user's last message
+        self._reply: list[bytes] = []  # the Message events with one id since the last status
+        self._reply_id = ""
         self._named_by_answer = ""  # the task of the messages that came before any task
-        self._last_source: Hashable = None  # of the text that `apply` returned last
+        self._is_follow_up = False  # whether we began with a task that had ended or paused
+        self._has_old_status = False  # whether the status is still the one that we began with
         if task is not None:
             self.apply(task)
-            self._last_source = None
+            self._transcript.restart()
+            self._artifacts.mark_untold()
+            self._is_follow_up, self._has_old_status = self.state in ENDING, True
 
     @property
     def task(self) -> Task | None:
@@ -51,23 +57,30 @@ class TaskAssembler:
         if self._id is None:
             return None
         task = Task.FromString(self._start)
-        if self._status.ListFields():
+        if self._status.ByteSize():
             task.status.CopyFrom(self._status)
+        if self._reply_is_status_message():
+            task.status.message.CopyFrom(_joined(self._reply))
         self._metadata.write_to(task.metadata)
-        for artifact in self._artifacts.values():
-            task.artifacts.add().MergeFromString(_serialized(artifact))
+        for artifact in self._artifacts.serialized():
+            task.artifacts.add().MergeFromString(artifact)
         for message in self._history:
             task.history.add().MergeFromString(message)
         return task
 
+    def _reply_is_status_message(self) -> bool:
+        """An agent may answer with a Message after its Task, and then stop. `text_of` must find it.
+
+        It does so in the history only if the task is completed or paused, with no other text.
+        """
+        if not self._reply or self._artifacts.with_text or not text_of(_joined(self._reply)):
+            return False
+        return self.state not in ANSWERED or bool(text_of(self._status))
+
     @property
     def message(self) -> Message | None:
         """The agent's direct answer, if there was no task. Further messages add their parts."""
-        if self._id is not None or not self._history:
-            return None
-        answer, *further = map(Message.FromString, self._history)
-        answer.parts.extend(part for message in further for part in message.parts)
-        return answer
+        return _joined(self._history) if self._id is None and self._history else None
 
     @property
     def state(self) -> TaskState.ValueType:
@@ -80,112 +93,176 @@ class TaskAssembler:
         return self.state in TERMINAL or (self._id is None and bool(self._history))
 
     def apply(self, event: Event) -> str:
-        """Take in an event, and return the text that it adds to the artifacts or the answer.
+        """Take in an event, and return the text that it adds to the answer.
 
-        The text starts with a line break if the last piece was of another artifact or message.
-        An event of another task, or an append after the last chunk, raises ValueError and changes
-        nothing.
+        Joined, these texts are `text_of` the result, unless the agent replaces text or goes back to
+        an earlier artifact. An event of another task, or an append after the last chunk, raises
+        ValueError and changes nothing. An event of a newer kind changes nothing either.
         """
-        payload = event if type(event) is TaskArtifactUpdateEvent else payload_of(event)
+        if type(event) is TaskArtifactUpdateEvent:
+            payload: Any = event
+        elif isinstance(event, RESPONSES) and (kind := event.WhichOneof("payload")):
+            payload = getattr(event, kind)
+        elif isinstance(event, RESPONSES) and event.ByteSize():
+            return ""
+        else:
+            payload = payload_of(event)
+
         if isinstance(payload, TaskArtifactUpdateEvent):
             if payload.task_id != self._id:
                 self._begin(payload.task_id, payload.context_id)
-            return self._update_artifact(payload)
+            return self._artifacts.update(payload) if payload.HasField("artifact") else ""
         if isinstance(payload, TaskStatusUpdateEvent):
             self._begin(payload.task_id, payload.context_id)
-            self._update_status(payload)
-            return ""
+            return self._update_status(payload)
         if isinstance(payload, Task):
             self._begin(payload.id, payload.context_id)
-            return self._replace(payload)
+            return self._take_snapshot(payload)
         if self._id is None:
             self._named_by_answer = self._named_by_answer or payload.task_id
-        elif payload.task_id:
-            self._begin(payload.task_id, payload.context_id)
-        source = () if self._id is None else (payload.message_id,)
-        return self._piece(text_of(payload), source) if self._remember(payload) else ""
-
-    def _piece(self, text: str, source: Hashable) -> str:
-        if not text or source == self._last_source:
-            return text
-        is_first, self._last_source = self._last_source is None, source
-        return text if is_first else "\n" + text
+            self._add_to_history(payload)
+            return self._transcript.more_of_remark(text_of(payload), payload.message_id)
+        self._begin(payload.task_id, payload.context_id)
+        return self._take_message(payload)
 
     def _begin(self, task_id: str, context_id: str) -> None:
-        expected = self._named_by_answer or task_id if self._id is None else self._id
-        if task_id != expected:
+        """Learn the task's id, or refuse another. An event that names none is taken as ours."""
+        expected = self._id or self._named_by_answer
+        if task_id and expected and task_id != expected:
             raise ValueError(f"the event is of task {quote(task_id)}, not of {quote(expected)}")
-        if self._id is None:
-            self._id = task_id
-            self._start = Task(id=task_id, context_id=context_id).SerializeToString()
+        if self._id is None or (task_id and not self._id):
+            self._id = task_id or expected
+            self._start += Task(id=self._id, context_id=context_id).SerializeToString()
 
-    def _replace(self, task: Task) -> str:
-        new_text = []
-        if task.artifacts:
-            earlier, self._artifacts = self._artifacts, {}
-            for at, artifact in enumerate(task.artifacts):
-                key: Hashable = artifact.artifact_id
-                if key in self._artifacts:
-                    key = at  # a repeated id is the agent's mistake, and no reason to lose content
-                new_text.append(self._piece(_text_beyond(earlier.get(key), artifact), key))
-                self._artifacts[key] = artifact.SerializeToString()
-        if task.history:
-            self._history = [message.SerializeToString() for message in task.history]
-            self._in_history = set(map(_identity, task.history))
-        self._status = TaskStatus.FromString(task.status.SerializeToString())
-        self._metadata = MetadataDraft()
+    def _take_message(self, message: Message) -> str:
+        """A message in a task's stream. Those in a row with one id are pieces, and may be equal."""
+        continues = bool(self._reply) and message.message_id == self._reply_id != ""
+        if not continues:
+            if self._status.HasField("message"):
+                self._remember(self._status.message)
+            if _identity(message) in self._in_history:
+                return ""
+        self._add_to_history(message)
+        text = text_of(message)
+        if message.role == Role.ROLE_USER:
+            self._reply = []
+            self._transcript.end_turn()
+            return ""
+        if continues:
+            self._reply.append(self._history[-1])
+        elif text:
+            self._reply, self._reply_id = [self._history[-1]], message.message_id
+        if self._artifacts.with_text:
+            return ""
+        tell = self._transcript.more_of_remark if continues else self._transcript.remark
+        return tell(text, message.message_id)
+
+    def _update_status(self, event: TaskStatusUpdateEvent) -> str:
+        if not event.HasField("status"):
+            self._metadata.merge(event.metadata)
+            return ""
+        if self._is_stale(event.status):
+            self._remember_stale(event.status)
+        else:
+            self._set_status(event.status)
+            self._metadata.merge(event.metadata)
+        return self._conclude()
+
+    def _take_snapshot(self, task: Task) -> str:
+        is_stale = self._is_stale(task.status)
+        may_lag = is_stale or task.status.state not in TERMINAL
+        text = self._artifacts.take_snapshot(task.artifacts, may_lag, self._is_follow_up)
+        if is_stale:
+            self._remember_stale(task.status)
+        else:
+            self._set_status(task.status)
+        if task.history and not (is_stale and self._history):
+            self._take_history(task.history[:])
         start = Task.FromString(task.SerializeToString())
         for name in ("status", "artifacts", "history"):
             start.ClearField(name)
-        self._start = start.SerializeToString()
-        return "".join(new_text)
+        if is_stale:  # it only fills in what we lack
+            self._start = start.SerializeToString() + self._start
+        else:
+            self._start, self._metadata = start.SerializeToString(), MetadataDraft()
+        # A paused snapshot may be the stored one that opens a stream, with a replay to follow.
+        return text + self._conclude(may_go_on=may_lag)
 
-    def _update_status(self, event: TaskStatusUpdateEvent) -> None:
-        if self._status.HasField("message") and self._status.message != event.status.message:
-            self._remember(self._status.message)
-        self._status = TaskStatus.FromString(event.status.SerializeToString())
-        self._metadata.merge(event.metadata)
-
-    def _remember(self, message: Message) -> bool:
-        identity = _identity(message)
-        if identity in self._in_history:
+    def _is_stale(self, status: TaskStatus) -> bool:
+        """Whether a status is older than ours. Push notifications may come in any order."""
+        ours = self._status
+        has_ended, ends = ours.state in TERMINAL, status.state in TERMINAL
+        if ends and not has_ended:
             return False
-        self._in_history.add(identity)
+        if status.HasField("timestamp") and ours.HasField("timestamp"):
+            later_by = status.timestamp.ToNanoseconds() - ours.timestamp.ToNanoseconds()
+            if later_by:
+                return later_by < 0
+        # A task never leaves a terminal state, though some agents take follow-ups to one.
+        return has_ended and not ends and not self._has_old_status
+
+    def _set_status(self, status: TaskStatus) -> None:
+        ours = self._status
+        if ours.HasField("message") and ours.message != status.message:
+            self._remember(ours.message)
+        if ours.state in INTERRUPTED and status.state != ours.state:
+            self._transcript.end_turn()
+        self._has_old_status = self._has_old_status and status == ours
+        self._status = TaskStatus.FromString(status.SerializeToString())
+        if self._reply and (status.HasField("message") or status.state in ANSWERED):
+            self._reply = []
+
+    def _conclude(self, may_go_on: bool = False) -> str:
+        """Once the agent's turn is over, tell what was held back, or an answer with no artifact."""
+        if self.state not in ENDING:
+            return ""
+        text = "" if may_go_on else self._artifacts.release_all()
+        if self._artifacts.with_text or self._reply:
+            return text
+        if said := text_of(self._status):
+            return text + self._transcript.remark(said, self._status.message.message_id)
+        newest_first = map(Message.FromString, reversed(self._history))
+        if self.state in ANSWERED and (pieces := last_reply(newest_first)):
+            said, message_id = text_of_pieces(pieces), pieces[0].message_id
+            text += self._transcript.remark(said, message_id, may_be_its_end=True)
+        return text
+
+    def _take_history(self, messages: list[Message]) -> None:
+        """A snapshot's history replaces ours, unless it is only the start of ours."""
+        if len(messages) < len(self._history):
+            ours = map(Message.FromString, self._history)
+            if all(_identity(a) == _identity(b) for a, b in zip(messages, ours, strict=False)):
+                return
+        self._history, self._in_history, self._turn_start, self._reply = [], set(), 0, []
+        for message in messages:
+            self._add_to_history(message)
+
+    def _add_to_history(self, message: Message) -> None:
+        self._in_history.add(_identity(message))
         self._history.append(message.SerializeToString())
-        return True
+        if message.role == Role.ROLE_USER:
+            self._turn_start = len(self._history)
 
-    def _update_artifact(self, event: TaskArtifactUpdateEvent) -> str:
-        chunk, is_append = event.artifact, event.append
-        key = chunk.artifact_id
-        known = self._artifacts.get(key)
-        if known is None or (not is_append and chunk.parts):
-            text = _text_beyond(known, chunk)
-            self._store(key, chunk.SerializeToString(), event.last_chunk)
-            return self._piece(text, key)
+    def _remember(self, message: Message) -> None:
+        if _identity(message) not in self._in_history:
+            self._add_to_history(message)
 
-        is_sealed = type(known) is _Sealed if isinstance(known, bytes) else known.is_sealed
-        if is_sealed and is_append:
-            raise ValueError(f"artifact {quote(key)} got an append after its last chunk")
-        if isinstance(known, bytes):
-            known = self._artifacts[key] = ArtifactDraft(known)
-            known.is_sealed = is_sealed
-        text = known.merge(chunk)
-        if event.last_chunk and not is_sealed:
-            self._store(key, known.serialize(), True)
-        return text if key == self._last_source else self._piece(text, key)
-
-    def _store(self, key: Hashable, artifact: bytes, is_sealed: bool) -> None:
-        self._artifacts[key] = _Sealed(artifact) if is_sealed else artifact
+    def _remember_stale(self, status: TaskStatus) -> None:
+        """Keep a late message, but before the agent's others, so that it is not their last word."""
+        identity = _identity(status.message)
+        is_known = identity in self._in_history or status.message == self._status.message
+        if status.HasField("message") and not is_known:
+            self._in_history.add(identity)
+            self._history.insert(self._turn_start, status.message.SerializeToString())
 
 
-def _serialized(artifact: bytes | ArtifactDraft) -> bytes:
-    return bytes(artifact) if isinstance(artifact, bytes) else artifact.serialize()
-
-
-def _text_beyond(earlier: bytes | ArtifactDraft | None, artifact: Artifact) -> str:
-    """An artifact that is sent again adds only what follows the text that it had."""
-    seen = "" if earlier is None else text_of(Artifact.FromString(_serialized(earlier)))
-    return text_of(artifact).removeprefix(seen)
+def _joined(messages: list[bytes]) -> Message:
+    """The first message, with the parts of the others, and the unknown fields that they hold."""
+    answer, *further = map(Message.FromString, messages)
+    for message in further:
+        answer.parts.extend(message.parts)
+    answer.MergeFromString(b"".join(dict.fromkeys(map(unknown_fields, further))))
+    return answer
 
 
 def _identity(message: Message) -> tuple[str, bytes]:

@@ -1,6 +1,7 @@
 """Events and their payloads, and the state that they report."""
 
-from datetime import datetime
+from datetime import datetime, timezone
+from typing import TypeVar
 
 from a2a_wire_pb import (
     Message,
@@ -13,11 +14,10 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._leaves import timestamps
-
 Payload = Task | Message | TaskStatusUpdateEvent | TaskArtifactUpdateEvent
 Event = StreamResponse | SendMessageResponse | Payload
 RESPONSES = (StreamResponse, SendMessageResponse)
+ResponseT = TypeVar("ResponseT", StreamResponse, SendMessageResponse)
 
 _PAYLOAD_FIELDS = {field.message_type: field.name for field in StreamResponse.DESCRIPTOR.fields}
 TERMINAL = frozenset(
@@ -29,6 +29,9 @@ TERMINAL = frozenset(
     }
 )
 INTERRUPTED = frozenset({TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED})
+ENDING = TERMINAL | INTERRUPTED  # the states that end the agent's turn
+# In these, the agent's last words are its answer. Before a failure, they were only about its work.
+ANSWERED = INTERRUPTED | {TaskState.TASK_STATE_COMPLETED}
 
 
 def payload_of(event: Event) -> Payload:
@@ -48,13 +51,23 @@ def _type_of(value: object) -> str:
     return f"{type(value).__module__}.{type(value).__name__}"
 
 
-def as_response(event: Event, cls: type[StreamResponse | SendMessageResponse]) -> Event:
+def as_response(event: Event, cls: type[ResponseT]) -> ResponseT:
     if isinstance(event, cls):
         return event
-    payload = payload_of(event)
-    response = cls()
-    getattr(response, _PAYLOAD_FIELDS[payload.DESCRIPTOR]).CopyFrom(payload)
+    payload, response = payload_of(event), cls()
+    name = _PAYLOAD_FIELDS[payload.DESCRIPTOR]
+    if not hasattr(response, name):
+        raise TypeError(f"a {cls.__name__} cannot hold a {type(payload).__name__}")
+    if isinstance(event, RESPONSES):  # what it holds beside its payload goes along
+        response.MergeFromString(event.SerializeToString())
+    else:
+        getattr(response, name).CopyFrom(payload)
     return response
+
+
+def as_stream_response(event: Event) -> StreamResponse:
+    """A copy of a task, message or update inside a `StreamResponse`, unless it is in one."""
+    return as_response(event, StreamResponse)
 
 
 def _status_of(holder: Event | TaskStatus) -> TaskStatus:
@@ -77,4 +90,4 @@ def is_interrupted(holder: Event | TaskStatus | int) -> bool:
 def timestamp_of(holder: Event | TaskStatus) -> datetime | None:
     """The time of a status, or that of a task or event, in UTC; None if it has none."""
     status = _status_of(holder)
-    return timestamps.to_datetime(status.timestamp) if status.HasField("timestamp") else None
+    return status.timestamp.ToDatetime(timezone.utc) if status.HasField("timestamp") else None

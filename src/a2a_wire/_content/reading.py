@@ -1,5 +1,7 @@
 """Content as plain Python values. Nothing here changes a message."""
 
+from collections.abc import Iterable
+from itertools import count, takewhile
 from typing import Any, Literal, TypeVar, overload
 
 from google.protobuf import message as protobuf
@@ -8,13 +10,14 @@ from a2a_wire_pb import (
     Artifact,
     Message,
     Part,
+    Role,
     Task,
     TaskArtifactUpdateEvent,
     TaskStatus,
     TaskStatusUpdateEvent,
 )
 
-from .events import RESPONSES, Event, payload_of
+from .events import ANSWERED, RESPONSES, Event, payload_of
 from .free_form import plain
 from .typed_values import as_type
 
@@ -24,8 +27,9 @@ T = TypeVar("T")
 def text_of(container: Event | Artifact | TaskStatus | Part) -> str:
     """The text parts of a message, artifact, status or event, joined with no separator.
 
-    A task gives its artifacts' texts with a line break between them, or its status message if they
-    hold none. A part that is not text raises ValueError.
+    A task gives its answer: its artifacts' texts with a line break between them, or else its status
+    message, or else, once it is completed or paused, the agent's last text since the user's last
+    message. A part that is not text raises ValueError.
     """
     if isinstance(container, (Message, Artifact)):
         return "".join([part.text for part in container.parts[:]])
@@ -37,8 +41,42 @@ def text_of(container: Event | Artifact | TaskStatus | Part) -> str:
     if isinstance(payload, TaskArtifactUpdateEvent):
         return text_of(payload.artifact)
     if isinstance(payload, Task):
-        return "\n".join(filter(None, map(text_of, payload.artifacts))) or text_of(payload.status)
+        return _answer_of(payload)
     return text_of(payload.status if isinstance(payload, TaskStatusUpdateEvent) else payload)
+
+
+def _answer_of(task: Task) -> str:
+    texts = (text_of_pieces(pieces) for pieces in pieces_by_id(task.artifacts).values())
+    text = "\n".join(filter(None, texts)) or text_of(task.status)
+    if text or task.status.state not in ANSWERED:
+        return text
+    return text_of_pieces(last_reply(reversed(task.history)))
+
+
+def text_of_pieces(pieces: Iterable[Artifact | Message]) -> str:
+    return "".join([part.text for piece in pieces for part in piece.parts[:]])
+
+
+def pieces_by_id(artifacts: Iterable[Artifact]) -> dict[str | int, list[Artifact]]:
+    """Some agents store each chunk as an artifact of its own, under the same id.
+
+    An artifact with no id stands alone, under its number among those.
+    """
+    pieces: dict[str | int, list[Artifact]] = {}
+    numbers = count()
+    for artifact in artifacts:
+        pieces.setdefault(artifact.artifact_id or next(numbers), []).append(artifact)
+    return pieces
+
+
+def last_reply(newest_first: Iterable[Message]) -> list[Message]:
+    """The agent's last message with text since the user spoke, in the pieces that share its id."""
+    turn = takewhile(lambda message: message.role != Role.ROLE_USER, newest_first)
+    last = next(filter(text_of, turn), None)
+    if last is None:
+        return []
+    earlier = takewhile(lambda message: message.message_id == last.message_id != "", turn)
+    return [last, *earlier][::-1]
 
 
 def raw_of(part: Part) -> bytes:

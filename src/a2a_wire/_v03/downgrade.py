@@ -1,57 +1,83 @@
 """Messages, tasks, events and parameters from v1.0 to v0.3, by editing `to_dict`'s output."""
 
+import re
 from typing import Any
 
-from a2a_wire_pb import TaskState
-
-from .._content.events import INTERRUPTED, TERMINAL
-from .._protojson.problems import Findings, Steps
+from .._protojson.problems import Findings, Reason, Steps
 from .._schema import policy
-from .names import FILE_KEYS, WRAPPED_DATA
+from .names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
 from .trees import Obj, Translate, child, children
 
 _ROLES = {new: old for old, new in policy.V03_ENUMS["Role"].items()}
 _STATES = {new: old for old, new in policy.V03_ENUMS["TaskState"].items()}
-_FINAL = {TaskState.Name(state) for state in TERMINAL | INTERRUPTED}
+# A part's kind says as much as these media types do.
+_IMPLIED_TYPES = {"text": "text/plain", "data": "application/json"}
+_UTF8 = re.compile(r';\s*charset="?utf-8"?$')
+
+
+def cannot_express(what: str = "this") -> Reason:
+    return Reason("not_in_v03", f"v0.3 cannot express {what}")
 
 
 def refuse(obj: Obj, keys: tuple[str, ...], where: Steps, findings: Findings, on: str = "") -> None:
     for key in keys:
         if key in obj:
-            findings.error((*where, key), f"v0.3 cannot express this{on}")
+            findings.error((*where, key), cannot_express(f"this{on}"))
 
 
 def _part(part: Obj, where: Steps, findings: Findings) -> Any:
+    if len(part) == 1 and "text" in part:  # by far the most common
+        return {"kind": "text", "text": part["text"]}
+    part.pop("kind", None)  # a kept one would contradict ours
     if "raw" in part or "url" in part:
         file = {old: part.pop(new) for old, new in FILE_KEYS.items() if new in part}
-        return {"kind": "file", "file": file, **part}
+        for key in [key for key in part if key.startswith(UNKNOWN_IN_FILE)]:
+            file.setdefault(key.removeprefix(UNKNOWN_IN_FILE), part.pop(key))
+        return {"kind": "file", "file": file, **part} | {"file": file}
     if "text" not in part and "data" not in part:
-        return findings.error(where, "v0.3 cannot express a part with no content")
+        return findings.error(where, cannot_express("a part with no content"))
     kind = "text" if "text" in part else "data"
-    refuse(part, ("filename", "mediaType"), where, findings, f" on a {kind} part")
+    _move_labels(part, kind, where, findings)
     if kind == "data":
-        data, metadata = part["data"], part.get("metadata", {})
-        if not isinstance(data, dict) or data.keys() == {"value"}:
-            refuse(
-                metadata,
-                (WRAPPED_DATA,),
-                (*where, "metadata"),
-                findings,
-                " key, which marks wrapped data",
-            )
-        if not isinstance(data, dict):
-            part["data"], part["metadata"] = {"value": data}, {**metadata, WRAPPED_DATA: True}
+        _wrap_data(part, where, findings)
     return {"kind": kind, **part}
 
 
+def _move_labels(part: Obj, kind: str, where: Steps, findings: Findings) -> None:
+    """Only a file has a name and a media type in v0.3. Other parts keep theirs as metadata."""
+    if _UTF8.sub("", part.get("mediaType", "").lower()).strip() == _IMPLIED_TYPES[kind]:
+        del part["mediaType"]
+    for key in ("filename", "mediaType"):
+        if key in part:
+            label = part.pop(key)
+            has_room = part.setdefault("metadata", {}).setdefault(key, label) == label
+            report = findings.warn if has_room else findings.error
+            report((*where, key), cannot_express(f"this on a {kind} part"))
+
+
+def _wrap_data(part: Obj, where: Steps, findings: Findings) -> None:
+    data, metadata = part["data"], part.get("metadata", {})
+    if not isinstance(data, dict) or data.keys() == {"value"}:
+        what = " key, which marks wrapped data"
+        refuse(metadata, (WRAPPED_DATA,), (*where, "metadata"), findings, what)
+    if not isinstance(data, dict):
+        part["data"], part["metadata"] = {"value": data}, {**metadata, WRAPPED_DATA: True}
+
+
+def _with_kind(kind: str, required: Obj, obj: Obj) -> Obj:
+    """The object with its kind first, and with the fields that v0.3 requires even if empty."""
+    marked = {"kind": kind, **required, **obj}
+    marked["kind"] = kind  # a kept one would contradict ours
+    return marked
+
+
 def _message(message: Obj, where: Steps, findings: Findings) -> Any:
-    if message.get("role") not in _ROLES:
-        findings.error((*where, "role"), "v0.3 has only the roles of user and agent")
-    children(message, "parts", _part, where, findings)
     role = _ROLES.get(message.get("role", ""))
-    return {"kind": "message", "messageId": "", "role": role, "parts": [], **message} | {
-        "role": role
-    }
+    if role is None:
+        findings.error((*where, "role"), cannot_express("a role other than user or agent"))
+    children(message, "parts", _part, where, findings)
+    message["role"] = role
+    return _with_kind("message", {"messageId": "", "role": role, "parts": []}, message)
 
 
 def _artifact(artifact: Obj, where: Steps, findings: Findings) -> Any:
@@ -62,13 +88,13 @@ def _artifact(artifact: Obj, where: Steps, findings: Findings) -> Any:
 def _status(status: Obj, where: Steps, findings: Findings) -> Any:
     state = status.pop("state", "TASK_STATE_UNSPECIFIED")
     if state not in _STATES:
-        findings.error((*where, "state"), "v0.3 cannot express this state")
+        findings.error((*where, "state"), cannot_express("this state"))
     child(status, "message", _message, where, findings)
     return {"state": _STATES.get(state), **status}
 
 
 def _task(task: Obj, where: Steps, findings: Findings) -> Any:
-    task = {"kind": "task", "id": "", "contextId": "", "status": {}, **task}
+    task = _with_kind("task", {"id": "", "contextId": "", "status": {}}, task)
     child(task, "status", _status, where, findings)
     children(task, "artifacts", _artifact, where, findings)
     children(task, "history", _message, where, findings)
@@ -76,14 +102,14 @@ def _task(task: Obj, where: Steps, findings: Findings) -> Any:
 
 
 def _status_update(event: Obj, where: Steps, findings: Findings) -> Any:
-    event = {"kind": "status-update", "taskId": "", "contextId": "", "status": {}, **event}
-    event["final"] = event["status"].get("state") in _FINAL
+    event = _with_kind("status-update", {"taskId": "", "contextId": "", "status": {}}, event)
+    event["final"] = event["status"].get("state") in FINAL_STATES
     child(event, "status", _status, where, findings)
     return event
 
 
 def _artifact_update(event: Obj, where: Steps, findings: Findings) -> Any:
-    event = {"kind": "artifact-update", "taskId": "", "contextId": "", "artifact": {}, **event}
+    event = _with_kind("artifact-update", {"taskId": "", "contextId": "", "artifact": {}}, event)
     child(event, "artifact", _artifact, where, findings)
     return event
 
@@ -99,8 +125,11 @@ _PAYLOADS: dict[str, Translate] = {
 def _response(response: Obj, where: Steps, findings: Findings) -> Any:
     for key, payload in _PAYLOADS.items():
         if key in response:
-            return payload(response[key], (*where, key), findings)
-    return findings.error(where, "v0.3 cannot express a response without one of its four payloads")
+            old = payload(response.pop(key), (*where, key), findings)
+            # v0.3 has nothing around a payload, so unknown fields that were kept there move in.
+            refuse(response, tuple(old) if response else (), where, findings)
+            return old | response if response else old
+    return findings.error(where, cannot_express("a response without one of its four payloads"))
 
 
 def _authentication(info: Obj, where: Steps, findings: Findings) -> Any:
@@ -121,7 +150,7 @@ def _push_config(config: Obj, where: Steps, findings: Findings) -> Any:
 
 
 def _push_configs(page: Obj, where: Steps, findings: Findings) -> Any:
-    refuse(page, ("nextPageToken",), where, findings)
+    refuse(page, tuple(key for key in page if key != "configs"), where, findings)
     children(page, "configs", _push_config, where, findings)
     return page.get("configs", [])
 
@@ -153,7 +182,7 @@ def _push_request(request: Obj, where: Steps, findings: Findings) -> Any:
 
 
 def _no_twin(obj: Obj, where: Steps, findings: Findings) -> Any:
-    return findings.error(where, "v0.3's JSON-RPC dialect cannot list tasks")
+    return findings.error(where, cannot_express("a listing of tasks over JSON-RPC"))
 
 
 BY_TYPE: dict[str, Translate] = {

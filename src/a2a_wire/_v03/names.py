@@ -1,5 +1,9 @@
 """What v0.3 calls things."""
 
+from a2a_wire_pb import TaskState
+
+from .._content.events import ENDING
+
 METHODS = {
     "SendMessage": "message/send",
     "SendStreamingMessage": "message/stream",
@@ -19,6 +23,8 @@ MAX_VERSION_LENGTH = 64
 
 # From v0.3's name to v1.0's.
 FILE_KEYS = {"bytes": "raw", "uri": "url", "mimeType": "mediaType", "name": "filename"}
+# v1.0 has no `file` object, so a key that is unknown there stands in the part, behind this prefix.
+UNKNOWN_IN_FILE = "file."
 SCHEME_TYPES = {
     "apiKey": "apiKeySecurityScheme",
     "http": "httpAuthSecurityScheme",
@@ -26,6 +32,9 @@ SCHEME_TYPES = {
     "openIdConnect": "openIdConnectSecurityScheme",
     "mutualTLS": "mtlsSecurityScheme",
 }
+
+# The states, by their v1.0 names, that say what v0.3's `final: true` does.
+FINAL_STATES = {TaskState.Name(state) for state in ENDING}
 
 # v0.3's data is always an object. The official SDKs wrap any other value, and set this in metadata.
 WRAPPED_DATA = "data_part_compat"

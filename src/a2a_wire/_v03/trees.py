@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
 
-from .._protojson.problems import Findings, SentAs, Steps
+from .._protojson.problems import Findings, Reason, SentAs, Steps
 
 Obj = dict[Any, Any]
 Translate = Callable[[Any, Steps, Findings], Any]
@@ -49,9 +49,16 @@ def children(obj: Obj, key: str, translate: Translate, where: Steps, findings: F
             translated.append(translate(item, where + (at,), findings))  # noqa: RUF005  (faster)
 
 
+def drop(where: Steps, why: str, findings: Findings) -> None:
+    """Report content that the other version has no place for: a warning, which `strict` refuses."""
+    findings.warn(where, Reason("dropped", f"dropped, because {why}"))
+
+
 def move_in(obj: Obj, key: SentAs, value: Any, where: Steps, findings: Findings) -> None:
     """Put a v0.3 value under its v1.0 key, which may only repeat it."""
     earlier = obj.pop(key_in(obj, key), None)
     if value is not None and earlier not in (None, "", value):
-        findings.error((*where, key), f"differs from {key!s}, which is sent too")
+        findings.error(
+            (*where, key), Reason("conflict", f"differs from {key!s}, which is sent too")
+        )
     obj[key] = earlier if value is None else value

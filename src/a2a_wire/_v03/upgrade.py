@@ -1,27 +1,30 @@
 """Messages, tasks, events and parameters from v0.3 to v1.0. What is v1.0 already stays as it is."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from .._protojson import texts
-from .._protojson.problems import Findings, SentAs, Steps, quote
+from .._protojson.problems import Findings, Reason, SentAs, Steps, quote
 from .._schema import policy
-from .names import FILE_KEYS, WRAPPED_DATA
-from .trees import Obj, Translate, child, children, key_in, move_in, on_copy
+from .names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
+from .trees import Obj, Translate, child, children, drop, key_in, move_in, on_copy
 
 _ROLES, _STATES = policy.V03_ENUMS["Role"], policy.V03_ENUMS["TaskState"]
 _FILE_KEYS = {
     old: SentAs(new, "file", old) for old, new in {**FILE_KEYS, "mime_type": "mediaType"}.items()
 }
 _PART_KINDS = {"text": "text", "data": "data", "raw": "file", "url": "file"}
-_UNKNOWN_STATE = SentAs("state", "state", may_be_empty=True)
+_lacks_zone = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?", re.ASCII).fullmatch
+_NO_METADATA = Reason("not_in_v1", "v1.0 has no metadata on this request")
 
 
 def _check_kind(kind: Any, expected: str, where: Steps, findings: Findings) -> None:
     if kind is not None and kind != expected:
         shown = quote(kind) if isinstance(kind, str) else texts.type_name(kind)
-        findings.error((*where, "kind"), f'expected "{expected}", found {shown}')
+        reason = Reason("wrong_kind", f'expected "{expected}", found {shown}')
+        findings.error((*where, "kind"), reason)
 
 
 def _part(obj: Any, where: Steps, findings: Findings, is_old: bool = True) -> Any:
@@ -36,8 +39,10 @@ def _part(obj: Any, where: Steps, findings: Findings, is_old: bool = True) -> An
             _check_kind(part.pop("kind", None), kind, where, findings)
             break
     else:
-        if part.pop("kind", "data") != "data":
+        if part.get("kind", "data") != "data":
             part.pop("data", None)  # a null beside missing text is no data part
+        if part.get("kind") in (None, *_PART_KINDS.values()):  # a newer kind is an unknown field
+            part.pop("kind", None)
 
     data, metadata = part.get("data"), part.get("metadata")
     is_flagged = is_old and isinstance(metadata, dict) and metadata.get(WRAPPED_DATA) is True
@@ -55,7 +60,7 @@ def _flatten_file(part: Obj, file: Any, where: Steps, findings: Findings) -> Non
         findings.error((*where, "file"), texts.V03_PROTO_DIALECT)
     else:
         for key, value in file.items():
-            moved = _FILE_KEYS.get(key) or SentAs(f"file.{key}", "file", str(key))
+            moved = _FILE_KEYS.get(key) or SentAs(f"{UNKNOWN_IN_FILE}{key}", "file", str(key))
             move_in(part, moved, value, where, findings)
 
 
@@ -104,10 +109,11 @@ def _status(obj: Any, where: Steps, findings: Findings) -> Any:
         return obj
     status = obj.copy()
     state = status.get("state")
-    if state == "unknown":
-        status[_UNKNOWN_STATE] = _STATES[status.pop("state")]
-    elif isinstance(state, str):
+    if isinstance(state, str):
         status["state"] = _STATES.get(state, state)
+    timestamp = status.get("timestamp")
+    if isinstance(timestamp, str) and _lacks_zone(timestamp):  # as in v0.3's own examples
+        status["timestamp"] = timestamp + "Z"
     if "message" in status:
         status["message"] = _message(status["message"], (*where, "message"), findings)
     return status
@@ -130,8 +136,11 @@ def _task(obj: Any, where: Steps, findings: Findings) -> Any:
 @on_copy
 def _status_update(event: Obj, where: Steps, findings: Findings) -> None:
     _check_kind(event.pop("kind", None), "status-update", where, findings)
-    event.pop("final", None)
+    final = event.pop("final", None)
     child(event, "status", _status, where, findings)
+    status = event.get("status")
+    if final and isinstance(status, dict) and str(status.get("state")) not in FINAL_STATES:
+        drop((*where, "final"), "in v1.0 only the state can end a stream", findings)
 
 
 @on_copy
@@ -169,7 +178,8 @@ def _response(*kinds: str) -> Translate:
         if kind is None:
             return obj
         if kind not in kinds:
-            return findings.error((*where, "kind"), f"expected one of {', '.join(kinds)}")
+            reason = Reason("wrong_kind", f"expected one of {', '.join(kinds)}")
+            return findings.error((*where, "kind"), reason)
         key, payload = _PAYLOADS[kind]
         return {SentAs(key): payload(obj, where, findings)}
 
@@ -181,9 +191,13 @@ def _authentication(info: Obj, where: Steps, findings: Findings) -> None:
     schemes = info.pop("schemes", None)
     if schemes is not None and not isinstance(schemes, (list, tuple)):
         findings.error((*where, "schemes"), texts.expected("an array", schemes))
-    elif schemes is not None and not info.get("scheme"):
-        first = SentAs("scheme", "schemes", 0) if schemes else SentAs("scheme", "schemes")
-        move_in(info, first, schemes[0] if schemes else "", where, findings)
+    elif schemes is not None:
+        if not info.get("scheme"):
+            first = SentAs("scheme", "schemes", 0) if schemes else SentAs("scheme", "schemes")
+            move_in(info, first, schemes[0] if schemes else "", where, findings)
+        for at, scheme in enumerate(schemes):
+            if scheme != info["scheme"]:
+                drop((*where, "schemes", at), "v1.0 has room for one scheme", findings)
 
 
 @on_copy
@@ -245,7 +259,7 @@ def _task_request(*edits: Callable[[Obj, Steps, Findings], None]) -> Translate:
 
 def _no_metadata(request: Obj, where: Steps, findings: Findings) -> None:
     if request.pop("metadata", None) not in (None, {}):
-        findings.error((*where, "metadata"), "v1.0 has no metadata on this request")
+        findings.error((*where, "metadata"), _NO_METADATA)
 
 
 def _id_names_task(request: Obj, where: Steps, findings: Findings) -> None:

@@ -1,6 +1,28 @@
 """JSON-RPC, HTTP+JSON and gRPC as bytes in and bytes out, for any HTTP library or server."""
 
-from . import errors, grpc, headers, jsonrpc, rest
-from ._operations import OPERATIONS, Operation, Request
+from .._content.events import as_stream_response
+from . import errors, grpc, headers, jsonrpc, operations, rest
+from ._operations import OPERATIONS, Binding, Operation, Request, RequestId, Version
+from ._sse import CutStreamError
+from ._stream_reader import StreamReader
 
-__all__ = ["OPERATIONS", "Operation", "Request", "errors", "grpc", "headers", "jsonrpc", "rest"]
+__all__ = [
+    "OPERATIONS",
+    "Binding",
+    "CutStreamError",
+    "Operation",
+    "Request",
+    "RequestId",
+    "StreamReader",
+    "Version",
+    "as_stream_response",
+    "errors",
+    "grpc",
+    "headers",
+    "jsonrpc",
+    "operations",
+    "rest",
+]
+
+for _class in (CutStreamError, Operation, Request, StreamReader):
+    _class.__module__ = __name__

@@ -1,19 +1,22 @@
 """Errors to and from the shapes in which they travel."""
 
-import re
 from contextlib import suppress
 from typing import Any
 
-from .._protojson.problems import DecodeError, quote
+from google.rpc import code_pb2
+
+from .._protojson.problems import DecodeError
 from .._protojson.syntax import parse_json
 from . import errors
-from .errors import InternalError, InvalidAgentResponseError, InvalidParamsError, ProtocolError
+from ._explanations import describe_body, describe_json, explanation_in
+from .errors import InternalError, InvalidParamsError, ProtocolError
 
 ERROR_INFO = "type.googleapis.com/google.rpc.ErrorInfo"
 _BAD_REQUEST = "type.googleapis.com/google.rpc.BadRequest"
 _VALUE = "type.googleapis.com/google.protobuf.Value"
 _DOMAIN = "a2a-protocol.org"
 
+_GRPC_NAMES = {number: name for name, number in code_pb2.Code.items() if number}
 _KNOWN: list[type[ProtocolError]] = [
     getattr(errors, n) for n in errors.__all__ if n != "ProtocolError"
 ]
@@ -36,7 +39,10 @@ def as_protocol_error(
     violations = [
         {"field": problem.path, "description": problem.message} for problem in error.problems
     ]
-    message = f"{first} (and {len(others)} more)" if others else str(first)
+    # A problem's hint is left out: it names options of ours, which the caller cannot set.
+    message = f"{first.path}: {first.message}" if first.path else first.message
+    if others:
+        message += f" (and {len(others)} more)"
     return cls(message, details=[{"@type": _BAD_REQUEST, "fieldViolations": violations}])
 
 
@@ -78,60 +84,61 @@ def from_status(
     return ProtocolError(message, details=details, http_status=http_status, grpc_status=grpc_status)
 
 
-def from_error_member(error: Any, status: int = 200) -> ProtocolError:
-    """Read the `error` of a body: JSON-RPC's error object, or `google.rpc.Status`."""
-    http_status = status if status >= 300 else None
-    if not isinstance(error, dict):
-        return from_status(
-            "", _text(error), [] if _text(error) else _as_details(error), http_status
-        )
-    code, message = error.get("code"), _text(error.get("message"))
-    if type(code) is int and (code < 0 or not ("status" in error or "details" in error)):
-        cls = _BY_CODE.get(code, ProtocolError)
-        return cls(
-            message, details=_as_details(error.get("data")), code=code, http_status=http_status
-        )
-    if type(code) is int and 400 <= code < 600:
-        http_status = code
-    return from_status(
-        _text(error.get("status")), message, _as_details(error.get("details")), http_status
-    )
+def is_error(obj: dict[str, Any]) -> bool:
+    """Whether this is an error object with no `error` around it. No A2A response has a code."""
+    code = obj.get("code")
+    if type(code) is not int or code == 0 or 100 <= code < 400 or "result" in obj:
+        return False
+    return isinstance(obj.get("message"), str) or isinstance(obj.get("details"), list)
 
 
 def from_body(body: bytes, status: int) -> ProtocolError:
     """Read the body of a failure, whoever wrote it: the agent, its framework, or a proxy."""
-    tree = None
     with suppress(DecodeError):
-        tree = parse_json(body)
-    if isinstance(tree, dict) and isinstance(tree.get("error"), dict):
-        return from_error_member(tree["error"], status)
+        return from_json(parse_json(body), status)
+    return _foreign(describe_body(body), [], status)
+
+
+def from_json(obj: Any, status: int = 200) -> ProtocolError:
+    if isinstance(obj, dict):
+        if isinstance(obj.get("error"), dict):
+            return _from_error_object(obj["error"], status)
+        if is_error(obj):
+            return _from_error_object(obj, status)
+        # RFC 9457's problem+json names the error in its type.
+        name = _text(obj.get("type")).partition(f"{_DOMAIN}/errors/")[2]
+        if cls := _BY_REASON.get(name.replace("-", "_").upper()):
+            return cls(explanation_in(obj), details=_as_details(obj))
+    return _foreign(describe_json(obj), _as_details(obj), status)
+
+
+def _foreign(said: str, details: list[dict[str, Any]], status: int) -> ProtocolError:
+    """A failure in a shape that A2A does not define."""
+    if status < 300:
+        return ProtocolError(said or "The agent failed", details=details)
+    message = f"HTTP {status}: {said}" if said else f"HTTP {status}"
+    return ProtocolError(message, details=details, http_status=status)
+
+
+def _from_error_object(error: dict[str, Any], status: int) -> ProtocolError:
+    """Read JSON-RPC's error object, or a `google.rpc.Status`."""
     http_status = status if status >= 300 else None
-    lead = f"HTTP {status}" if http_status else "The stream failed"
-    if not isinstance(tree, dict):
-        return from_status("", f"{lead}: {describe(body)}", [], http_status)
-    # RFC 9457's problem+json, or something like it.
-    said = (
-        _text(tree.get(key)) for key in ("detail", "title", "message", "error_description", "error")
-    )
-    message = next(filter(None, said), "")
-    reason = _text(tree.get("type")).partition(f"{_DOMAIN}/errors/")[2].replace("-", "_").upper()
-    if reason in _BY_REASON:
-        return _BY_REASON[reason](message, details=_as_details(tree))
-    return from_status(
-        "", f"{lead}: {message}" if message else lead, _as_details(tree), http_status
-    )
+    message = _text(error.get("message")) or explanation_in(error)
+    code = error.get("code")
+    if type(code) is not int:
+        code = None
+        message = message or describe_json(error)
+    elif code < 0 or not ("status" in error or "details" in error or _is_grpc_code(code, status)):
+        cls = _BY_CODE.get(code, ProtocolError)
+        details = _as_details(error.get("data"))
+        return cls(message, details=details, code=code, http_status=http_status)
+    elif 400 <= code < 600:
+        http_status = code
+    # Over HTTP, Google's APIs name the gRPC status, and gRPC gateways give its number as the code.
+    grpc_status = _text(error.get("status")) or _GRPC_NAMES.get(code or 0, "")
+    return from_status(grpc_status, message, _as_details(error.get("details")), http_status)
 
 
-def describe(body: bytes) -> str:
-    text = body[:4096].decode(errors="replace").strip()
-    if not text.startswith("<"):
-        return quote(text) if text else "an empty body"
-    title = re.search(r"<title>([^<]*)", text, re.I)
-    return f"an HTML page titled {quote(title[1].strip())}" if title else "an HTML page"
-
-
-def for_unparsed(error: DecodeError, body: bytes, max_bytes: int) -> Exception:
-    """An answer that is not JSON at all is the agent's error, and no fault in a message."""
-    if len(body) > max_bytes or body.lstrip()[:1] in (b"{", b"["):
-        return error
-    return InvalidAgentResponseError(f"Expected A2A's JSON, but got {describe(body)}")
+def _is_grpc_code(code: int, status: int) -> bool:
+    """Under HTTP 200, a small code is rather a JSON-RPC server's own."""
+    return code in _GRPC_NAMES and status >= 400

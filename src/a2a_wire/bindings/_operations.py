@@ -1,7 +1,7 @@
 """The operations, from the service descriptor."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from google.api import annotations_pb2
 from google.protobuf.empty_pb2 import Empty
@@ -12,10 +12,14 @@ from a2a_wire_pb import SendMessageResponse, StreamResponse, a2a_pb2
 
 from .._content.events import as_response
 from .._protojson import texts
-from .._protojson.codec import to_tree
 from .._schema import policy
 
+Binding = Literal["JSONRPC", "HTTP+JSON", "GRPC"]
+Version = Literal["1.0", "0.3"]
 RequestId = str | int | float | None
+
+RequestT = TypeVar("RequestT", bound=Message)
+ResponseT = TypeVar("ResponseT", bound=Message)
 
 
 class Route(NamedTuple):
@@ -24,15 +28,21 @@ class Route(NamedTuple):
     has_body: bool
 
 
-class Operation(NamedTuple):
-    """One RPC of the A2A service."""
-
+class _OperationFields(NamedTuple):  # a NamedTuple cannot itself be generic before Python 3.11
     name: str
-    request_type: type[Any]
-    response_type: type[Any]
+    request_type: Any
+    response_type: Any
     streams: bool
     routes: tuple[Route, ...]
     grpc_path: str
+
+
+class Operation(_OperationFields, Generic[RequestT, ResponseT]):
+    """One RPC of the A2A service. If it `streams`, the response type is that of each event."""
+
+    __slots__ = ()
+    request_type: type[RequestT]
+    response_type: type[ResponseT]
 
 
 class Request(NamedTuple):
@@ -45,6 +55,8 @@ class Request(NamedTuple):
     id: RequestId = None
     is_notification: bool = False
     """A JSON-RPC request with no id, which gets no response."""
+    version: Version = "1.0"
+    """The version in which the call came, and in which it is answered."""
 
 
 def _routes(method: Any) -> Iterator[Route]:
@@ -58,7 +70,7 @@ def _routes(method: Any) -> Iterator[Route]:
             yield Route(verb.upper(), template, bool(rule.body))
 
 
-OPERATIONS = {
+OPERATIONS: dict[str, Operation[Any, Any]] = {
     method.name: Operation(
         method.name,
         GetMessageClass(method.input_type),
@@ -72,22 +84,34 @@ OPERATIONS = {
 }
 
 
-def operation_for(name: str, params: Message) -> Operation:
-    if name not in OPERATIONS:
-        raise ValueError(f"{name!r} is not an operation{texts.did_you_mean(name, OPERATIONS)}")
-    _require(params, OPERATIONS[name].request_type, f"{name} takes")
-    return OPERATIONS[name]
+def look_up(operation: Operation[Any, Any] | str) -> Operation[Any, Any]:
+    if isinstance(operation, Operation):
+        return operation
+    if operation not in OPERATIONS:
+        guess = texts.did_you_mean(operation, OPERATIONS)
+        raise ValueError(f"{operation!r} is not an operation{guess}")
+    return OPERATIONS[operation]
 
 
-def result_json(request: Request, result: Any) -> dict[str, Any]:
+def operation_for(operation: Operation[Any, Any] | str, params: Message) -> Operation[Any, Any]:
+    """The operation, once it is clear that `params` is its request message."""
+    found = look_up(operation)
+    _require(params, found.request_type, f"{found.name} takes")
+    return found
+
+
+def as_result(request: Request, result: Any) -> Message:
     """A result or an event as its operation's response, be it given as the payload alone."""
     cls = OPERATIONS[request.operation].response_type
+    response: Message = result
+    if type(result) is cls:
+        return response
     if cls is StreamResponse or cls is SendMessageResponse:
-        result = as_response(result, cls)
+        response = as_response(result, cls)
     elif cls is Empty and result is None:
-        result = Empty()
-    _require(result, cls, f"{request.operation} returns")
-    return to_tree(result)
+        response = Empty()
+    _require(response, cls, f"{request.operation} returns")
+    return response
 
 
 def _require(message: object, cls: type, what: str) -> None:

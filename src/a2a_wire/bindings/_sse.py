@@ -1,4 +1,13 @@
-"""Server-sent events, as the HTML standard frames them.
+"""Server-sent events, as the HTML standard frames them, and what agents send in their place.
+
+An event is some lines of `name: value`, and then an empty line:
+
+    event: error
+    data: {"error": ...}
+
+SSE ignores lines that it does not know, but a body may hold nothing else. If its first such line is
+a whole JSON object, the body is JSON Lines, and each line is an event. Otherwise the lines are kept
+until a `data` line comes. If none does, they are the whole answer, such as an error page.
 
 `httpx-sse` will not do: it has no size limit, and drops an event that is cut short in silence.
 """
@@ -6,19 +15,28 @@
 from collections.abc import Iterator
 
 from .._protojson import texts
-from .._protojson.problems import DecodeError, problem_at, refusal
+from .._protojson.problems import DecodeError, Reason, problem_at, refusal
+from .._protojson.syntax import parse_json
+
+WHOLE_BODY = b"\n"  # the name given to a body that was no stream; no event can have it
 
 _BOM = b"\xef\xbb\xbf"
-_FRAMING = len(_BOM + b"data: ")
-NOT_A_STREAM = b"\n"  # no event can have this name
+_DATA = b"data: "
+_FRAMING = len(_BOM + _DATA)  # what a line may have on top of the limit
+_CR, _LF = b"\r\n"
+_CUT = Reason("cut_short", "the stream was cut inside an event")
 
 
 class CutStreamError(DecodeError):
     """The bytes ended inside an event."""
 
 
-def frame(json: bytes, name: bytes = b"") -> bytes:
-    return b"".join((b"event: %b\n" % name if name else b"", b"data: ", json, b"\n\n"))
+def frame(json: bytes) -> bytes:
+    return b"data: %b\n\n" % json
+
+
+def error_frame(json: bytes) -> bytes:
+    return b"event: error\n" + frame(json)
 
 
 class Parser:
@@ -26,13 +44,13 @@ class Parser:
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
-        self._partial = bytearray()
+        self._partial = bytearray()  # a line whose end has not come
         self._after_cr = False
         self._at_start = True
         self._name = b""
         self._data: bytes | bytearray | None = None
-        # Until a `data` line comes, the lines that SSE would ignore: they may be a JSON body.
-        self._other: bytearray | None = bytearray()
+        self._unknown_lines: bytearray | None = bytearray()  # None once the format is clear
+        self._is_json_lines = False
 
     def feed(self, chunk: bytes) -> Iterator[tuple[bytes, bytes]]:
         for line in self._lines(chunk):
@@ -40,38 +58,42 @@ class Parser:
                 name, data = self._name, self._data
                 self._name, self._data = b"", None
                 if data:
-                    yield name, data if type(data) is bytes else bytes(data)
-            elif self._data is None and line[:6] == b"data: " and len(line) <= self._max_bytes:
-                self._data, self._other = line[6:], None
+                    yield name, bytes(data)
+            elif self._data is None and line.startswith(_DATA) and len(line) <= self._max_bytes:
+                self._data, self._unknown_lines = line[len(_DATA) :], None  # by far the most common
+            elif self._is_json_line(line):
+                yield b"", line
             else:
                 self._field(line)
         if self._partial:
             self._limit(len(self._partial) - _FRAMING)
 
     def close(self) -> Iterator[tuple[bytes, bytes]]:
-        """End the stream. If it was no stream, give its whole body the name `NOT_A_STREAM`."""
         rest = bytes(self._partial).removeprefix(_BOM)
+        if self._is_json_lines and rest.strip():
+            if self._is_cut_json(rest):
+                raise CutStreamError([problem_at((), _CUT)])
+            yield b"", rest
+            return
         if rest:
             self._field(rest)
-        if (
-            self._data is not None
-            or self._name
-            or (rest and (b"data".startswith(rest) or b"event".startswith(rest)))
-        ):
-            raise CutStreamError([problem_at((), "the stream was cut inside an event")])
-        if self._other and not self._other.isspace():
-            yield NOT_A_STREAM, bytes(self._other)
+        is_cut_name = rest and (b"data".startswith(rest) or b"event".startswith(rest))
+        if self._data is not None or self._name or is_cut_name:
+            raise CutStreamError([problem_at((), _CUT)])
+        if self._unknown_lines and not self._unknown_lines.isspace():
+            yield WHOLE_BODY, bytes(self._unknown_lines)
 
     def _lines(self, chunk: bytes) -> list[bytes]:
+        """The lines that this chunk completes."""
         if not chunk:
             return []
         lines = chunk.splitlines()  # unlike str's, this splits on CR, LF and CRLF alone
-        if chunk[-1] == 10 and not (self._partial or self._after_cr or self._at_start):
+        if chunk[-1] == _LF and not (self._partial or self._after_cr or self._at_start):
             return lines
-        if self._after_cr and chunk[0] == 10:
+        if self._after_cr and chunk[0] == _LF:  # the second half of a CRLF
             del lines[0]
-        self._after_cr = chunk[-1] == 13
-        unfinished = b"" if chunk[-1] in b"\r\n" else lines.pop()
+        self._after_cr = chunk[-1] == _CR
+        unfinished = b"" if chunk[-1] in (_CR, _LF) else lines.pop()
         if lines:
             if self._partial:
                 lines[0] = b"".join((self._partial, lines[0]))
@@ -81,13 +103,30 @@ class Parser:
         self._partial += unfinished
         return lines
 
+    def _is_json_line(self, line: bytes) -> bool:
+        if self._is_json_lines:  # even so, a comment or white space may keep the connection alive
+            return not (line.isspace() or line.startswith(b":"))
+        is_first = self._unknown_lines is not None and not self._unknown_lines
+        if is_first and line.lstrip().startswith(b"{") and not self._is_cut_json(line):
+            self._is_json_lines, self._unknown_lines = True, None
+        return self._is_json_lines
+
+    def _is_cut_json(self, line: bytes) -> bool:
+        try:
+            parse_json(line, self._max_bytes)
+        except DecodeError as error:
+            # The cut may fall inside a character, a number or a word, which reads as another fault.
+            is_open = line.lstrip().startswith(b"{") and not line.rstrip().endswith(b"}")
+            return is_open or error.problems[0].code == "cut_short"
+        return False
+
     def _field(self, line: bytes) -> None:
         self._limit(len(line) - _FRAMING)
         name, _, value = line.partition(b":")
         value = value.removeprefix(b" ")
         if name == b"data":
             if self._data is None:
-                self._data, self._other = value, None
+                self._data, self._unknown_lines = value, None
             elif isinstance(self._data, bytes):
                 self._data = bytearray(b"\n").join((self._data, value))
             else:
@@ -95,9 +134,9 @@ class Parser:
             self._limit(len(self._data))
         elif name == b"event":
             self._name = value
-        elif name not in (b"", b"id", b"retry") and self._other is not None:
-            self._other += line + b"\n"
-            self._limit(len(self._other) - 1)
+        elif name.strip() not in (b"", b"id", b"retry") and self._unknown_lines is not None:
+            self._unknown_lines += line + b"\n"
+            self._limit(len(self._unknown_lines) - 1)
 
     def _limit(self, size: int) -> None:
         if size > self._max_bytes:

@@ -1,10 +1,12 @@
 """The protocol's errors. Each class line below is a row of the one table that maps them (5.4)."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._protojson.problems import printable
+from ._explanations import explanation_in
+from ._header_map import HeaderMap, Headers
 
 __all__ = [
     "ContentTypeNotSupportedError",
@@ -29,8 +31,12 @@ _HTTP_STATUSES = {
     "INVALID_ARGUMENT": 400, "UNAUTHENTICATED": 401, "PERMISSION_DENIED": 403, "NOT_FOUND": 404,
     "ALREADY_EXISTS": 409, "RESOURCE_EXHAUSTED": 429, "CANCELLED": 499, "INTERNAL": 500,
     "UNIMPLEMENTED": 501, "UNAVAILABLE": 503, "DEADLINE_EXCEEDED": 504,
+    "FAILED_PRECONDITION": 400, "OUT_OF_RANGE": 400, "ABORTED": 409, "DATA_LOSS": 500,
 }  # fmt: skip
-_GRPC_STATUSES = {number: name for name, number in _HTTP_STATUSES.items()}
+# Where several share an HTTP status, the first above stands for it.
+_GRPC_STATUSES = {number: name for name, number in reversed(_HTTP_STATUSES.items())}
+_RESERVED_CODES = range(-32768, -31999)  # JSON-RPC's own, and those that it leaves to A2A
+_MAX_SHOWN = 2000
 
 
 class ProtocolError(Exception):
@@ -55,6 +61,7 @@ class ProtocolError(Exception):
         code: int | None = None,
         http_status: int | None = None,
         grpc_status: str | None = None,
+        headers: Headers = (),
     ) -> None:
         message = message.encode(errors="backslashreplace").decode()  # so that it can be sent
         self.message = message or self.reason.replace("_", " ").capitalize() or "Protocol error"
@@ -66,10 +73,25 @@ class ProtocolError(Exception):
             grpc_status = grpc_status or _GRPC_STATUSES.get(http_status or 0)
         self.http_status = http_status or self.http_status
         self.grpc_status = grpc_status or self.grpc_status
+        self._headers = HeaderMap(headers)
         super().__init__(self.message)
 
+    @property
+    def headers(self) -> Mapping[str, str]:
+        """The headers of the response, such as `Retry-After`, under their names in any case."""
+        return self._headers
+
+    @headers.setter
+    def headers(self, headers: Headers) -> None:
+        self._headers = HeaderMap(headers)
+
     def __str__(self) -> str:
-        return printable(self.message[:2000])
+        text = self.message
+        # A standard code often comes with a stock phrase, and the real cause in the details.
+        cause = explanation_in(self.details) if (self.code or 0) in _RESERVED_CODES else ""
+        if cause and cause.partition("; ")[0] not in text:
+            text = f"{text}: {cause}"
+        return printable(text[:_MAX_SHOWN])
 
     def __init_subclass__(cls, row: tuple[int, int, str] | None = None) -> None:
         if row:

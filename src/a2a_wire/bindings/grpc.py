@@ -1,7 +1,4 @@
-"""The gRPC binding's errors (10.6), without importing gRPC.
-
-Its messages are `to_binary` and `from_binary`, and its paths are in `OPERATIONS`.
-"""
+"""The gRPC binding (section 10), without importing gRPC. Its paths are in `OPERATIONS`."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,12 +11,25 @@ from google.protobuf.struct_pb2 import Struct
 from google.rpc import code_pb2, error_details_pb2, status_pb2  # noqa: F401  (registers the details)
 
 from .._content.free_form import fill, plain
-from .._leaves import base64
+from .._formats import base64
+from .._protojson.codec import to_binary
+from .._protojson.data import BigInts
 from .._protojson.problems import DecodeError, EncodeError
-from . import _error_bodies
+from .._protojson.syntax import MAX_BYTES
+from .._protojson.wrapper import M
+from . import _error_bodies, _requests
+from ._operations import Operation, Request, as_result, look_up
+from ._reading import Reading
 from .errors import ProtocolError
 
-__all__ = ["GrpcStatus", "read_error", "write_error"]
+__all__ = [
+    "GrpcStatus",
+    "read_error",
+    "read_request",
+    "read_response",
+    "write_error",
+    "write_response",
+]
 
 _DETAILS_KEY = "grpc-status-details-bin"
 # A client drops trailers over 8 KiB, error and all. The message is in them twice, and encoded.
@@ -42,6 +52,47 @@ class GrpcStatus(NamedTuple):
     trailing_metadata: tuple[tuple[str, bytes], ...]
 
 
+def read_request(
+    operation: Operation[Any, Any] | str,
+    data: bytes,
+    *,
+    validate: bool = True,
+    strict: bool = False,
+    big_ints: BigInts = "refuse",
+    max_bytes: int = MAX_BYTES,
+    keep_unknown: bool = False,
+) -> Request:
+    """Read the message of a call, or raise the `ProtocolError` to answer it with."""
+    called = look_up(operation)
+    reading = Reading(validate, strict, big_ints, max_bytes, keep_unknown)
+    _requests.refuse_oversized(data, max_bytes)
+    try:
+        return Request(called.name, reading.from_binary(data, called.request_type))
+    except DecodeError as error:
+        raise _error_bodies.as_protocol_error(error) from None
+
+
+def write_response(request: Request, result: protobuf.Message | None) -> bytes:
+    """A call's result, or one of its events. A response's payload will do, and None for `Empty`."""
+    return to_binary(as_result(request, result))
+
+
+def read_response(
+    data: bytes,
+    cls: type[M],
+    *,
+    tolerant: bool = False,
+    validate: bool = True,
+    strict: bool = False,
+    big_ints: BigInts = "refuse",
+    max_bytes: int = MAX_BYTES,
+    keep_unknown: bool = False,
+) -> M:
+    """Read a result as `cls`. The options are those of `jsonrpc.read_response`."""
+    reading = Reading(validate, strict, big_ints, max_bytes, keep_unknown, tolerant=tolerant)
+    return reading.from_binary(data, cls)
+
+
 def write_error(error: ProtocolError | DecodeError) -> GrpcStatus:
     """The status to end a call with. Details that gRPC's trailers cannot hold are left out."""
     error = _error_bodies.as_protocol_error(error)
@@ -62,17 +113,21 @@ def read_error(
     code: str, message: str, trailing_metadata: Iterable[tuple[str, Any]] = ()
 ) -> ProtocolError:
     """The error for a failed call. `code` is a name in `grpc.StatusCode`."""
-    details = []
+    details, headers = [], []
     for key, value in trailing_metadata:
         if key == _DETAILS_KEY:
             with suppress(protobuf.DecodeError):
                 details = [
                     _unpack(detail) for detail in status_pb2.Status.FromString(value).details
                 ]
+        elif not key.endswith("-bin"):
+            headers.append((key, value))
     # gRPC reports an exception that escaped a handler as UNKNOWN; the JSON bindings say "internal".
-    return _error_bodies.from_status(
+    error = _error_bodies.from_status(
         "INTERNAL" if code == "UNKNOWN" and not details else code, message, details
     )
+    error.headers = headers
+    return error
 
 
 def _pack(detail: dict[str, Any]) -> Packed | None:

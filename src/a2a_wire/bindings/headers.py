@@ -1,38 +1,72 @@
-"""A2A's service parameters (3.2.6), as HTTP headers or gRPC metadata."""
+"""A2A's service parameters (3.2.6), as HTTP headers or gRPC metadata.
+
+The readers take a mapping or pairs, of text or of bytes as ASGI has them.
+"""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from urllib.parse import parse_qsl
 
 from .._content.messages import strings
 from .._protojson.problems import quote
-from .._v03.names import major_minor as major_minor
+from .._v03 import names as v03_names
+from .._v03.names import major_minor
+from ._header_map import HeaderMap, Headers, as_text, pairs_of
+from ._operations import Version
 from .errors import VersionNotSupportedError
 
-__all__ = ["read_extensions", "read_version", "require_version", "write"]
+__all__ = [
+    "EXTENSIONS",
+    "VERSION",
+    "HeaderMap",
+    "Headers",
+    "dialect_of",
+    "major_minor",
+    "read_extensions",
+    "read_version",
+    "require_version",
+    "write",
+]
+
+HeaderMap.__module__ = __name__
 
 VERSION = "A2A-Version"
 EXTENSIONS = "A2A-Extensions"
 
-Headers = Mapping[str, str] | Iterable[tuple[str, str]]
+_is_listable = re.compile(r"[!-+\--~]+").fullmatch  # visible ASCII, less the comma
 
 
 def write(extensions: Iterable[str] = (), *, version: str = "1.0") -> dict[str, str]:
-    """The headers that every request carries."""
+    """The headers that every request carries. For v0.3, the extensions go under both names."""
     uris = strings(extensions)
     for uri in uris:
-        if not re.fullmatch(r"[!-+\--~]+", uri):
+        if not _is_listable(uri):
             raise ValueError(f"the extension URI {quote(uri)} must be ASCII with no space or comma")
-    return {VERSION: version, EXTENSIONS: ",".join(uris)} if uris else {VERSION: version}
+    headers = {VERSION: version}
+    if uris:
+        headers[EXTENSIONS] = ",".join(uris)
+        if dialect_of(version) == "0.3":
+            headers[v03_names.EXTENSIONS_HEADER] = headers[EXTENSIONS]
+    return headers
 
 
-def read_version(headers: Headers, query: str = "") -> str:
+def dialect_of(version: str) -> Version | None:
+    """Which of our two dialects a protocol version speaks, if any. That of 0.2 is "0.3"."""
+    version = major_minor(version)
+    if version == "1.0":
+        return "1.0"
+    return "0.3" if version in v03_names.VERSIONS else None
+
+
+def read_version(headers: Headers, query: str | bytes = "") -> str:
     """The version that a request asks for, as major.minor. None at all means 0.3 (3.6)."""
-    sent = [*_values(headers, VERSION), *_values(parse_qsl(query), VERSION)]
+    sent = _values(headers, VERSION)
+    if query:
+        sent += _values(parse_qsl(as_text(query)), VERSION)
     return next(filter(None, map(major_minor, sent)), "0.3")
 
 
-def require_version(headers: Headers, query: str = "") -> None:
+def require_version(headers: Headers, query: str | bytes = "") -> None:
     """Raise `VersionNotSupportedError` unless the request asks for 1.0."""
     if (version := read_version(headers, query)) != "1.0":
         raise VersionNotSupportedError(
@@ -41,11 +75,12 @@ def require_version(headers: Headers, query: str = "") -> None:
 
 
 def read_extensions(headers: Headers) -> list[str]:
-    """The extension URIs that a request names."""
-    uris = (uri.strip() for value in _values(headers, EXTENSIONS) for uri in value.split(","))
+    """The extension URIs that a request asks for, or a response activates, in either version."""
+    values = _values(headers, EXTENSIONS, v03_names.EXTENSIONS_HEADER)
+    uris = (uri.strip() for value in values for uri in value.split(","))
     return list(dict.fromkeys(filter(None, uris)))
 
 
-def _values(headers: Headers, name: str) -> list[str]:
-    pairs = headers.items() if isinstance(headers, Mapping) else headers
-    return [value for key, value in pairs if key.lower() == name.lower()]
+def _values(headers: Headers, *names: str) -> list[str]:
+    wanted = [name.lower() for name in names]
+    return [as_text(value) for key, value in pairs_of(headers) if as_text(key).lower() in wanted]

@@ -1,29 +1,30 @@
 """Streams in either version."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
 
 from a2a_wire_pb import StreamResponse
 
-from .._protojson.codec import ReadOptions
-from .._v03.codec import from_dict
-from ..bindings import _bodies, _envelopes
-from ..bindings._streams import EventReader
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .._protojson.data import BigInts
+from .._protojson.syntax import MAX_BYTES
+from ..bindings._stream_reader import StreamReader, read_all
 
 
 def read_stream(
-    byte_chunks: Iterable[bytes], **options: Unpack[ReadOptions]
+    byte_chunks: Iterable[bytes],
+    *,
+    validate: bool = True,
+    strict: bool = False,
+    big_ints: BigInts = "refuse",
+    max_bytes: int = MAX_BYTES,
+    keep_unknown: bool = False,
 ) -> Iterator[StreamResponse]:
-    """Yield the events of an SSE body in v0.3 or v1.0, with or without JSON-RPC envelopes."""
-    return EventReader(_unwrap_either, options, from_dict).read(byte_chunks)
-
-
-def _unwrap_either(obj: Any) -> Any:
-    if isinstance(obj, dict) and "jsonrpc" in obj:
-        return _envelopes.result_of(_envelopes.ANY_ID, obj)
-    return _bodies.unless_error(obj)
+    """Yield the events of a stream in v0.3 or v1.0, with or without JSON-RPC envelopes."""
+    reader = StreamReader(
+        allow_v03=True,
+        validate=validate,
+        strict=strict,
+        big_ints=big_ints,
+        max_bytes=max_bytes,
+        keep_unknown=keep_unknown,
+    )
+    return read_all(reader, byte_chunks)

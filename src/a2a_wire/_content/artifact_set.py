@@ -1,0 +1,205 @@
+"""A task's artifacts, as updates and snapshots change them.
+
+After a resubscribe, the snapshot may lag behind what has already come:
+
+    chunks "one ", "two "      the connection breaks      snapshot "one "
+
+Some servers go on with "two " and "three", and others with "three" alone. So we keep our longer
+artifact, and hold back the chunks that follow for as long as they repeat its text. If they reach
+its end, they were a replay, and the snapshot with those chunks takes its place. If they stray or
+stop short, they were new, and are added to ours.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from a2a_wire_pb import Artifact, TaskArtifactUpdateEvent
+
+from .._protojson.problems import quote
+from .drafts import ArtifactDraft
+from .reading import pieces_by_id, text_of, text_of_pieces
+from .transcript import Transcript
+
+Key = str | int  # an artifact's id, or its number among those that have none
+
+
+class _Entry:
+    """What is stored under one id. A snapshot may have several pieces; only the last one grows."""
+
+    __slots__ = ("began_with_append", "earlier", "is_sealed", "is_told", "last")
+
+    def __init__(self, pieces: list[Artifact]) -> None:
+        *earlier, last = (piece.SerializeToString() for piece in pieces)
+        self.earlier = tuple(earlier)
+        self.last: bytes | ArtifactDraft = last
+        self.is_sealed = self.began_with_append = False
+        self.is_told = True  # false for one that the assembler started with, until it changes
+
+    def merge(self, chunk: Artifact) -> str:
+        if isinstance(self.last, bytes):
+            self.last = ArtifactDraft(self.last)
+        self.is_told = True
+        return self.last.merge(chunk)
+
+    def seal(self) -> None:
+        self.last, self.is_sealed = self.serialized()[-1], True
+
+    def serialized(self) -> list[bytes]:
+        return [*self.earlier, self.last if isinstance(self.last, bytes) else self.last.serialize()]
+
+    def text(self) -> str:
+        return text_of_pieces(map(Artifact.FromString, self.serialized()))
+
+
+class _Lag:
+    """An artifact of which a snapshot had less than we do, or nothing."""
+
+    def __init__(self, behind: _Entry | None, length: int) -> None:
+        self.behind = behind
+        self.length = length  # of the text that it has, with the held chunks
+        self.our_text: str | None = None  # read when the first chunk needs it
+        self.held: list[bytes] = []
+
+
+class ArtifactSet:
+    """Each method that changes it returns the text that this adds to the transcript."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._entries: dict[Key, _Entry] = {}
+        self._lags: dict[Key, _Lag] = {}
+        self._unnamed = 0  # how many have no id
+        self.with_text: set[Key] = set()
+
+    def serialized(self) -> Iterator[bytes]:
+        return (piece for entry in self._entries.values() for piece in entry.serialized())
+
+    def mark_untold(self) -> None:
+        for entry in self._entries.values():
+            entry.is_told = False
+
+    def update(self, event: TaskArtifactUpdateEvent) -> str:
+        chunk = event.artifact
+        key = chunk.artifact_id or self._number_for(event)
+        if self._lags and key in self._lags:
+            return self._update_lagging(key, event)
+        entry, is_append = self._entries.get(key), event.append
+        if entry is None or (not is_append and chunk.parts):
+            text = text_of(chunk)
+            known = entry.text() if entry and entry.is_told else ""
+            self._store(key, entry := _Entry([chunk]), text)
+            entry.began_with_append = is_append
+            text = text.removeprefix(known)
+        elif entry.is_sealed and is_append:
+            raise ValueError(
+                f"artifact {quote(chunk.artifact_id)} got an append after its last chunk"
+            )
+        elif text := entry.merge(chunk):
+            self.with_text.add(key)
+        if event.last_chunk:
+            entry.seal()
+        return text if key == self._transcript.source else self._transcript.artifact_text(text, key)
+
+    def _number_for(self, event: TaskArtifactUpdateEvent) -> int:
+        """With no id, an artifact cannot replace another, but a chunk continues the last one."""
+        if not self._unnamed or (event.artifact.parts and not event.append):
+            self._unnamed += 1
+        return self._unnamed - 1
+
+    def _store(self, key: Key, entry: _Entry, text: str) -> None:
+        self._entries[key] = entry
+        if text:
+            self.with_text.add(key)
+        else:
+            self.with_text.discard(key)
+
+    def _update_lagging(self, key: Key, event: TaskArtifactUpdateEvent) -> str:
+        lag, ours = self._lags[key], self._entries[key]
+        if event.artifact.parts and not event.append:  # the replay starts from the beginning
+            lag.behind, lag.length, lag.held = None, 0, []
+        elif lag.behind is None and not (lag.held or ours.began_with_append):
+            return self._release(key) + self.update(event)  # a replay would start as ours did
+        if lag.our_text is None:
+            lag.our_text = ours.text()
+
+        text = text_of(event.artifact)
+        expected = lag.our_text[lag.length : lag.length + len(text)]
+        lag.length += len(text)
+        lag.held.append(event.SerializeToString())
+        has_caught_up = lag.length >= len(lag.our_text)
+        if not text.startswith(expected) or (event.last_chunk and not has_caught_up):
+            return self._release(key)
+        if not has_caught_up:
+            return ""
+
+        replay = ArtifactSet(Transcript())
+        if lag.behind:
+            replay._entries[key] = lag.behind
+        replay._apply_held(self._lags.pop(key))
+        (rebuilt,) = replay._entries.values()
+        self._store(key, rebuilt, lag.our_text + text)
+        return self._transcript.artifact_text(text[len(expected) :], key)
+
+    def _apply_held(self, lag: _Lag) -> str:
+        return "".join([self.update(TaskArtifactUpdateEvent.FromString(e)) for e in lag.held])
+
+    def _release(self, key: Key) -> str:
+        return self._apply_held(self._lags.pop(key))
+
+    def release_all(self) -> str:
+        """No more chunks will come, so those that are held back were no replay."""
+        return "".join([self._release(key) for key in list(self._lags)])
+
+    def take_snapshot(self, artifacts: Iterable[Artifact], may_lag: bool, is_new_turn: bool) -> str:
+        """`is_new_turn` says that a changed artifact which was never told is to be told whole."""
+        theirs = pieces_by_id(artifacts)
+        missing = [key for key in self._entries if key not in theirs]
+        has_others = any(key not in self._entries for key in theirs)
+        if missing and theirs and (has_others or not may_lag):
+            return self._replace_all(theirs)
+        for key in missing:
+            self._expect_replay(key, None, 0, may_lag)
+        self._unnamed = max(self._unnamed, sum(isinstance(key, int) for key in theirs))
+        told = [self._take(key, pieces, may_lag, is_new_turn) for key, pieces in theirs.items()]
+        return "".join(told)
+
+    def _expect_replay(self, key: Key, behind: _Entry | None, length: int, may_lag: bool) -> None:
+        ours = self._entries[key]
+        ours.is_sealed = False
+        can_replay = may_lag and ours.is_told and key in self.with_text and isinstance(key, str)
+        if can_replay and (behind or key not in self._lags):
+            self._lags[key] = _Lag(behind, length)
+
+    def _take(self, key: Key, pieces: list[Artifact], may_lag: bool, is_new_turn: bool) -> str:
+        ours, entry, text = self._entries.get(key), _Entry(pieces), text_of_pieces(pieces)
+        known = ours.text() if ours else ""
+        is_behind = known != text and known.startswith(text)
+        if ours and is_behind and may_lag and ours.is_told:
+            self._expect_replay(key, entry, len(text), may_lag)
+            return ""
+        self._lags.pop(key, None)
+        self._store(key, entry, text)
+        if ours:
+            entry.began_with_append = ours.began_with_append
+            if text == known:
+                entry.is_told = ours.is_told
+            elif is_new_turn and not ours.is_told:
+                return self._transcript.artifact_text(text, key)
+        return "" if is_behind else self._transcript.artifact_text(text.removeprefix(known), key)
+
+    def _replace_all(self, theirs: dict[Key, list[Artifact]]) -> str:
+        """The snapshot has other artifacts than we do. It may hold our text under new ids."""
+        earlier = {key: entry.text() for key, entry in self._entries.items()}
+        told = "\n".join(t for key, t in earlier.items() if t and self._entries[key].is_told)
+        self._entries, self._lags, self.with_text = {}, {}, set()
+        self._unnamed = sum(isinstance(key, int) for key in theirs)
+        texts = {key: text_of_pieces(pieces) for key, pieces in theirs.items()}
+        for key, pieces in theirs.items():
+            self._store(key, _Entry(pieces), texts[key])
+
+        whole = "\n".join(filter(None, texts.values()))
+        if told and whole.startswith(told):
+            self._transcript.source = next(key for key in reversed(texts) if texts[key])
+            return whole[len(told) :]
+        known = set(earlier.values())
+        new = {k: t.removeprefix(earlier.get(k, "")) for k, t in texts.items() if t not in known}
+        return "".join([self._transcript.artifact_text(text, key) for key, text in new.items()])
