@@ -7,7 +7,7 @@ from contextlib import closing, nullcontext
 from typing import Any
 
 from .. import v03
-from .._content.files import replacing
+from .._content.files import open_output
 from .._leaves.varints import delimited
 from .._protojson.codec import to_binary, to_tree
 from .._protojson.problems import DecodeError, EncodeError
@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     converted = _converted(args, _writer(args, on_terminal))
     with (
         closing(converted),
-        nullcontext(sys.stdout.buffer) if to_stdout else replacing(args.output) as output,
+        nullcontext(sys.stdout.buffer) if to_stdout else open_output(args.output) as output,
     ):
         if args.target != "binary":
             for piece in converted:

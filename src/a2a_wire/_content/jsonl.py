@@ -14,7 +14,7 @@ from .._protojson.codec import ReadOptions, Timespec, from_json, to_tree
 from .._protojson.problems import DecodeError, EncodeError, problem_at
 from .._protojson.syntax import MAX_BYTES, dump_json
 from .._protojson.wrapper import M
-from .files import File, open_text, replacing
+from .files import File, open_output, open_text
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -67,7 +67,7 @@ def write_jsonl(
 
     A path is replaced only when every message has been written. To append, pass an open file.
     """
-    opened = replacing(target) if isinstance(target, (str, os.PathLike)) else nullcontext(target)
+    opened = open_output(target) if isinstance(target, (str, os.PathLike)) else nullcontext(target)
     file: Any
     count = 0
     with opened as file:
