@@ -19,6 +19,8 @@ _COMMANDS = {
     "assemble": "turn a recorded SSE stream into its task",
     "send": "send a message and print the answer as it streams",
     "card": "show an agent card, its problems and its signatures",
+    "generate": "write Python classes and stubs for your own .proto files",
+    "export": "write a2a.proto and its imports, for buf, editors and other languages",
 }
 
 

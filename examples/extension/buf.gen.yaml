@@ -1,0 +1,7 @@
+version: v2
+inputs:
+  - directory: proto
+plugins:
+  - local: protoc-gen-a2a-wire
+    out: gen
+    strategy: all

@@ -1,0 +1,100 @@
+"""Finding a user's .proto files, and compiling them to descriptors.
+
+protoc knows a file by its path below an import root, and that name also decides where its module
+goes. A file under one of the user's `-I` folders has that root. For any other, the root is the
+folder that was named, or the file's own, unless its imports show that it is a folder further up.
+"""
+
+import errno
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+from . import installed, tools
+from .tools import GeneratorError
+
+# Only a hint for choosing the root. It is protoc that reads the file.
+_IMPORT = re.compile(r"""(?:^|;)\s*import\s+(?:public\s+|weak\s+)?["']([^"'\n]+)["']""", re.M)
+
+
+class Compiled(NamedTuple):
+    files: list[FileDescriptorProto]
+    """The files that were named, each after all that it imports."""
+    named: list[str]
+    warnings: str
+
+
+def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path] = ()) -> Compiled:
+    """Compile files and folders as they are, so that errors point at the user's own lines."""
+    tools.require_tools()
+    given_roots = [_existing(folder) for folder in includes]
+    paths: list[Path] = []
+    found_roots = set()
+    for source in map(_existing, sources):
+        inside = _protos_in(source)
+        paths += inside
+        if outside := [path for path in inside if not _root_of(path, given_roots)]:
+            start = source if source.is_dir() else source.parent
+            found_roots.add(_find_root(start, outside, given_roots))
+    # A root inside another would give its files two names.
+    roots = given_roots + sorted(r for r in found_roots if found_roots.isdisjoint(r.parents))
+
+    paths = list(dict.fromkeys(paths))
+    try:
+        files, warnings = tools.compile_files(paths, [*map(str, roots), *installed.import_paths()])
+    except GeneratorError as error:
+        raise GeneratorError(_with_short_paths(str(error))) from None
+    named = [path.relative_to(_root_of(path, roots) or "").as_posix() for path in paths]
+    return Compiled(files, named, _with_short_paths(warnings))
+
+
+def _existing(name: str | Path) -> Path:
+    path = Path(os.path.abspath(name))  # noqa: PTH100  (a link keeps the name that it was given)
+    if not path.exists():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(name))
+    return path
+
+
+def _protos_in(source: Path) -> list[Path]:
+    if not source.is_dir():
+        if source.suffix != ".proto":
+            raise GeneratorError(f"{_with_short_paths(str(source))} is not named as a .proto file")
+        return [source]
+    paths = []
+    for folder, subfolders, names in os.walk(source):
+        subfolders[:] = [name for name in subfolders if _may_hold_sources(Path(folder, name))]
+        paths += [Path(folder, n) for n in names if n.endswith(".proto") and not n.startswith(".")]
+    if not paths:
+        raise GeneratorError(f"there is no .proto file in {_with_short_paths(str(source))}")
+    return sorted(paths)
+
+
+def _may_hold_sources(folder: Path) -> bool:
+    """Hidden folders and installed packages are full of other people's protos."""
+    is_environment = (folder / "pyvenv.cfg").exists() or folder.name == "node_modules"
+    return not (is_environment or folder.name.startswith("."))
+
+
+def _root_of(path: Path, roots: Sequence[Path]) -> Path | None:
+    return next((root for root in roots if root in path.parents), None)
+
+
+def _find_root(start: Path, paths: list[Path], given_roots: list[Path]) -> Path:
+    """The nearest folder, from `start` upwards, in which most of the files' imports are."""
+    imports = {
+        name
+        for path in paths
+        for name in _IMPORT.findall(path.read_text("utf-8-sig", "replace"))
+        if name != installed.SCHEMA_NAME
+        and not installed.is_from_google(name)
+        and not any((root / name).exists() for root in given_roots)
+    }
+    return max([start, *start.parents], key=lambda root: sum((root / n).exists() for n in imports))
+
+
+def _with_short_paths(text: str) -> str:
+    return re.sub(f"^{re.escape(f'{Path.cwd()}{os.sep}')}", "", text, flags=re.M)
