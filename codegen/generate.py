@@ -1,101 +1,89 @@
-"""Write generated/ from proto/a2a.proto, or with --check, fail if it is stale."""
+"""Write generated/ from the files in proto/, with the generator that users get."""
 
 import argparse
-import filecmp
-import importlib
-import os
-import re
-import shutil
-import subprocess
 import sys
-import sysconfig
-import tempfile
 import types
 from pathlib import Path
-from typing import Any
+
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 ROOT = Path(__file__).resolve().parent.parent
-PACKAGE = "a2a_wire_pb"
+PROTO, GENERATED = ROOT / "proto", ROOT / "generated"
+
+# a2a_wire's own __init__ imports what is about to be written, so an empty package stands in for it.
+sys.dont_write_bytecode = True
+sys.modules["a2a_wire"] = types.ModuleType("a2a_wire")
+sys.modules["a2a_wire"].__path__ = [str(ROOT / "src" / "a2a_wire")]
+
+from a2a_wire._generator import installed, output, plugin, renaming  # noqa: E402
+from a2a_wire._generator.modules import OUR_PACKAGE, modules  # noqa: E402
+from a2a_wire._generator.sources import compile_sources  # noqa: E402
+from a2a_wire._generator.tools import GeneratorError  # noqa: E402
+from a2a_wire._schema import policy  # noqa: E402
 
 
-def run_protoc(schema: str, out: Path, *outputs: str) -> None:
-    """Compile a copy of the schema that has a file path of our own."""
-    with tempfile.TemporaryDirectory() as stage:
-        staged = Path(stage, PACKAGE, "a2a.proto")
-        staged.parent.mkdir()
-        staged.write_text(schema, encoding="utf-8")
-        includes = [f"-I{stage}", f"-I{sysconfig.get_path('purelib')}"]
-        flags = [f"--{name}_out={'quiet:' if 'mypy' in name else ''}{out}" for name in outputs]
-        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-        command = [sys.executable, "-m", "grpc_tools.protoc", *includes, *flags, str(staged)]
-        if subprocess.run(command, env={**os.environ, "PATH": path}).returncode:
-            sys.exit("protoc refused proto/a2a.proto")
-
-
-def package_init(file: Any) -> str:
-    names = sorted([*file.message_types_by_name, *file.enum_types_by_name])
-    return "\n".join(
-        [
-            '"""Every A2A message and enum. Written by `make generate`; do not edit."""',
-            "",
-            "from .a2a_pb2 import (",
-            *(f"    {name}," for name in names),
-            ")",
-            "",
-            "__all__ = [",
-            *(f'    "{name}",' for name in names),
-            "]\n",
-        ]
+def our_modules(files: list[FileDescriptorProto]) -> dict[str, str]:
+    """All of generated/, by path. Each file of ours becomes a module inside `a2a_wire_pb`."""
+    ours = [file for file in files if not installed.is_from_google(file.name)]
+    a2a_files = [file for file in ours if file.package == policy.PACKAGE]
+    check_policy(a2a_files)
+    moves = {file.name: f"{OUR_PACKAGE}/{file.name}" for file in ours}
+    texts = modules(
+        renaming.with_files_moved(files, moves),
+        list(moves.values()),
+        prefixed={moves[file.name] for file in a2a_files},
     )
+    init = f"{OUR_PACKAGE}/__init__.py"
+    return texts | {
+        init: output.marked(init, package_init(a2a_files)),
+        f"{OUR_PACKAGE}/py.typed": "",
+    }
 
 
-def generate(out: Path) -> None:
-    schema = (ROOT / "proto" / "a2a.proto").read_text(encoding="utf-8-sig")
-    # The official SDK registers lf.a2a.v1 in protobuf's one pool, so our messages take a prefix.
-    # The stubs keep the real package, because it is part of each gRPC path.
-    prefixed = re.sub(
-        r"(^\s*package\s+|[\s(<,]\.)(?=lf\.a2a\.)", r"\1a2a_wire.", schema, flags=re.M
-    )
-    run_protoc(prefixed, out, "python", "mypy")
-    run_protoc(schema, out, "grpc_python", "mypy_grpc")
+def check_policy(files: list[FileDescriptorProto]) -> None:
+    """A rule for a field that has been renamed or removed would silently stop applying."""
+    members = {
+        (message.name, name)
+        for file in files
+        for message in file.message_type
+        for name in [*(f.name for f in message.field), *(o.name for o in message.oneof_decl)]
+    }
+    if lacking := sorted(set(policy.named_fields()) - members):
+        names = ", ".join(f"{message}.{field}" for message, field in lacking)
+        raise GeneratorError(f"src/a2a_wire/_schema/policy.py names what the schema lacks: {names}")
 
-    # The emitters share a2a_wire._schema, but a2a_wire's own __init__ needs what they write.
-    bare_package = sys.modules["a2a_wire"] = types.ModuleType("a2a_wire")
-    bare_package.__path__ = [str(ROOT / "src" / "a2a_wire")]
-    sys.path.insert(0, str(out))
-    import json_readers
-    import wire_walkers
 
-    file = importlib.import_module(f"{PACKAGE}.a2a_pb2").DESCRIPTOR
-    for name, text in {
-        "__init__.py": package_init(file),
-        "_readers.py": json_readers.Readers(file).module(),
-        "_writers.py": wire_walkers.Writers(file).module(),
-        "_checkers.py": wire_walkers.Checkers(file).module(),
-        "py.typed": "",
-    }.items():
-        (out / PACKAGE / name).write_text(text, encoding="utf-8", newline="\n")
+def package_init(files: list[FileDescriptorProto]) -> str:
+    lines, exported = ['"""Every A2A message and enum."""', ""], []
+    for file in files:
+        names = sorted([*(m.name for m in file.message_type), *(e.name for e in file.enum_type)])
+        module = file.name.removesuffix(".proto").replace("-", "_").replace("/", ".")
+        if names:
+            lines += [f"from .{module}_pb2 import (", *(f"    {name}," for name in names), ")"]
+        exported += names
+    lines += ["", "__all__ = [", *(f'    "{name}",' for name in sorted(exported)), "]", ""]
+    return "\n".join(lines)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true")
-    check = parser.parse_args().check
-    sys.dont_write_bytecode = True
-    target = ROOT / "generated" / PACKAGE
-    with tempfile.TemporaryDirectory() as out:
-        generate(Path(out))
-        fresh = Path(out, PACKAGE)
-        if check:
-            names = {path.name for folder in (fresh, target) for path in folder.glob("*.*")}
-            _, changed, missing = filecmp.cmpfiles(fresh, target, sorted(names), shallow=False)
-            if changed or missing:
-                sys.exit(
-                    f"stale in generated/: {', '.join(changed + missing)}; run `make generate`"
-                )
-        else:
-            shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(fresh, target)
+    parser.add_argument("--check", action="store_true", help="only fail if generated/ is stale")
+    parser.add_argument("--plugin", action="store_true", help="act as a plugin, for buf.gen.yaml")
+    args = parser.parse_args()
+    if args.plugin:
+        plugin.answer_request(lambda request: our_modules(list(request.proto_file)))
+        return
+    try:
+        compiled = compile_sources([PROTO], [PROTO])
+        changes = output.changes_to(GENERATED, our_modules(compiled.files), prune=True)
+    except GeneratorError as error:
+        sys.exit(str(error))
+    if compiled.warnings:
+        print(compiled.warnings, file=sys.stderr)
+    if not args.check:
+        output.apply(GENERATED, changes)
+    elif changes.paths:
+        sys.exit(f"stale in generated/: {', '.join(changes.paths)}; run `make generate`")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ IMPORTS = "".join(
     f'import "google/protobuf/{name}.proto";\n'
     for name in ("any", "duration", "field_mask", "wrappers")
 )
-# Each field is added to GetTaskRequest, the first dozen within the shortcuts' reach.
+# Each field is added to GetTaskRequest.
 FIELDS = {
     "string note": "n",
     "Tree tree": {"label": "a", "children": [{"label": "b", "children": [{}]}]},
@@ -32,7 +32,7 @@ FIELDS = {
     "repeated int32 counts": [1, -2],
     "sint32 delta": -4,
     "Tree.Leaf leaf": {"green": True},
-    "string late": "beyond one-byte tags",
+    "string late": "a tag of two bytes",
     "uint64 huge": "18446744073709551615",
     "fixed32 fixed": 4294967295,
     "float small": 0.1,
@@ -62,23 +62,23 @@ message Extra { int32 level = 1; }
 message Blank {}
 message Tree { string label = 1; repeated Tree children = 2; message Leaf { bool green = 1; } }
 """
+SECOND = 'syntax = "proto3"; import "a2a.proto"; message Second { lf.a2a.v1.Extra extra = 1; }'
 ROUND_TRIP = """
 import json, sys, jsonschema, a2a_wire as w
-from a2a_wire._protojson import codec
+from a2a_wire_pb.acme.second_pb2 import Second
 assert w.__file__.startswith(sys.path[1])
 assert w.to_json(w.from_json("{}", w.Blank)) == "{}"
+assert type(w.from_json('{"extra": {"level": 1}}', Second).extra) is w.Extra
 cls, values = w.GetTaskRequest, json.load(sys.stdin)
 schema = jsonschema.Draft202012Validator(w.json_schema(cls))
-for _ in ("with shortcuts", "without"):
-    for chosen in [values, *({key: value} for key, value in values.items())]:
-        tree = {"id": "t", **chosen}
-        message = w.from_binary(w.to_binary(w.from_json(json.dumps(tree), cls, strict=True)), cls)
-        assert json.dumps(json.loads(w.to_json(message))) == json.dumps(tree), w.to_json(message)
-        schema.validate(tree)
-    bad = {"id": "t", "ratio": True, "small": 1e39, "big": 1e18, "wait": 3, "numbered": {"01": {}}}
-    bad["boxed"] = "1_0"
-    assert len(w.check(bad, cls)) == 6, w.check(bad, cls)
-    codec.READERS = codec.WRITERS = codec.CHECKERS = {}
+for chosen in [values, *({key: value} for key, value in values.items())]:
+    tree = {"id": "t", **chosen}
+    message = w.from_binary(w.to_binary(w.from_json(json.dumps(tree), cls, strict=True)), cls)
+    assert json.dumps(json.loads(w.to_json(message))) == json.dumps(tree), w.to_json(message)
+    schema.validate(tree)
+bad = {"id": "t", "ratio": True, "small": 1e39, "big": 1e18, "wait": 3, "numbered": {"01": {}}}
+bad["boxed"] = "1_0"
+assert len(w.check(bad, cls)) == 6, w.check(bad, cls)
 print("ok")
 """
 
@@ -87,7 +87,7 @@ print("ok")
 def project(tmp_path):
     for name in ("proto", "codegen", "src", "generated"):
         shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("Makefile", "buf.yaml"):
+    for name in ("Makefile", "buf.yaml", "buf.gen.yaml"):
         shutil.copy2(ROOT / name, tmp_path)
     (tmp_path / ".tools").mkdir()
     (tmp_path / ".tools/codegen").symlink_to(ROOT / ".tools/codegen")
@@ -101,28 +101,50 @@ def edit(project, old, new):
     schema.write_text(schema.read_text().replace(old, new, 1))
 
 
+def generated(root):
+    files = (root / "generated/a2a_wire_pb").iterdir()
+    return {path.name: path.read_text("utf-8") for path in files if path.is_file()}
+
+
 def make(project, target):
     return subprocess.run(["make", target], cwd=project, capture_output=True, text=True)
 
 
 def test_new_messages_and_fields_of_every_type_round_trip(project):
-    assert make(project, "check-generated").returncode == 0
     added = "".join(f"  {field} = {number};\n" for number, field in enumerate(FIELDS, 4))
     edit(project, "int32 history_length = 3;\n}", f"int32 history_length = 3;\n{added}}}")
     edit(project, 'import "', IMPORTS + 'import "')
-    edit(project, "// The stages of a task.", TYPES)
+    edit(project, "service A2AService", TYPES + "// Why this comment is here.\nservice A2AService")
+    (project / "proto/acme").mkdir()
+    (project / "proto/acme/second.proto").write_text(SECOND)
     assert "stale" in make(project, "check-generated").stderr
 
+    shutil.rmtree(project / "generated")
     run("make", "generate", cwd=project)
+    assert "Why this comment" in (project / "generated/a2a_wire_pb/a2a_pb2_grpc.pyi").read_text()
     values = json.dumps({field.split()[-1]: value for field, value in FIELDS.items()})
     path = os.pathsep.join([str(project / "src"), str(project / "generated")])
     assert python(ROUND_TRIP, input=values, env={**os.environ, "PYTHONPATH": path}) == "ok\n"
 
 
-def test_a_bad_schema_leaves_the_generated_code_alone(project):
-    edit(project, "string id = 1", "strung id = 1")
-    assert "strung" in make(project, "generate").stderr
-    assert (project / "generated/a2a_wire_pb/_readers.py").exists()
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("string id = 1", "strung id = 1", '"strung" is not defined'),
+        ("bool last_chunk", "bool final_chunk", "lacks: TaskArtifactUpdateEvent.last_chunk"),
+    ],
+)
+def test_a_bad_schema_leaves_the_generated_code_alone(project, old, new, words):
+    edit(project, old, new)
+    result = make(project, "generate")
+    assert (result.returncode, words in result.stderr) == (2, True)
+    assert generated(project) == generated(ROOT)
+
+
+def test_buf_writes_what_is_checked_in(project):
+    shutil.rmtree(project / "generated")
+    run(ROOT / ".tools/codegen/bin/buf", "generate", cwd=project)
+    assert generated(project) == generated(ROOT)
 
 
 def test_buf_catches_a_break_and_a_bad_name(project):
@@ -133,7 +155,3 @@ def test_buf_catches_a_break_and_a_bad_name(project):
     edit(project, "string filename = 6", "string fileName = 6")
     assert "changed" in make(project, "buf-breaking").stdout
     assert "lower_snake_case" in make(project, "buf-lint").stdout
-
-
-def test_comments_reach_the_stubs():
-    assert "Not safe to use as a path." in (ROOT / "generated/a2a_wire_pb/a2a_pb2.pyi").read_text()

@@ -1,4 +1,5 @@
-"""Every A2A message and enum. Written by `make generate`; do not edit."""
+# a2a-wire generated a2a_wire_pb/__init__.py; do not edit.
+"""Every A2A message and enum."""
 
 from .a2a_pb2 import (
     APIKeySecurityScheme,

@@ -6,8 +6,7 @@ from typing import Any
 
 from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorProto
 
-PACKAGE_PREFIX = "a2a_wire"
-"""Our classes are registered as `a2a_wire.lf.a2a.v1.*`."""
+from .._schema.policy import OWN_PREFIX
 
 
 def with_files_moved(
@@ -29,11 +28,11 @@ def with_packages_prefixed(
     chosen = [file for file in files if file.name in names]
     types = {name for file in chosen for name in types_defined_in(file)}
     for file in chosen:
-        file.package = f"{PACKAGE_PREFIX}.{file.package}"
+        file.package = OWN_PREFIX + file.package
     for file in files:
         for holder, attribute in _references_in(file):
             if (name := getattr(holder, attribute)) in types:
-                setattr(holder, attribute, f".{PACKAGE_PREFIX}{name}")
+                setattr(holder, attribute, f".{OWN_PREFIX}{name.removeprefix('.')}")
     return files
 
 

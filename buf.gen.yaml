@@ -1,0 +1,9 @@
+# `buf generate` writes the same generated/ as `make generate`, whose tools it needs.
+# For a schema of your own, start from examples/extension/buf.gen.yaml.
+version: v2
+inputs:
+  - directory: proto
+plugins:
+  - local: [.tools/codegen/bin/python, codegen/generate.py, --plugin]
+    out: generated
+    strategy: all
