@@ -38,6 +38,7 @@ from ._protojson.codec import (
 )
 from ._protojson.data import BigInts
 from ._protojson.json_schema import json_schema
+from ._protojson.kept import unknown_of
 from ._protojson.problems import DecodeError, EncodeError, Problem
 from ._protojson.syntax import JsonText
 
@@ -134,6 +135,7 @@ __all__ = [
     "to_binary",
     "to_dict",
     "to_json",
+    "unknown_of",
     "url_of",
     "url_part",
     "user_message",

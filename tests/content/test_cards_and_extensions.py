@@ -65,7 +65,6 @@ def test_an_absent_or_unfit_extension():
     assert a2a.to_binary(message) == before
 
     set_extension(message, URI, {"quantity": "many", "due": "2026-03-01"})
-    (path,) = problems_of(extension_of, message, URI, Order)
-    assert path.endswith(f'["{URI}"].quantity')
+    assert problems_of(extension_of, message, URI, Order).keys() == {f'metadata["{URI}"].quantity'}
     with pytest.raises(TypeError, match="not Task"):
         set_extension(a2a.Task(), URI, 1)

@@ -77,7 +77,7 @@ def test_bodies_responses_and_the_422():
             ("body", "role"),
             ("body", "parts", 0, "data", "\\ud800"),
         }
-        response = http.post("/job", json={"task": task_json(status={})})
+        response = http.post("/job", json={"task": task_json(status={"state": "DONE"})})
         assert response.json()["detail"][0]["loc"] == ["body", "task", "status", "state"]
 
 
@@ -91,7 +91,7 @@ def test_a_body_that_is_not_sent_as_json_is_refused(kind):
 
 def test_options_on_a_field():
     class Relay(pydantic.BaseModel):
-        task: Annotated[a2a.Task, Options(keep_unknown=True, strict=True)]
+        task: Annotated[a2a.Task, Options(keep_unknown=True)]
         notes: list[Annotated[a2a.Message, Options(strict=True)]] | None = None
 
     tree = {"task": task_json(priority=1), "notes": None}

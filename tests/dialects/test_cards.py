@@ -4,6 +4,9 @@ import json
 
 import jwt
 import pytest
+from a2a.client.card_resolver import parse_agent_card
+from a2a.compat.v0_3.types import AgentCard as OldCard
+from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from a2a.types import AgentCard as OfficialCard
 from a2a.utils import signing
 from cryptography.hazmat.primitives import serialization
@@ -300,3 +303,144 @@ def test_incomplete_interfaces_neither_multiply_nor_vanish():
     assert "supportedInterfaces" in problems_of(
         v03.to_json, read(incomplete, validate=False), raises=a2a.EncodeError
     )
+
+
+def jwk_of(key, **fields):
+    return {**jwt.algorithms.ECAlgorithm.to_jwk(key.public_key(), as_dict=True), **fields}
+
+
+@pytest.mark.parametrize("as_set", [jwt.PyJWKSet, lambda keys: {"keys": keys}])
+def test_every_signing_key_with_the_kid_is_tried(as_set):
+    signed = cards.sign(read(FULL), KEY, kid="k")
+    others = [
+        jwk_of(ec.generate_private_key(curve), kid="k")
+        for curve in (ec.SECP256R1(), ec.SECP384R1())
+    ]
+    keys = as_set([*others, jwk_of(KEY, kid="k", use="sig"), *others])
+    assert cards.verify(signed, keys, algorithms="ES256") == "k"
+    with pytest.raises(cards.SignatureError, match="no key"):
+        cards.verify(signed, as_set([jwk_of(KEY, kid="k", use="enc")]), algorithms="ES256")
+
+
+def test_a_jwk_as_a_dict_keeps_its_restrictions():
+    key = rsa.generate_private_key(65537, 2048)
+    jwk = jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
+    signed = cards.sign(read(FULL), key, kid="k", algorithm="PS256")
+    assert cards.verify(signed, jwk, algorithms=["RS256", "PS256"]) == "k"
+    for restriction in ({"alg": "RS256"}, {"key_ops": ["encrypt"]}):
+        with pytest.raises(cards.SignatureError):
+            cards.verify(signed, jwk | restriction, algorithms=["RS256", "PS256"])
+
+
+def test_an_unknown_critical_header_is_refused():
+    card = forged({"alg": "HS256", "crit": ["newer"], "newer": 1}, b"s" * 32)
+    with pytest.raises(cards.SignatureError, match="critical"):
+        cards.verify(card, b"s" * 32, algorithms="HS256")
+
+
+def test_a_signature_covers_kept_fields():
+    newer = card_json(pricing={"perCall": 0.5, "cap": 10**20})
+    signatures = a2a.to_dict(cards.sign(read(newer, keep_unknown=True), KEY, kid="k"))["signatures"]
+
+    def verify(tree, **options):
+        card = read({**tree, "signatures": signatures}, **options)
+        return cards.verify(card, KEY.public_key(), algorithms="ES256")
+
+    assert verify(newer, keep_unknown=True) == "k"
+    with pytest.raises(cards.SignatureError, match="does not match"):
+        verify(newer)
+    for cap in (1, 10**20 + 1, 10**400):
+        with pytest.raises(cards.SignatureError):
+            verify(card_json(pricing={"perCall": 0.5, "cap": cap}), keep_unknown=True)
+
+
+def test_a_second_signature_serves_the_official_sdk_and_weakens_nothing_here():
+    card = read(card_json(securityRequirements=[{"schemes": {"bearer": {}}}]))
+    verify_officially = signing.create_signature_verifier(lambda *_: KEY.public_key(), ["ES256"])
+    with pytest.raises(signing.InvalidSignaturesError):
+        verify_officially(a2a.convert(cards.sign(card, KEY, kid="k"), OfficialCard))
+    signed = cards.sign(card, KEY, kid="k", also_stripped=True)
+    verify_officially(a2a.convert(signed, OfficialCard))
+    assert cards.verify(signed, KEY.public_key(), algorithms="ES256") == "k"
+    signed.ClearField("security_requirements")
+    with pytest.raises(cards.SignatureError):
+        cards.verify(signed, KEY.public_key(), algorithms="ES256")
+    assert len(cards.sign(read(FULL), KEY, kid="k", also_stripped=True).signatures) == 1
+
+
+OTHER_FLOW = {**FLOW, "tokenUrl": "https://b.example/token"}
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        {"type": "oauth2", "flows": {"clientCredentials": OTHER_FLOW}},
+        {"flows": {"client_credentials": {"token_url": "https://b.example/token"}}},
+        {"type": "oauth2", "flows": {"clientCredentials": FLOW, "password": OTHER_FLOW}},
+        {"type": "oauth2", "flows": {"clientCredentials": {**FLOW, "scopes": {"admin": "All"}}}},
+        {"type": "http", "scheme": "basic"},
+        {"type": "magic"},
+    ],
+)
+def test_an_old_scheme_may_not_contradict_its_twin(old):
+    (path,) = problems_of(read, card_json(securitySchemes={"o": SCHEMES["o"] | old}))
+    assert path.startswith("securitySchemes.o")
+
+
+def test_the_old_flag_may_not_contradict_its_twin():
+    sent = card_json(
+        capabilities={"extendedAgentCard": False}, supportsAuthenticatedExtendedCard=True
+    )
+    assert problems_of(read, sent).keys() == {"supportsAuthenticatedExtendedCard"}
+
+
+def card_with_every_scheme():
+    address = {"authorizationUrl": "https://a.example/in", "deviceAuthorizationUrl": "https://a.b"}
+    code = {**FLOW, "authorizationUrl": address["authorizationUrl"], "pkceRequired": True}
+    device = {**FLOW, "deviceAuthorizationUrl": address["deviceAuthorizationUrl"]}
+    schemes = {
+        **SCHEMES,
+        "code": {"oauth2SecurityScheme": {"flows": {"authorizationCode": code}}},
+        "device": {"oauth2SecurityScheme": {"flows": {"deviceCode": device}}},
+        "key": {"apiKeySecurityScheme": {"location": "header", "name": "K", "description": "Key"}},
+        "bearer": {"httpAuthSecurityScheme": {"scheme": "Bearer", "bearerFormat": "JWT"}},
+        "oidc": {"openIdConnectSecurityScheme": {"openIdConnectUrl": "https://a.example/oidc"}},
+        "tls": {"mtlsSecurityScheme": {}},
+    }
+    needs = [{"schemes": {"o": {"list": ["read"]}, "tls": {}}}, {"schemes": {"bearer": {}}}]
+    card = a2a.new_card("Boats", "Draws boats", url="https://a.example/rpc")
+    more = {"securitySchemes": schemes, "securityRequirements": needs}
+    card.MergeFrom(a2a.from_dict(more, AgentCard, validate=False))
+    card.skills[0].security_requirements.extend(card.security_requirements)
+    card.capabilities.extended_agent_card = True
+    return cards.sign(card, KEY, kid="k")
+
+
+def test_the_official_servers_card_agrees_with_itself():
+    card = card_with_every_scheme()
+    assert read(agent_card_to_dict(a2a.convert(card, OfficialCard)), strict=True) == card
+
+
+def test_a_published_card_serves_both_versions():
+    card = card_with_every_scheme()
+    text = cards.to_json(card)
+    assert cards.from_json(text, strict=True) == card
+    assert a2a.from_json(text, AgentCard) == card
+    assert a2a.convert(parse_agent_card(json.loads(text)), AgentCard) == card
+    old = OldCard.model_validate_json(text)
+    assert (old.url, old.protocol_version) == ("https://a.example/rpc", "0.3")
+    assert old.security == old.skills[0].security == [{"o": ["read"], "tls": []}, {"bearer": []}]
+    assert old.security_schemes["key"].root.name == "K"
+    assert cards.to_json(read(FULL)) == a2a.to_json(read(FULL))
+
+
+def test_kept_fields_survive_publishing_and_downgrading():
+    interface = {"url": "u", "protocolBinding": "JSONRPC", "protocolVersion": "0.3", "zone": "eu"}
+    scheme = {"mtlsSecurityScheme": {"issuer": "a"}, "rank": 1}
+    sent = card_json(supportedInterfaces=[interface], securitySchemes={"t": scheme}, pricing=1)
+    card = read(sent, keep_unknown=True)
+    for text in (cards.to_json(card), v03.to_json(card)):
+        again = a2a.to_dict(cards.from_json(text, keep_unknown=True))
+        assert (again["supportedInterfaces"], again["pricing"]) == ([interface], 1)
+        assert again["securitySchemes"]["t"]["rank"] == 1
+    assert a2a.to_dict(cards.from_json(cards.to_json(card), keep_unknown=True)) == sent

@@ -45,7 +45,7 @@ def extension_of(holder: Message | Artifact, uri: str, cls: Any = None) -> Any:
     if uri not in holder.metadata.fields:  # a bare look-up would insert the key
         return None
     value = plain(holder.metadata.fields[uri], "metadata", uri)
-    return value if cls is None else as_type(value, cls, uri)
+    return value if cls is None else as_type(value, cls, "metadata", uri)
 
 
 def _require_holder(holder: object) -> None:

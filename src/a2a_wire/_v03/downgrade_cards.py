@@ -7,6 +7,7 @@ from .._protojson.problems import Findings, Reason, Steps
 from .downgrade import refuse
 from .names import MAX_VERSION_LENGTH, SCHEME_TYPES, VERSIONS, major_minor
 from .trees import Obj, Translate, child, children
+from .upgrade_schemes import OLD_SCHEME_KEYS
 
 _NEWER_SCHEME = Reason("not_in_v03", "v0.3 cannot express this kind of scheme")
 _NO_INTERFACE = Reason(
@@ -141,7 +142,8 @@ def add_old_fields(card: Obj) -> None:
     old = _card(deepcopy(card), (), _Unheeded())
     card |= {key: old[key] for key in _OLD_CARD_KEYS if key in old}
     for name, scheme in card.get("securitySchemes", {}).items():
-        scheme |= old["securitySchemes"][name] or {}
+        twin = old["securitySchemes"][name] or {}
+        scheme |= {key: value for key, value in twin.items() if key in OLD_SCHEME_KEYS}
     for skill, old_skill in zip(card["skills"], old["skills"], strict=True):
         if "security" in old_skill:
             skill["security"] = old_skill["security"]

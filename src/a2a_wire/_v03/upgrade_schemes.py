@@ -28,7 +28,7 @@ def _keys_of(descriptor: Any) -> set[str]:
 
 
 _FLOW_KEYS = _keys_of(OAuthFlows.DESCRIPTOR)
-_OLD_KEYS = {"type", "in", "in_"}.union(
+OLD_SCHEME_KEYS = {"type", "in", "in_"}.union(
     *(_keys_of(kind.message_type) for kind in SecurityScheme.DESCRIPTOR.fields)
 )
 
@@ -74,7 +74,7 @@ def _old_flows(settings: Any) -> list[str]:
 @on_copy
 def scheme(obj: Obj, where: Steps, findings: Findings) -> None:
     _lift_case(obj, "scheme", where, findings)
-    old = {key: obj.pop(key) for key in list(obj) if key in _OLD_KEYS}
+    old = {key: obj.pop(key) for key in list(obj) if key in OLD_SCHEME_KEYS}
     kind = old.pop("type", None)
     member = SCHEME_TYPES.get(kind) if isinstance(kind, str) else None
     present = [name for name in SCHEME_TYPES.values() if obj.get(key_in(obj, name)) is not None]

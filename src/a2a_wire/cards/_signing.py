@@ -8,7 +8,7 @@ from a2a_wire_pb import AgentCard, AgentCardSignature
 
 from .._content.messages import strings
 from .._extras import needs_extra
-from .._leaves import base64
+from .._formats import base64
 from .._protojson.problems import quote
 from .._protojson.syntax import parse_json
 from ._canonical import SignatureError, canonical, stripped
