@@ -2,12 +2,12 @@
 
 from .._protojson.problems import Reason
 
-DROPPED = Reason("dropped", "has no place in A2A v1.0, and is left out")
+NO_SUCH_FIELD = "v1.0 has no such field"
+
+
+def not_repeated_in(twin: str) -> str:
+    return f"{twin} is sent too, and does not repeat it"
 
 
 def contradicts(twin: str) -> Reason:
-    return Reason("contradiction", f"differs from {twin}, which is sent too")
-
-
-def not_repeated_in(twin: str) -> Reason:
-    return Reason("dropped", f"is left out: {twin} is sent too, and does not repeat it")
+    return Reason("conflict", f"differs from {twin}, which is sent too")

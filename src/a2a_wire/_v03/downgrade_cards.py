@@ -4,12 +4,11 @@ from copy import deepcopy
 from typing import Any
 
 from .._protojson.problems import Findings, Reason, Steps
-from .downgrade import refuse
+from .downgrade import cannot_express, refuse
 from .names import MAX_VERSION_LENGTH, SCHEME_TYPES, VERSIONS, major_minor
 from .trees import Obj, Translate, child, children
 from .upgrade_schemes import OLD_SCHEME_KEYS
 
-_NEWER_SCHEME = Reason("not_in_v03", "v0.3 cannot express this kind of scheme")
 _NO_INTERFACE = Reason(
     "not_in_v03", "v0.3 needs a complete interface with a short version and no tenant"
 )
@@ -44,7 +43,7 @@ def _scheme(scheme: Obj, where: Steps, findings: Findings) -> Any:
             kept = {name: value for name, value in scheme.items() if name not in old}
             refuse(old | kept, ("type",), where, findings)
             return {"type": kind} | old | kept
-    return findings.error(where, _NEWER_SCHEME)
+    return findings.error(where, cannot_express("this kind of scheme"))
 
 
 def _requirement(requirement: Obj, where: Steps, findings: Findings) -> Any:
@@ -128,7 +127,7 @@ def _card(card: Obj, where: Steps, findings: Findings) -> Any:
 
 
 class _Unheeded(Findings):
-    def error(self, where: Steps, reason: Any) -> None:
+    def error(self, where: Steps, reason: object) -> None:
         pass
 
 

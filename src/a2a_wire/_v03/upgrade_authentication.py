@@ -15,7 +15,7 @@ from .._protojson.problems import Findings, Reason, SentAs, Steps, quote
 from . import card_texts
 from .card_limits import CardLimits
 from .names import SCHEME_TYPES
-from .trees import Obj, key_in
+from .trees import Obj, drop, key_in
 from .upgrade_requirements import needs_of, repeats
 from .upgrade_schemes import scheme as upgrade_scheme
 
@@ -54,7 +54,7 @@ def authentication(card: Obj, limits: CardLimits, where: Steps, findings: Findin
     elif all(alternatives) and not all(map(needs_of, current)):  # only the newer field lets all in
         findings.error(here, card_texts.contradicts("the card's security requirements"))
     elif not repeats(alternatives, current):
-        findings.warn(here, card_texts.not_repeated_in("a list of security requirements"))
+        drop(here, card_texts.not_repeated_in("a list of security requirements"), findings)
 
 
 def _demands(sent: Any, where: Steps, findings: Findings) -> list[Any]:
@@ -72,7 +72,7 @@ def _demands(sent: Any, where: Steps, findings: Findings) -> list[Any]:
     else:
         demands = [_KEY]
     for key in rest:
-        findings.warn((*where, str(key)), card_texts.DROPPED)
+        drop((*where, str(key)), card_texts.NO_SUCH_FIELD, findings)
     if is_required:
         return [demand for demand in demands if _name_of(demand).lower() != _NONE] or [_KEY]
     return [*demands, _NONE] if is_optional else demands

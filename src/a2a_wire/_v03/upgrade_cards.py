@@ -5,7 +5,7 @@ from typing import Any
 from .._protojson.problems import Findings, SentAs, Steps
 from . import card_texts, upgrade_requirements, upgrade_schemes
 from .card_limits import CardLimits
-from .trees import Obj, Translate, child, key_in, move_in, on_copy
+from .trees import Obj, Translate, child, drop, key_in, move_in, on_copy
 from .upgrade_authentication import authentication
 from .upgrade_interfaces import interfaces, lone_interface
 from .upgrade_requirements import requirements
@@ -51,7 +51,7 @@ def _lone_requirement(obj: Any, where: Steps, findings: Findings) -> Any:
 def _capabilities(capabilities: Obj, where: Steps, findings: Findings) -> None:
     key = key_in(capabilities, "stateTransitionHistory")
     if capabilities.pop(key, None):  # false says no more than leaving it out
-        findings.warn((*where, key), card_texts.DROPPED)
+        drop((*where, key), card_texts.NO_SUCH_FIELD, findings)
 
 
 def _extended_card(obj: Obj, where: Steps, findings: Findings) -> None:

@@ -11,7 +11,7 @@ from .._protojson.problems import Findings, Reason, SentAs, Steps
 from . import card_texts
 from .card_limits import CardLimits
 from .names import MAX_VERSION_LENGTH, major_minor
-from .trees import Obj, key_in, move_in, on_copy
+from .trees import Obj, drop, key_in, move_in, on_copy
 
 _LONG_VERSION = Reason("card_too_complex", f"is over {MAX_VERSION_LENGTH} characters long")
 _IDENTIFYING = ("url", "protocolBinding", "protocolVersion")
@@ -28,7 +28,7 @@ def interfaces(card: Obj, limits: CardLimits, where: Steps, findings: Findings) 
     limits.count(more, (*where, more_key))
     if isinstance(version, str) and len(version) > MAX_VERSION_LENGTH:
         findings.error((*where, version_key), _LONG_VERSION)
-        return
+        version = version[:MAX_VERSION_LENGTH]
 
     # Each `SentAs` leaves `supportedInterfaces[n]`, two steps up, for the place of the old field.
     shared_version = {
@@ -49,9 +49,9 @@ def interfaces(card: Obj, limits: CardLimits, where: Steps, findings: Findings) 
 
     seen = {_identity(entry, version is not None) for entry in listed if isinstance(entry, dict)}
     if transport and not has_main and not any(transport == known[1] for known in seen):
-        findings.warn((*where, transport_key), card_texts.not_repeated_in(key))
+        drop((*where, transport_key), card_texts.not_repeated_in(key), findings)
     if version and not old and not any(major_minor(str(version)) == known[2] for known in seen):
-        findings.warn((*where, version_key), card_texts.not_repeated_in(key))
+        drop((*where, version_key), card_texts.not_repeated_in(key), findings)
     if old:
         card[key] = list(listed)
     for entry in old:
@@ -61,7 +61,7 @@ def interfaces(card: Obj, limits: CardLimits, where: Steps, findings: Findings) 
             continue
         for extra in entry:
             if extra not in _IDENTIFYING:
-                findings.warn((*where, key, 0, extra), card_texts.DROPPED)
+                drop((*where, key, 0, extra), card_texts.NO_SUCH_FIELD, findings)
 
 
 def _additional(

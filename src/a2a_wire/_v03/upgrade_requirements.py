@@ -12,7 +12,7 @@ from typing import Any
 from .._protojson.problems import Findings, Reason, SentAs, Steps
 from . import card_texts
 from .card_limits import CardLimits
-from .trees import Obj, children, key_in, on_copy
+from .trees import Obj, children, drop, key_in, on_copy
 from .upgrade_schemes import Pieces
 
 KEYS = frozenset({"security", "securityRequirements", "security_requirements"})
@@ -40,7 +40,7 @@ def requirements(
         key = SentAs("securityRequirements", "security")
         holder[key] = old
     elif old is not None and not old:  # to a v0.3 client, this says that nothing is needed
-        findings.warn((*where, "security"), card_texts.not_repeated_in(key))
+        drop((*where, "security"), card_texts.not_repeated_in(key), findings)
     elif old and isinstance(current, list) and not repeats(old, current):
         findings.error((*where, "security"), card_texts.contradicts(key))
 

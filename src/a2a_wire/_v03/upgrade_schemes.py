@@ -13,7 +13,7 @@ from .._protojson.problems import Findings, Reason, SentAs, Steps
 from . import card_texts
 from .card_limits import CardLimits
 from .names import SCHEME_TYPES
-from .trees import Obj, child, key_in, move_in, on_copy
+from .trees import Obj, child, drop, key_in, move_in, on_copy
 
 Pieces = dict[str, list[str]]
 """For each scheme that was split, the names of the schemes that it became."""
@@ -105,7 +105,7 @@ def _require_agreement(old: Obj, twin: Obj, name: str, where: Steps, findings: F
         if _repeats(value, other, _LEVELS_IN_FLOWS):
             continue
         if other is None and isinstance(value, str):
-            findings.warn((*where, key), card_texts.not_repeated_in(name))
+            drop((*where, key), card_texts.not_repeated_in(name), findings)
         else:
             findings.error((*where, key), card_texts.contradicts(name))
 
@@ -150,4 +150,4 @@ def _lift_case(obj: Obj, oneof: str, where: Steps, findings: Findings) -> None:
         move_in(obj, SentAs(member["$case"], oneof, "value"), member.get("value"), where, findings)
         for key in member:
             if key not in ("$case", "value"):
-                findings.warn((*where, oneof, str(key)), card_texts.DROPPED)
+                drop((*where, oneof, str(key)), card_texts.NO_SUCH_FIELD, findings)
