@@ -1,7 +1,9 @@
 import fcntl
+import gzip
 import json
 import os
 import pty
+import random
 import signal
 import struct
 import subprocess
@@ -12,6 +14,8 @@ from pathlib import Path
 import pytest
 
 import a2a_wire as a2a
+from a2a_wire._protojson.codec import COMPILED
+from support.generators import random_message
 from support.samples import capture, message_json
 
 MESSAGE = message_json(parts=[{"text": "é😀"}, {"data": {"n": 3}}])
@@ -55,8 +59,12 @@ def test_files_as_people_save_them(cli, encoding, newline, text, count):
         ("log", LINE[:-2] + "\n" + '{"a":1}\n' * 2, "--from jsonl"),
         ("a.json", PRETTY.replace("m1", "m1" * 200), "--max-bytes"),
         ("a.jsonl", LINE.encode("utf-16") + b"{", "not UTF-16"),
+        ("a.json", f"[{LINE}]", "jq -c"),
+        ("a.jsonl.gz", gzip.compress(LINE.encode())[:-3], "gzip data is damaged"),
+        ("a.json.gz", gzip.compress(PRETTY.encode())[:40], "gzip data is damaged"),
+        ("a.json", PRETTY.encode("utf-16") + b"{", "not UTF-16"),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_a_bad_file_gets_a_message_that_names_the_cause(cli, name, data, words):
     Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
@@ -146,7 +154,7 @@ def test_a_file_is_replaced_only_when_all_went_well(cli):
     )
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_conversion_damages_nothing(tmp_path, interruption):
     (tmp_path / "out").write_text("precious")
     command = [*COMMAND, "convert", "-t", "Message", "-o", tmp_path / "out"]
@@ -165,6 +173,7 @@ def test_an_interrupted_conversion_damages_nothing(tmp_path, interruption):
         process.wait()
         assert process.stderr.read() == b""
     assert (tmp_path / "out").read_text() == "precious"
+    assert interruption == signal.SIGKILL or len(list(tmp_path.iterdir())) == 1
 
 
 def test_a_closed_pipe_is_no_error(tmp_path):
@@ -225,3 +234,122 @@ def test_assemble_keeps_what_came_before_a_failure(cli):
         assert (result.status, words in result.err, "partial" in result.out) == (1, True, True)
     assert "cut short" in cli("assemble", stdin='data: {"task').err
     assert "no events" in cli("assemble").err
+
+
+def test_options_may_stand_between_files(cli):
+    for name in ("a.json", "b.json", "-c.json"):
+        Path(name).write_text(LINE, "utf-8")
+    result = cli("check", "a.json", "--strict", "b.json", "-t", "Message")
+    assert (result.status, result.err) == (0, "a.json: ok\nb.json: ok\n")
+    assert cli("check", "-t", "Message", "--", "-c.json").err == "-c.json: ok\n"
+
+
+def test_the_version_names_the_codec(cli):
+    result = cli("--version")
+    assert result.out.startswith("a2a-wire 0.")
+    assert ("compiled" in result.out, "wrapper" in result.out) == (COMPILED, not COMPILED)
+
+
+@pytest.mark.parametrize(
+    ("cls", "value", "option"),
+    [
+        ("Message", {"parts": [{"text": "a"}]}, ["--no-validate"]),
+        ("Part", {}, ["--no-validate"]),
+        ("Part", {"hologram": {}}, ["--keep-unknown"]),
+        ("TaskStatus", {"state": "TASK_STATE_NAPPING"}, ["--keep-unknown"]),
+        ("TaskStatus", {"state": 1, "timestamp": "2026-03-01T10:30:00"}, ["--no-validate"]),
+        ("ListTasksRequest", {"pageSize": 1000}, ["--no-validate"]),
+        ("Part", {"data": 2**53 + 1}, ["--big-ints", "string"]),
+        ("Message", message_json(role="user"), ["--upgrade"]),
+        ("SecurityRequirement", {"oauth": ["read"]}, ["--upgrade"]),
+    ],
+)
+@pytest.mark.parametrize("command", ["convert", "check"])
+def test_a_refusal_names_the_option_that_lifts_it(cli, command, cls, value, option):
+    refused = cli(command, "-t", cls, stdin=json.dumps(value))
+    said = refused.out + refused.err
+    assert (refused.status, option[0] in said) == (1, True)
+    assert "=" not in said
+    assert "a2a_wire." not in said
+    assert cli(command, "-t", cls, *option, stdin=json.dumps(value)).status == 0
+
+
+def test_the_users_own_text_is_never_reworded(cli):
+    text = json.dumps(message_json(**{"use from_binary": 1}))
+    refused = cli("convert", "-t", "Message", "--strict", stdin=text).err
+    assert '["use from_binary"]' in refused
+    assert "because of --strict" in refused
+    found = json.loads(cli("check", "-t", "Message", "--format", "json", stdin=text).out)
+    assert (found["path"], found["code"]) == ('["use from_binary"]', "unknown_field")
+
+
+@pytest.mark.parametrize("output", ["t.json", "./link"])
+def test_the_input_is_not_replaced_by_less_than_it_holds(cli, output):
+    task = '{"id":"t","contextId":"c","status":{"state":"TASK_STATE_WORKING"}}\n'
+    Path("t.json").write_text(task)
+    Path("link").symlink_to("t.json")
+    command = ["convert", "t.json", "-t", "GetTaskRequest", "-o", output]
+    result = cli(*command)
+    assert result.status == 1
+    assert all(words in result.err for words in ("dropped contextId", "dropped status", "--force"))
+    assert (cli(*command, "--keep-unknown").err, Path("t.json").read_text()) == ("", task)
+    assert (cli(*command, "--force").status, Path("t.json").read_text()) == (0, '{"id":"t"}\n')
+
+
+@pytest.mark.parametrize(
+    ("cls", "value", "options", "dropped"),
+    [
+        ("Part", {"text": "a", "media_type": "a/b"}, [], None),
+        ("TaskStatus", {"state": "TASK_STATE_NAPPING"}, ["--no-validate"], "state"),
+        ("Part", {"kind": "text", "text": "a"}, ["--upgrade"], None),
+        ("Part", {"kind": "text", "text": "a", "tone": 1}, ["--upgrade"], "tone"),
+        ("AuthenticationInfo", {"schemes": ["Bearer", "Basic"]}, ["--upgrade"], "schemes"),
+    ],
+)
+def test_convert_names_what_it_drops(cli, cls, value, options, dropped):
+    result = cli("convert", "-t", cls, *options, stdin=json.dumps(value))
+    assert result.status == 0
+    assert f"dropped {dropped}" in result.err if dropped else result.err == ""
+
+
+def test_a_field_that_many_lines_drop_is_named_once(cli):
+    lossy = json.dumps(message_json(parts=[{"text": "a"}, {"text": "b", "tone": 1}])) + "\n"
+    err = cli("convert", "-t", "Message", stdin=LINE + lossy * 150).err
+    assert err.startswith("<stdin>: line 2: dropped parts[1].tone (and 149 more like it)\n")
+    many = json.dumps(message_json(**{f"k{n}": n for n in range(130)}))
+    assert "dropped 30 more" in cli("convert", "-t", "Message", stdin=many).err
+
+
+def test_unknown_binary_fields_are_dropped_only_from_json(cli):
+    wire = a2a.to_binary(a2a.text_part("a")) + b"\xf8\x01\x07"
+    command = ["convert", "-t", "Part", "--from", "binary"]
+    assert "number 31" in cli(*command, stdin=wire).err
+    result = cli(*command, "--to", "binary", stdin=wire)
+    assert (result.raw, result.err) == (wire, "")
+
+    newer = '{"hologram":{"n":18446744073709551617}}\n'
+    kept = cli("convert", "-t", "Part", "--keep-unknown", "--to", "binary", stdin=newer).raw
+    result = cli(*command, stdin=kept)
+    assert (result.out, result.err) == (newer, "")
+
+
+@pytest.mark.parametrize("form", ["jsonl", "delimited"])
+def test_random_tasks_survive_each_form_and_gzip(cli, form):
+    rng = random.Random(14)
+    a2a.write_jsonl("in.jsonl", [random_message(rng, a2a.Task) for _ in range(15)])
+    assert cli("convert", "in.jsonl", "-t", "Task", "--to", form, "-o", "packed.gz").err == ""
+    packed = Path("packed.gz").read_bytes()
+    assert gzip.decompress(packed) == cli("convert", "in.jsonl", "-t", "Task", "--to", form).raw
+    back = cli("convert", "-t", "Task", "--from", form, stdin=packed).raw
+    assert back == Path("in.jsonl").read_bytes()
+
+
+def test_a_log_that_the_shell_opened_is_appended_to(tmp_path):
+    log = tmp_path / "log"
+    log.write_text(LINE, "utf-8")
+    with log.open("ab") as output:
+        command = [*COMMAND, "convert", "-t", "Message", "-o", "/dev/fd/1"]
+        subprocess.run(command, input=LINE.encode(), stdout=output, check=True)
+        endless = subprocess.run([*command, log], stdout=output, stderr=subprocess.PIPE)
+    assert b"is also the output" in endless.stderr
+    assert log.read_text("utf-8") == LINE * 2

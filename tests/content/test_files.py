@@ -1,6 +1,11 @@
+import gzip
 import io
 import os
 import pickle
+import signal
+import subprocess
+import sys
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
@@ -84,7 +89,13 @@ def test_reading_is_lazy_and_errors_have_line_numbers(data, words):
         next(parts)
 
 
-def test_a_failed_write_leaves_the_file_as_it_was(tmp_path):
+@pytest.fixture(params=["unnamed drafts", "named drafts"])
+def both_kinds_of_draft(request, monkeypatch):
+    if request.param == "named drafts":
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+
+
+def test_a_failed_write_leaves_the_file_as_it_was(tmp_path, both_kinds_of_draft):
     path = tmp_path / "log.jsonl"
     path.write_text("precious")
     path.chmod(0o600)
@@ -95,6 +106,83 @@ def test_a_failed_write_leaves_the_file_as_it_was(tmp_path):
     write_jsonl(tmp_path / "link", PARTS)
     assert (path.read_text("utf-8"), path.stat().st_mode & 0o777) == (LINES, 0o600)
     assert write_jsonl(os.devnull, PARTS) == 2
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_a_replaced_file_keeps_its_owner(tmp_path, both_kinds_of_draft):
+    path = tmp_path / "log.jsonl"
+    path.touch()
+    path.chmod(0o640)
+    os.chown(path, 1234, 5678)
+    write_jsonl(path, PARTS)
+    now = path.stat()
+    assert (now.st_uid, now.st_gid, now.st_mode & 0o777) == (1234, 5678, 0o640)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a draft has a name")
+def test_a_terminated_writer_leaves_no_draft(tmp_path):
+    code = """
+import os, signal, a2a_wire
+def parts():
+    yield from [a2a_wire.text_part("a" * 10**5)] * 3
+    os.kill(os.getpid(), signal.SIGTERM)
+a2a_wire.write_jsonl("log.jsonl", parts())
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_descriptor_is_written_to_as_it_is(tmp_path):
+    (tmp_path / "link").symlink_to("/dev/stdout")
+    code = """
+import a2a_wire
+for name in ("/dev/stdout", "/dev/fd/1", "link"):
+    print(name)
+    a2a_wire.write_jsonl(name, [a2a_wire.text_part("a")])
+"""
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("ab") as output:
+        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, stdout=output, check=True)
+    line = '{"text":"a"}'
+    expected = ["earlier", "/dev/stdout", line, "/dev/fd/1", line, "link", line]
+    assert log.read_text().splitlines() == expected
+
+
+def test_gzip(tmp_path):
+    path = tmp_path / "log.jsonl.gz"
+    write_jsonl(path, PARTS)
+    assert gzip.decompress(path.read_bytes()).decode() == LINES
+    with gzip.open(path, "ab") as file:
+        write_jsonl(file, PARTS)
+    with gzip.open(path) as file:
+        assert list(read_jsonl(path, Part)) == list(read_jsonl(file, Part)) == PARTS * 2
+    path.write_text(LINES, "utf-8")  # as release 0.1 wrote it
+    assert list(read_jsonl(path, Part)) == PARTS
+
+
+def test_damaged_gzip_gives_what_came_before_and_then_raises():
+    data = gzip.compress(LINES.encode()) + gzip.compress(LINES.encode())[:12]
+    parts = read_jsonl(io.BytesIO(data), Part, on_error=print)
+    assert [next(parts), next(parts)] == PARTS
+    with pytest.raises(DecodeError) as caught:
+        next(parts)
+    assert (caught.value.line, caught.value.problems[0].code) == (3, "bad_gzip")
+
+
+def test_reading_goes_on_after_bad_lines_within_the_limit():
+    bomb = gzip.compress(b"a" * 2**20) * 30
+    data = bomb + gzip.compress(b'\n{"text": 5}\n\n\xff\n' + LINES.encode())
+    errors = []
+    tracemalloc.start()
+    try:
+        parts = list(read_jsonl(io.BytesIO(data), Part, max_bytes=2**16, on_error=errors.append))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    found = [(error.line, error.problems[0].code) for error in errors]
+    assert (parts, found) == (PARTS, [(1, "too_large"), (2, "wrong_type"), (4, "not_unicode")])
+    assert peak < 5 * 2**20
 
 
 def test_what_release_0_1_stored_still_opens():

@@ -63,6 +63,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     add(
         "--no-validate", dest="validate", action="store_false", help="allow missing required fields"
     )
+    add("--keep-unknown", action="store_true", help="keep fields and names of a newer schema")
     add(
         "--big-ints",
         choices=("refuse", "string", "round"),
@@ -80,7 +81,11 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
     return ReadOptions(
-        validate=args.validate, strict=args.strict, big_ints=args.big_ints, max_bytes=args.max_bytes
+        validate=args.validate,
+        strict=args.strict,
+        big_ints=args.big_ints,
+        max_bytes=args.max_bytes,
+        keep_unknown=args.keep_unknown,
     )
 
 

@@ -10,8 +10,9 @@ from .._content.files import open_text
 from .._protojson.codec import to_json
 from ..bindings.errors import ProtocolError
 from .arguments import add_indent, add_reading, read_options
+from .hints import error_text
 from .records import label, open_input
-from .terminal import FAILED, OK, note, say_json, with_command_hints
+from .terminal import FAILED, OK, note, say_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     except ProtocolError as error:
         failure = f"event {count + 1}: {type(error).__name__}: {error}"
     except ValueError as error:
-        failure = f"event {count + 1}: {with_command_hints(str(error))}"
+        failure = f"event {count + 1}: {error_text(error)}"
     else:
         if not (assembler.finished or is_interrupted(assembler.state)):
             failure = (

@@ -2,15 +2,15 @@
 
 import argparse
 from collections.abc import Iterator
-from typing import Any
 
 from .._protojson.codec import check, from_binary
 from .._protojson.problems import DecodeError, Problem
-from .._protojson.syntax import parse_json, print_json
-from .._v03.codec import upgrade
+from .._protojson.syntax import print_json
+from .._v03 import codec as v03
 from .arguments import add_input, add_reading
+from .hints import problem_text, with_command_hint
 from .records import BINARY, explained, label, records
-from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hints
+from .terminal import FAILED, MISUSED, OK, note, say, say_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 def _problems(name: str, args: argparse.Namespace) -> Iterator[tuple[int | None, Problem]]:
     try:
         for at, (number, data) in enumerate(records(name, args.source, args.max_bytes)):
-            if problems := problems_in(data, args):
+            if problems := _problems_in(data, args):
                 yield from ((number, p) for p in explained(problems, (number, data), args.source))
                 if at == 0 and data.strip() in (b"{", b"["):
                     return  # the file is pretty-printed, so each further line would fail too
@@ -56,34 +56,35 @@ def _problems(name: str, args: argparse.Namespace) -> Iterator[tuple[int | None,
         yield from ((error.line, problem) for problem in error.problems)
 
 
-def problems_in(data: bytes, args: argparse.Namespace) -> list[Problem]:
-    source: Any = data
+def _problems_in(data: bytes, args: argparse.Namespace) -> list[Problem]:
+    if args.source not in BINARY:
+        return (v03.check if args.upgrade else check)(
+            data,
+            args.type,
+            validate=args.validate,
+            big_ints=args.big_ints,
+            max_bytes=args.max_bytes,
+            keep_unknown=args.keep_unknown,
+        )
     try:
-        if args.source in BINARY:
-            source = from_binary(data, args.type, validate=False, max_bytes=args.max_bytes)
-        elif args.upgrade and isinstance(
-            tree := upgrade(parse_json(data, args.max_bytes), args.type), dict
-        ):
-            source = tree
+        message = from_binary(data, args.type, validate=False, max_bytes=args.max_bytes)
     except DecodeError as error:
         return error.problems
-    return check(
-        source, args.type, validate=args.validate, big_ints=args.big_ints, max_bytes=args.max_bytes
-    )
+    return check(message, validate=args.validate, keep_unknown=args.keep_unknown)
 
 
 def _report(name: str, number: int | None, problem: Problem, style: str) -> None:
-    message = with_command_hints(problem.message)
     if style == "json":
-        name = name.encode(errors="replace").decode()
         fields = {
-            "file": name,
+            "file": name.encode(errors="replace").decode(),
             "line": number,
             "path": problem.path,
             "severity": problem.severity,
-            "message": message,
+            "code": problem.code,
+            "message": problem.message,
+            "hint": with_command_hint(problem).hint,
         }
         say_json(print_json(fields, None))
     else:
         place = f"{name}:{number}" if number else name
-        say(f"{place}: {problem.severity}: {problem._replace(message=message)}")
+        say(f"{place}: {problem.severity}: {problem_text(problem)}")

@@ -1,20 +1,26 @@
 """`a2a-wire convert`."""
 
 import argparse
+import os
+import stat
 import sys
 from collections.abc import Callable, Generator
 from contextlib import closing, nullcontext
-from typing import Any
+from typing import IO
 
-from .. import v03
-from .._content.files import open_output
-from .._leaves.varints import delimited
-from .._protojson.codec import to_binary, to_tree
+from google.protobuf.message import Message
+
+from .._content.files import is_replaced, open_output
+from .._protojson.codec import to_binary, to_json_bytes
 from .._protojson.problems import DecodeError, EncodeError
-from .._protojson.syntax import dump_json, print_json
-from .arguments import FORMATS, add_indent, add_input, add_reading, read_options
-from .records import BINARY, explained, label, reader_for, records
-from .terminal import OK, UsageError, escape_json, with_command_hints
+from .._protojson.syntax import dump_json, indented
+from .._v03 import codec as v03
+from . import delimited
+from .arguments import FORMATS, add_indent, add_input, add_reading
+from .hints import error_text
+from .losses import Losses, WatchfulReader
+from .records import BINARY, explained, is_named_as_lines, label, place, records
+from .terminal import OK, UsageError, escape_json, note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,67 +43,93 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the precision of timestamps",
     )
     add("-o", "--output", help="replace this file, once all has been converted")
+    add("--force", action="store_true", help="replace the input even if fields are dropped")
     add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    to_stdout = args.output in (None, "-", "/dev/stdout")
-    on_terminal = to_stdout and sys.stdout.isatty()
+    to_stdout = args.output in (None, "-")
+    with nullcontext(sys.stdout.buffer) if to_stdout else open_output(args.output) as output:
+        on_terminal = output.isatty()
+        is_new_file = not to_stdout and is_replaced(args.output)
+        _refuse_misuse(args, on_terminal)
+        if not is_new_file and _is_input(args.file, output):
+            raise UsageError(f"{label(args.file)} is also the output; use --output to replace it")
+
+        losses = Losses()
+        with closing(_converted(args, _writer(args, on_terminal), losses)) as converted:
+            try:
+                for piece in _only_one(converted) if args.target == "binary" else converted:
+                    output.write(piece)
+                    if on_terminal:
+                        output.flush()
+            finally:
+                for line in losses.report():
+                    note(f"{label(args.file)}: {line}")
+        if losses and is_new_file and not args.force and _is_input(args.file, args.output):
+            raise ValueError(
+                f"{args.output} is left as it was, because it holds the only copy of what would be "
+                "dropped; check --type, write to another file, or pass --force"
+            )
+    return OK
+
+
+def _refuse_misuse(args: argparse.Namespace, on_terminal: bool) -> None:
     if args.target in BINARY and (args.downgrade or args.indent or args.timespec != "auto"):
         raise UsageError("--downgrade, --indent and --timespec apply only to JSON")
     if args.target in BINARY and on_terminal:
         raise UsageError("binary output would garble the terminal; redirect it, or pass --output")
-    if args.indent and (
-        args.target == "jsonl" or (args.output or "").endswith((".jsonl", ".ndjson"))
-    ):
+    if args.indent and (args.target == "jsonl" or is_named_as_lines(args.output or "")):
         raise UsageError("JSON Lines cannot be indented")
 
-    converted = _converted(args, _writer(args, on_terminal))
-    with (
-        closing(converted),
-        nullcontext(sys.stdout.buffer) if to_stdout else open_output(args.output) as output,
-    ):
-        if args.target != "binary":
-            for piece in converted:
-                output.write(piece)
-                if on_terminal:
-                    output.flush()
-            return OK
-        first, second = next(converted, None), next(converted, None)
-        if first is None or second is not None:
-            raise UsageError(
-                "--to binary holds exactly one message; for a series use --to delimited"
-            )
-        output.write(first)
-    return OK
+
+def _is_input(name: str, output: str | IO[bytes]) -> bool:
+    """Whether the output is the very file that is read, under any name."""
+    try:
+        read = os.stat(sys.stdin.fileno() if name == "-" and sys.stdin else name)  # noqa: PTH116
+        written = os.stat(output if isinstance(output, str) else output.fileno())  # noqa: PTH116
+    except OSError:  # a file is missing, or a stream is not a file
+        return False
+    return stat.S_ISREG(read.st_mode) and os.path.samestat(read, written)
 
 
-def _writer(args: argparse.Namespace, on_terminal: bool) -> Callable[[Any], bytes]:
+def _only_one(pieces: Generator[bytes, None, None]) -> list[bytes]:
+    first, second = next(pieces, None), next(pieces, None)
+    if first is None or second is not None:
+        raise UsageError("--to binary holds exactly one message; for a series use --to delimited")
+    return [first]
+
+
+def _writer(args: argparse.Namespace, on_terminal: bool) -> Callable[[Message], bytes]:
     if args.target == "binary":
         return to_binary
     if args.target == "delimited":
-        return lambda message: delimited(b"", to_binary(message))
-    as_dict: Callable[..., Any]
-    as_dict, timespec = v03.to_dict if args.downgrade else to_tree, args.timespec
-    if not (args.indent or on_terminal):
-        return lambda message: dump_json(as_dict(message, timespec=timespec)) + b"\n"
-    return lambda message: (
-        escape_json(print_json(as_dict(message, timespec=timespec), args.indent)).encode() + b"\n"
-    )
+        return lambda message: delimited.with_length(to_binary(message))
+    downgrade, timespec, indent = args.downgrade, args.timespec, args.indent
+
+    def as_json(message: Message) -> bytes:
+        if downgrade:
+            text = dump_json(v03.to_dict(message, timespec=timespec))
+        else:
+            text = to_json_bytes(message, timespec)
+        if indent or on_terminal:
+            text = escape_json(indented(text, indent)).encode()
+        return text + b"\n"
+
+    return as_json
 
 
 def _converted(
-    args: argparse.Namespace, write: Callable[[Any], bytes]
+    args: argparse.Namespace, write: Callable[[Message], bytes], losses: Losses
 ) -> Generator[bytes, None, None]:
-    read, cls, options = reader_for(args), args.type, read_options(args)
+    read = WatchfulReader(args, losses).read
     number, data = None, b""
     try:
         with closing(records(args.file, args.source, args.max_bytes)) as source:
             for number, data in source:
-                yield write(read(data, cls, **options))
+                yield write(read(data, number))
                 number, data = None, b""  # an error from `source` says its own place
     except (DecodeError, EncodeError) as error:
-        text = str(DecodeError(explained(error.problems, (number, data), args.source), error.line))
-        if number:
-            text = f"{'message' if args.source in BINARY else 'line'} {number}: {text}"
-        raise ValueError(f"{label(args.file)}: {with_command_hints(text)}") from None
+        problems = explained(error.problems, (number, data), args.source)
+        text = error_text(DecodeError(problems, error.line))
+        raise ValueError(f"{label(args.file)}: {place(number, args.source)}{text}") from None

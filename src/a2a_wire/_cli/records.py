@@ -1,8 +1,6 @@
 """Splitting an input file into its messages."""
 
-import argparse
 import io
-import itertools
 import os
 import sys
 from collections.abc import Callable, Generator, Iterator
@@ -10,15 +8,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import jiter
+import msgspec.json
 
-from .. import v03
-from .._content.files import open_text
-from .._content.jsonl import numbered_lines, on_line
-from .._leaves.varints import read_varint_from
-from .._protojson import texts
-from .._protojson.codec import from_binary, from_json
-from .._protojson.problems import DecodeError, Problem, refusal
+from .._content.files import open_binary, open_text
+from .._content.jsonl import numbered_lines, on_line, rest_of
+from .._protojson.problems import DecodeError, Problem
+from .._protojson.syntax import parse_json
+from . import delimited
 from .terminal import UsageError
 
 _LONG_FILE = 8 * 2**20
@@ -32,8 +28,13 @@ def label(name: str) -> str:
     return "<stdin>" if name == "-" else name
 
 
-def reader_for(args: argparse.Namespace) -> Callable[..., Any]:
-    return from_binary if args.source in BINARY else v03.from_json if args.upgrade else from_json
+def place(number: int | None, source: str | None) -> str:
+    """What goes before a remark on one record of a series."""
+    return f"{'message' if source in BINARY else 'line'} {number}: " if number else ""
+
+
+def is_named_as_lines(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
 
 
 @contextmanager
@@ -69,63 +70,49 @@ class _Reporting(io.RawIOBase):
 
 
 def records(name: str, source: str | None, max_bytes: int) -> Generator[Record, None, None]:
-    with open_input(name) as file:
-        if source == "binary":
-            yield None, file.read(max_bytes + 1)
-        elif source == "delimited":
-            yield from _delimited(file, max_bytes)
-        else:
-            is_lines = source == "jsonl" or (
-                not source and name.lower().endswith((".jsonl", ".ndjson"))
-            )
-            with open_text(file) as text:
-                yield from (
-                    numbered_lines(text, max_bytes) if is_lines else _json(text, source, max_bytes)
-                )
+    """Of a message over `max_bytes`, just enough is read for the codec to refuse it."""
+    with open_input(name) as raw:
+        if source in BINARY:
+            with open_binary(raw) as file:
+                if source == "binary":
+                    yield None, file.read(max_bytes + 1)
+                else:
+                    yield from enumerate(delimited.split(file, max_bytes), 1)
+            return
+        with open_text(raw) as text:
+            if source == "jsonl" or (source is None and is_named_as_lines(name)):
+                yield from numbered_lines(text, max_bytes)
+            else:
+                yield from _json(text, source, max_bytes)
 
 
 def _json(text: IO[str], source: str | None, max_bytes: int) -> Iterator[Record]:
     """JSON Lines if the first line is a whole value, and otherwise one document."""
     lines = numbered_lines(text, max_bytes)
-    first = next(lines, (1, b""))
-    if source is None and _is_whole(first[1]):
-        yield first
+    number, first = next(lines, (1, b""))
+    if source is None and len(first) <= max_bytes and _is_whole(first, max_bytes):
+        yield number, first
         yield from lines
         return
-    document, last = bytearray(), 1
-    for number, line in itertools.chain([first], lines):
-        document += b"\n" * (number - last) + line
-        last = number
-        if len(document) > max_bytes:
-            break
-    yield None, bytes(document)
+    blank_lines = b"\n" * min(number - 1, max_bytes)  # so that errors have the file's line numbers
+    rest = rest_of(text, max_bytes) if len(first) <= max_bytes else b""
+    yield None, blank_lines + first + (rest and b"\n" + rest)
 
 
-def _is_whole(line: bytes) -> bool:
-    # The last brace of a document's first line may close an inner object, so parse, but leniently.
+def _is_whole(line: bytes, max_bytes: int) -> bool:
+    # The last brace of a document's first line may close an inner object, so it takes a parser.
     if not line.rstrip().endswith((b"}", b"]")):
         return False
     try:
-        jiter.from_json(line, cache_mode="keys")
-    except ValueError as error:
-        return not str(error).startswith("EOF")
+        msgspec.json.decode(line, type=msgspec.Raw)  # the quick answer: it builds nothing
+        return True
+    except (ValueError, RecursionError):
+        pass
+    try:
+        parse_json(line, max_bytes)
+    except DecodeError as error:
+        return error.problems[0].code != "cut_short"
     return True
-
-
-def _delimited(file: IO[bytes], max_bytes: int) -> Iterator[Record]:
-    for number in itertools.count(1):
-        try:
-            size = read_varint_from(file)
-        except ValueError:
-            raise refusal(f"message {number} has no valid length before it") from None
-        if size is None:
-            return
-        if size > max_bytes:
-            raise refusal(f"message {number}: {texts.too_large(max_bytes)}")
-        data = file.read(size)
-        if len(data) < size:
-            raise refusal(f"message {number} is cut short")
-        yield number, data
 
 
 def explained(problems: list[Problem], record: Record, source: str | None) -> list[Problem]:
@@ -133,9 +120,13 @@ def explained(problems: list[Problem], record: Record, source: str | None) -> li
     number, data = record
     if source in BINARY:
         return problems
-    if number:
+    first = problems[0]
+    if first.code == "wrong_type" and not first.path and data.lstrip().startswith(b"["):
+        hint = "for a list of messages, make JSON Lines of it with `jq -c '.[]'`"
+    elif number:
         return on_line(DecodeError(problems), number, data).problems
-    if source is None and not problems[0].path and b"}\n{" in data:
-        hint = "; if this is JSON Lines with a bad first line, pass --from jsonl"
-        return [problems[0]._replace(message=problems[0].message + hint), *problems[1:]]
-    return problems
+    elif source is None and first.code in ("not_json", "extra_data") and b"}\n{" in data:
+        hint = "if this is JSON Lines with a bad first line, pass --from jsonl"
+    else:
+        return problems
+    return [first._replace(hint=hint), *problems[1:]]

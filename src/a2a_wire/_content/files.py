@@ -12,9 +12,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-File = str | os.PathLike[str] | IO[Any]
+from .._protojson.problems import Reason, refusal
+
+PathOrFile = str | os.PathLike[str] | IO[Any]
 """A path, or an open file in text or binary mode."""
 
+_BAD_GZIP = Reason("bad_gzip", "the gzip data is damaged or cut short")
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_LEVEL = 6  # gzip's own default. Python's 9 takes several times as long, for a few percent.
 _BUFFER_BYTES = 2**16
@@ -23,7 +26,7 @@ _OWN_DESCRIPTORS = "/proc/self/fd"
 
 
 @contextmanager
-def open_binary(source: File) -> Iterator[Any]:
+def open_binary(source: PathOrFile) -> Iterator[Any]:
     """A path or a binary file, buffered, and decompressed if it is gzip.
 
     The content decides, and not the name: a pipe has none, and release 0.1 wrote plain text to a
@@ -39,10 +42,6 @@ def open_binary(source: File) -> Iterator[Any]:
         if file.peek(2).startswith(_GZIP_MAGIC):
             file = stack.enter_context(io.BufferedReader(_Gunzip(file), _BUFFER_BYTES))
         yield file
-
-
-class DamagedGzipError(ValueError):
-    """The compressed data is corrupt or cut short, so nothing after this point can be read."""
 
 
 class _Gunzip(io.RawIOBase):
@@ -62,11 +61,11 @@ class _Gunzip(io.RawIOBase):
         try:
             return self._file.readinto1(buffer)
         except self._damage:
-            raise DamagedGzipError("the gzip data is damaged or cut short") from None
+            raise refusal(_BAD_GZIP) from None
 
 
 @contextmanager
-def open_text(source: File) -> Iterator[IO[str]]:
+def open_text(source: PathOrFile) -> Iterator[IO[str]]:
     """A path or an open file as text. Bytes that are not UTF-8 survive for the codec to name."""
     if not isinstance(source, (str, os.PathLike)) and isinstance(source.read(0), str):
         yield source
