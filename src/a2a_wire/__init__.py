@@ -8,6 +8,7 @@ from ._content.assembler import TaskAssembler
 from ._content.chunks import artifact_chunks
 from ._content.events import Event, Payload, is_interrupted, is_terminal, payload_of, timestamp_of
 from ._content.extensions import extension_of, set_extension
+from ._content.files import PathOrFile
 from ._content.jsonl import read_jsonl, write_jsonl
 from ._content.media_types import is_accepted
 from ._content.messages import (
@@ -81,6 +82,7 @@ __all__ = [
     "OpenIdConnectSecurityScheme",
     "Part",
     "PasswordOAuthFlow",
+    "PathOrFile",
     "Payload",
     "Problem",
     "ReadOptions",
