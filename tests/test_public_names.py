@@ -44,7 +44,10 @@ NAMES = {
     "a2a_wire.cards": """
         Reading SignatureError canonical from_json read sign to_json usable_interfaces verify
     """,
-    "a2a_wire.client": "AsyncClient Client IncompleteStreamError TransportError UntrustedHostError",
+    "a2a_wire.client": """
+        AsyncClient Client Credentials GrpcChannel HttpClient IncompleteStreamError ResponseInfo
+        TaskTimeoutError Timeout TransportError UntrustedHostError credentials_for
+    """,
     "a2a_wire.pydantic": "Options ProtoJSON with_options",
     "a2a_wire.v03": "check from_dict from_json read_stream to_dict to_json",
 }

@@ -1,7 +1,6 @@
 """Both clients, over all three bindings, against an agent on the official SDK."""
 
 import asyncio
-import inspect
 import sys
 import uuid
 from contextlib import ExitStack
@@ -179,7 +178,6 @@ def test_own_connections_and_no_discovery(official_agent):
             return await agent.send_message("whoami")
 
     assert text_of(asyncio.run(awaited())) == "-"
-    assert list(inspect.signature(agent.get_task).parameters) == ["task_id", "history_length"]
 
 
 def test_closing_an_async_grpc_client_cancels_no_task(official_agent):

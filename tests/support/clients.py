@@ -17,11 +17,14 @@ class Blocking:
 
     def __getattr__(self, name):
         member = getattr(self._client, name)
-        if inspect.isasyncgenfunction(member):
-            return lambda *args, **options: self._iterate(member(*args, **options))
-        if callable(member):
-            return lambda *args, **options: self._wait(member(*args, **options))
-        return member
+        if not callable(member):
+            return member
+
+        def call(*args, **options):
+            result = member(*args, **options)
+            return self._iterate(result) if inspect.isasyncgen(result) else self._wait(result)
+
+        return call
 
     def _iterate(self, items):
         try:

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from a2a_wire_pb import AgentCard, SecurityRequirement
 
@@ -12,7 +11,7 @@ from .._protojson.syntax import dump_json
 from ..cards._tolerant import salvage
 from . import card_signatures
 from .arguments import add_reading
-from .connecting import add_network, network_options
+from .connecting import add_network
 from .records import records
 from .terminal import FAILED, OK, say, with_command_hints
 
@@ -60,12 +59,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _fetch(args: argparse.Namespace) -> bytes:
-    from ..client import Client
-    from .network import explaining_agent_errors
+    from .network import fetch_card
 
-    with explaining_agent_errors(), Client(args.location, **network_options(args)) as client:
-        data: Any = client._fetch_card(lambda tree, *_, **__: dump_json(tree))[0]
-    return bytes(data)
+    return fetch_card(args)
 
 
 def _describe(card: AgentCard, is_security_clear: bool) -> Iterator[str]:

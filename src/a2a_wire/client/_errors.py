@@ -1,15 +1,54 @@
 """What can go wrong short of an answer from the agent."""
 
+from .._protojson.problems import quote
+
 
 class TransportError(ConnectionError):
     """The connection failed, stalled or broke. The agent may still have received the request."""
 
 
-class IncompleteStreamError(TransportError):
-    """A stream stopped before its task ended or paused. `task_id` is the task to subscribe to."""
+class NotConnectedError(TransportError):
+    """No connection was made, so the request cannot have arrived."""
 
-    task_id: str = ""
+
+class SilenceError(TransportError):
+    """The agent said nothing for longer than the caller is willing to wait."""
+
+
+class IncompleteStreamError(TransportError):
+    """The client lost sight of a task before it ended or paused. The task may be running still."""
+
+    def __init__(self, reason: str, task_id: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        """What happened, without the advice."""
+        self.task_id = task_id
+        """The task to wait for or subscribe to; empty if the agent had not named one."""
+
+    def __str__(self) -> str:
+        if not self.task_id:
+            return self.reason
+        task = quote(self.task_id)
+        return f"{self.reason}; resume with wait({task}) or subscribe_to_task({task})"
+
+
+class TaskTimeoutError(IncompleteStreamError, TimeoutError):
+    """The task was still at work when the timeout ran out. It has not been canceled."""
 
 
 class UntrustedHostError(Exception):
     """A card or a redirect points where the caller has not agreed to go. Nothing was sent there."""
+
+    def __init__(self, reason: str, host: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        """What happened, without the advice."""
+        self.host = host
+        """The entry for `trust` that would allow it."""
+
+    def __str__(self) -> str:
+        return f"{self.reason}; to send requests and credentials there, trust {quote(self.host)}"
+
+
+class DeadlineError(Exception):
+    """A deadline passed. Whoever set it catches this and says what it means."""

@@ -1,106 +1,160 @@
-"""A client's endpoint and connections. Everything that needs httpx is behind this module."""
+"""One client's agent: its card, its interfaces, and single calls to them."""
 
-from collections.abc import Callable, Iterator
+import json
+import logging
+import time
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
 from typing import Any
 
-from a2a_wire_pb import AgentCard, AgentInterface
+from a2a_wire_pb import AgentCard, SendMessageRequest
 
-from .. import v03
-from .._extras import needs_extra
 from .._protojson.codec import message_problems
-from .._protojson.problems import EncodeError, problem_at
-from ..bindings import OPERATIONS
-from ._calls import Call, Options
+from .._protojson.problems import EncodeError, Reason, problem_at
+from ..bindings import Binding
+from ..bindings.errors import ExtensionSupportRequiredError
+from . import _discovery, _interfaces, _json_calls
+from ._call import Call, Endpoint
+from ._credentials import credentials_for
+from ._errors import NotConnectedError
+from ._hosts import show
+from ._settings import Settings
+from ._transport import Transport
+from ._types import Req, Res
 
-with needs_extra("client"):
-    import httpx
+log = logging.getLogger("a2a_wire")
 
-    from . import _discovery, _http
-    from ._endpoints import Endpoint, require_binding
-    from ._settings import Settings, parse_url, show
+_OTHER_TENANT = Reason("wrong_tenant", "differs from the tenant of the interface")
+_MISSING = Reason("missing_field", "required, but missing")
 
 
 class Session:
-    """`send` and `run` give a blocking or an async generator, as `is_async` says."""
+    def __init__(self, transport: Transport, settings: Settings, endpoint: Endpoint) -> None:
+        self.transport = transport
+        self.settings = settings
+        self.card: AgentCard | None = None
+        self.endpoints = [endpoint]
+        """The one in use comes first."""
+        self._prepare()
 
-    def __init__(
-        self, is_async: bool, url: str, binding: str, version: str, tenant: str, options: Options
+    async def discover(
+        self,
+        card: AgentCard | None,
+        binding: Binding | None,
+        allow_v03: bool,
+        credentials: str | Mapping[str, str] | None,
     ) -> None:
-        require_binding(binding)
-        place = _discovery.grpc_url(url, "https") if binding == "GRPC" else parse_url(url)
-        self.interface = AgentInterface(
-            url=show(place), protocol_binding=binding, protocol_version=version, tenant=tenant
-        )
-        self._is_async = is_async
-        self._settings = Settings(place, options)
-        self._endpoint = Endpoint(self._settings, place, binding, version, tenant)
-        self._http_client: Any = self._settings.http_client
-        self._channel: Any = self._settings.grpc_channel
+        """Take the interfaces from a card, which is fetched unless it is given."""
+        settings, card_url = self.settings, self.settings.url
+        try:
+            if binding is not None:
+                _interfaces.require_binding(binding)
+            if card is None:
+                body, card_url = await _discovery.find_card(self.transport, settings)
+                card = _discovery.read_card(body, card_url, settings.options.reading)
+            if credentials is not None:
+                settings.add_credentials(credentials_for(card, credentials))
+            self.card = card
+            self.endpoints = _interfaces.choose(
+                card, card_url, binding, allow_v03, settings, self.transport
+            )
+            self._prepare()
+        except BaseException:
+            await self.transport.aclose()
+            raise
 
-        http_type = httpx.AsyncClient if is_async else httpx.Client
-        if not (self._http_client is None or isinstance(self._http_client, http_type)):
-            raise TypeError(f"http_client must be an httpx.{http_type.__name__}")
-        if binding == "GRPC":
-            self._open_channel()
-        elif self._http_client is None:
-            # Each open stream holds a connection, so a cap would make a further call wait for ever.
-            self._http_client = http_type(limits=httpx.Limits(max_keepalive_connections=20))
+    def _prepare(self) -> None:
+        if self.endpoints[0].binding == "GRPC":
+            from . import _grpc_calls  # noqa: F401  (names a missing extra before the first call)
 
-    def _open_channel(self) -> None:
-        from . import _grpc  # only now is the extra needed
+    @property
+    def can_stream(self) -> bool:
+        """Without a card, the way to find out is to try."""
+        return self.card is None or self.card.capabilities.streaming
 
-        self._channel = self._channel or _grpc.open_channel(self._endpoint, self._is_async)
+    async def fetch(self, call: Call[Req, Res]) -> Res:
+        """The response to an operation that does not stream."""
+        (response,) = [response async for response in self.responses(call)]
+        return response
 
-    def card_exchanges(self, read: Callable[..., Any] = v03.from_dict) -> Iterator[_http.Exchange]:
-        return _discovery.card_exchanges(self._endpoint.url, self._settings, read)
+    async def responses(self, call: Call[Req, Res]) -> AsyncGenerator[Res, None]:
+        """Make a call at the first interface that takes a connection, and at no other."""
+        self._check(call)
+        params, endpoints = call.params, self.endpoints
+        refusals: list[NotConnectedError] = []
+        for endpoint in endpoints:
+            call.params = _with_tenant(params, endpoint.interface.tenant)
+            started, outcome = time.monotonic(), "done"
+            try:
+                async with aclosing(await self._start(endpoint, call, endpoints)) as responses:
+                    async for response in responses:
+                        if refusals:
+                            refusals.clear()
+                            self.endpoints = sorted(endpoints, key=lambda e: e is not endpoint)
+                        yield response
+                return
+            except NotConnectedError as error:
+                outcome = "no connection"
+                refusals.append(error)
+            except Exception as error:
+                outcome = type(error).__name__  # its text may quote content
+                raise
+            finally:
+                _log_call(endpoint, call, outcome, time.monotonic() - started)
+        raise refusals[0]
 
-    def adopt(
-        self, card: AgentCard, source: _http.Exchange | None, binding: str | None, allow_v03: bool
-    ) -> None:
-        if binding is not None:
-            require_binding(binding)
-        elif self._settings.grpc_channel:
-            binding = "GRPC"
-        # gRPC would go without the credentials that the caller's httpx client holds.
-        self.interface = _discovery.choose(
-            card, binding, allow_v03, self._settings.http_client is not None
-        )
-        card_url = (source or self._endpoint).url
-        self._endpoint = _discovery.endpoint_for(self.interface, card_url, self._settings)
-        if self._endpoint.binding == "GRPC":
-            self._open_channel()
-
-    def send(self, exchange: _http.Exchange) -> Any:
-        return (_http.run_async if self._is_async else _http.run)(self._http_client, exchange)
-
-    def run(self, call: Call[Any]) -> Any:
-        endpoint, operation, params = self._endpoint, OPERATIONS[call.operation], call.params
-        self._complete_and_validate(params)
+    async def _start(
+        self, endpoint: Endpoint, call: Call[Req, Res], endpoints: list[Endpoint]
+    ) -> AsyncGenerator[Res, None]:
         if endpoint.binding != "GRPC":
-            return self.send(endpoint.exchange(operation, params))
-        from . import _grpc
+            return _json_calls.responses(self.transport, self.settings, endpoint, call)
+        from . import _grpc_calls
 
-        run = _grpc.run_async if self._is_async else _grpc.run
-        return run(self._channel, _grpc.Rpc(endpoint, operation, params))
+        if endpoint is not endpoints[-1] and not endpoint.has_connected:
+            await _grpc_calls.require_connection(self.transport, self.settings, endpoint, call)
+            endpoint.has_connected = True
+        return _grpc_calls.responses(self.transport, self.settings, endpoint, call)
 
-    def _complete_and_validate(self, params: Any) -> None:
-        problems = message_problems(params, False, self._settings.reading.get("validate", True))
-        if params.tenant not in ("", self._endpoint.tenant):
-            problems.append(problem_at(("tenant",), "differs from the tenant of the interface"))
+    def _check(self, call: Call[Any, Any]) -> None:
+        """Refuse a request that the agent would refuse."""
+        operation, params = call.operation, call.params
+        if not isinstance(params, operation.request_type):
+            wanted = operation.request_type.__name__
+            raise TypeError(f"{operation.name} takes a {wanted}, not a {type(params).__name__}")
+        reading = call.options.reading
+        problems = message_problems(params, False, reading["validate"], reading["keep_unknown"])
+        if params.tenant not in ("", self.endpoints[0].interface.tenant):
+            problems.append(problem_at(("tenant",), _OTHER_TENANT))
         if getattr(params, "task_id", None) == "" and not problems:
-            problems.append(problem_at(("taskId",), "required, but missing"))
+            problems.append(problem_at(("taskId",), _MISSING))
         if problems:
             raise EncodeError(problems)
-        params.tenant = self._endpoint.tenant
 
-    def close(self) -> list[Any]:
-        """Close what the session opened. If it is async, the results are still to be awaited."""
-        self._settings.is_closed = True
-        closings = []
-        if self._http_client and not self._settings.http_client:
-            closings.append(
-                self._http_client.aclose() if self._is_async else self._http_client.close()
-            )
-        if self._channel and not self._settings.grpc_channel:
-            closings.append(self._channel.close())
-        return closings
+        if self.card is not None and isinstance(params, SendMessageRequest):
+            lacking = [
+                json.dumps(extension.uri[:500])  # in full, so that it can be copied
+                for extension in self.card.capabilities.extensions
+                if extension.required and extension.uri not in ("", *call.options.extensions)
+            ]
+            if lacking:
+                raise ExtensionSupportRequiredError(
+                    f"The agent requires the extension {' and '.join(lacking[:10])}; "
+                    "if you support it, name it among your extensions. Nothing was sent"
+                )
+
+
+def _with_tenant(params: Any, tenant: str) -> Any:
+    if params.tenant == tenant:
+        return params
+    copy = type(params)()  # the request may be the caller's own
+    copy.CopyFrom(params)
+    copy.tenant = tenant
+    return copy
+
+
+def _log_call(endpoint: Endpoint, call: Call[Any, Any], outcome: str, seconds: float) -> None:
+    if log.isEnabledFor(logging.DEBUG):
+        place = f"{endpoint.binding} {endpoint.version} at {show(endpoint.url)}"
+        log.debug(
+            "%s over %s: %s after %.0f ms", call.operation.name, place, outcome, seconds * 1e3
+        )

@@ -1,0 +1,138 @@
+"""The gRPC halves of the two transports."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from types import ModuleType
+from typing import Any, cast
+
+from .._extras import needs_extra
+from ._async_transport import before
+from ._blocking import Worker
+from ._deadlines import deadline_in
+from ._errors import DeadlineError, TransportError
+from ._transport import Metadata, Rpc
+from ._types import GrpcChannel
+
+with needs_extra("grpc"):
+    import grpc
+
+_READY = grpc.ChannelConnectivity.READY
+_STILL_TRYING = (grpc.ChannelConnectivity.IDLE, grpc.ChannelConnectivity.CONNECTING)
+
+
+class SyncChannel:
+    def __init__(self, open_in: Callable[[ModuleType], GrpcChannel]) -> None:
+        self._channel = cast(grpc.Channel, open_in(grpc))
+
+    async def connects(self, seconds: float | None) -> bool:
+        outcomes: list[grpc.ChannelConnectivity] = []
+        has_outcome = threading.Event()
+
+        def notice(state: grpc.ChannelConnectivity) -> None:
+            if state not in _STILL_TRYING:
+                outcomes.append(state)
+                has_outcome.set()
+
+        self._channel.subscribe(notice, try_to_connect=True)
+        try:
+            return has_outcome.wait(seconds) and outcomes[0] is _READY
+        finally:
+            self._channel.unsubscribe(notice)
+
+    def start(
+        self, path: str, request: bytes, metadata: Metadata, streams: bool, seconds: float | None
+    ) -> Rpc:
+        if streams:
+            stream: grpc.UnaryStreamMultiCallable[bytes, bytes] = self._channel.unary_stream(path)
+            return _SyncStream(stream(request, metadata=tuple(metadata)))
+        method: grpc.UnaryUnaryMultiCallable[bytes, bytes] = self._channel.unary_unary(path)
+        return _SyncUnary(lambda: method.with_call(request, seconds, tuple(metadata)))
+
+    async def aclose(self) -> None:
+        self._channel.close()
+
+
+class _SyncUnary:
+    def __init__(self, call: Callable[[], tuple[bytes, Any]]) -> None:
+        self._start = call
+
+    async def read(self, deadline: float | None) -> bytes | None:
+        response, self._call = self._start()  # gRPC itself keeps a unary call's deadline
+        return response
+
+    async def metadata(self) -> Metadata:
+        return tuple(self._call.initial_metadata() or ())
+
+    def cancel(self) -> None:
+        pass
+
+
+class _SyncStream:
+    def __init__(self, call: Any) -> None:
+        self._call = call
+        self._worker = Worker()
+
+    async def read(self, deadline: float | None) -> bytes | None:
+        return self._worker.call(self._next_message, deadline)
+
+    def _next_message(self) -> bytes | None:
+        return next(self._call, None)
+
+    async def metadata(self) -> Metadata:
+        return tuple(self._call.initial_metadata() or ())
+
+    def cancel(self) -> None:
+        self._call.cancel()
+        self._worker.stop()
+
+
+class AsyncChannel:
+    def __init__(self, open_in: Callable[[ModuleType], GrpcChannel]) -> None:
+        self._channel = cast(grpc.aio.Channel, open_in(grpc.aio))
+        self.is_closed = False
+
+    async def connects(self, seconds: float | None) -> bool:
+        with suppress(DeadlineError):
+            return await before(deadline_in(seconds), self._outcome) is _READY
+        return False
+
+    async def _outcome(self) -> grpc.ChannelConnectivity:
+        while (state := self._channel.get_state(try_to_connect=True)) in _STILL_TRYING:
+            await self._channel.wait_for_state_change(state)
+        return state
+
+    def start(
+        self, path: str, request: bytes, metadata: Metadata, streams: bool, seconds: float | None
+    ) -> Rpc:
+        channel: GrpcChannel = self._channel
+        method = channel.unary_stream(path) if streams else channel.unary_unary(path)
+        return _AsyncRpc(self, method(request, timeout=seconds, metadata=tuple(metadata)), streams)
+
+    async def aclose(self) -> None:
+        self.is_closed = True
+        await self._channel.close(None)
+
+
+class _AsyncRpc:
+    def __init__(self, channel: AsyncChannel, call: Any, streams: bool) -> None:
+        self._channel = channel
+        self._call = call
+        self._streams = streams
+
+    async def read(self, deadline: float | None) -> bytes | None:
+        try:
+            data = await (before(deadline, self._call.read) if self._streams else self._call)
+        except asyncio.CancelledError:
+            # Closing a channel cancels its calls, which must not cancel the tasks that await them.
+            if self._channel.is_closed:
+                raise TransportError("the client was closed") from None
+            raise
+        return data if isinstance(data, bytes) else None
+
+    async def metadata(self) -> Metadata:
+        return tuple(await self._call.initial_metadata() or ())
+
+    def cancel(self) -> None:
+        self._call.cancel()

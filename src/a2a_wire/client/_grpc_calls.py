@@ -1,0 +1,126 @@
+"""A call over gRPC."""
+
+import os
+import re
+import time
+from collections.abc import AsyncGenerator
+from functools import partial
+from typing import Any
+
+import httpx
+
+from .._extras import needs_extra
+from .._protojson import texts
+from .._protojson.problems import printable, quote, refusal
+from ..bindings import StreamReader
+from ..bindings import grpc as binding
+from ._call import Call, Endpoint
+from ._deadlines import deadline_in, least, seconds_until
+from ._errors import DeadlineError, NotConnectedError, SilenceError, TransportError
+from ._grpc_options import open_channel
+from ._hosts import address_of
+from ._settings import Settings
+from ._transport import Channel, Metadata, Transport, require_process
+
+with needs_extra("grpc"):
+    import grpc
+
+_is_text_key = re.compile(r"(?!grpc-)[a-z0-9_.-]+(?<!-bin)").fullmatch
+# gRPC writes these itself and drops the caller's without a word, or HTTP/2 forbids them.
+_RESERVED = {
+    "connection", "content-length", "content-type", "host", "keep-alive", "proxy-connection", "te",
+    "transfer-encoding", "upgrade", "user-agent",
+}  # fmt: skip
+
+
+def _channel(transport: Transport, settings: Settings, endpoint: Endpoint) -> Channel:
+    return transport.channel(endpoint, partial(open_channel, endpoint.url, settings))
+
+
+async def require_connection(
+    transport: Transport, settings: Settings, endpoint: Endpoint, call: Call[Any, Any]
+) -> None:
+    """A failed call does not say whether it was sent, so ask first if another place may do."""
+    seconds = least(call.options.timeouts["connect"], seconds_until(call.deadline))
+    if not await _channel(transport, settings, endpoint).connects(seconds):
+        raise NotConnectedError(f"cannot connect to {address_of(endpoint.url)} over gRPC")
+
+
+async def responses(
+    transport: Transport, settings: Settings, endpoint: Endpoint, call: Call[Any, Any]
+) -> AsyncGenerator[Any, None]:
+    """The response message, or each event of a stream."""
+    operation, silence, process = call.operation, call.options.silence, os.getpid()
+    metadata = _metadata(settings, endpoint, call)
+    # gRPC has deadlines but no limit on silence, so each read of a stream gets a deadline of ours.
+    deadline = least(call.deadline, deadline_in(silence))
+    rpc = _channel(transport, settings, endpoint).start(
+        operation.grpc_path,
+        call.params.SerializeToString(),
+        metadata,
+        operation.streams,
+        None if operation.streams else seconds_until(deadline),
+    )
+    try:
+        data = await rpc.read(deadline)
+        if call.options.on_response:
+            call.options.report(_as_headers(await rpc.metadata()))
+        if not operation.streams:
+            cls = operation.response_type
+            yield binding.read_response(data or b"", cls, tolerant=True, **call.options.reading)
+            return
+        reader = StreamReader("GRPC", tolerant=True, **call.options.reading)
+        while data is not None:
+            for event in reader.feed(data):
+                yield event
+            require_process(process, "this stream")
+            deadline = least(call.deadline, deadline_in(silence))
+            data = await rpc.read(deadline)
+    except DeadlineError:
+        raise _too_late(endpoint, call, deadline) from None
+    except grpc.RpcError as error:
+        raise _explain(error, settings, endpoint, call, deadline) from error
+    finally:
+        if process == os.getpid():
+            rpc.cancel()
+
+
+def _metadata(settings: Settings, endpoint: Endpoint, call: Call[Any, Any]) -> Metadata:
+    sent = dict(call.options.headers) if endpoint.gets_credentials else {}
+    if sent.get("user-agent") == settings.options.headers.get("user-agent"):
+        sent.pop("user-agent", None)  # the channel sends the client's
+    for name, value in sent.items():
+        if name in _RESERVED or not _is_text_key(name) or "\t" in value:
+            raise ValueError(f"gRPC cannot carry the header {quote(name)}; use another binding")
+    return tuple({**sent, **call.service_headers(endpoint)}.items())
+
+
+def _as_headers(metadata: Metadata) -> httpx.Headers:
+    return httpx.Headers([(name, value) for name, value in metadata if isinstance(value, str)])
+
+
+def _too_late(endpoint: Endpoint, call: Call[Any, Any], deadline: float | None) -> Exception:
+    if deadline == call.deadline:
+        return DeadlineError()
+    return SilenceError(f"{address_of(endpoint.url)} was silent for longer than the timeout")
+
+
+def _explain(
+    error: Any, settings: Settings, endpoint: Endpoint, call: Call[Any, Any], deadline: float | None
+) -> Exception:
+    code, text = error.code().name, error.details() or ""
+    metadata = (*(error.initial_metadata() or ()), *(error.trailing_metadata() or ()))
+    # The server keeps our deadline too, by a clock that may be a little ahead.
+    if code == "DEADLINE_EXCEEDED" and deadline and time.monotonic() > deadline - 0.1:
+        return _too_late(endpoint, call, deadline)
+    reported = binding.read_error(code, text, metadata)
+    if reported.details:
+        return reported
+    # Only its words tell gRPC's own refusal of an answer from an agent that is out of quota.
+    limit = settings.max_bytes
+    if code == "RESOURCE_EXHAUSTED" and (f"vs. {limit})" in text or "ecompressed message" in text):
+        return refusal(texts.too_large(limit))
+    if code in ("UNAVAILABLE", "CANCELLED"):
+        place = address_of(endpoint.url)
+        return TransportError(f"the connection to {place} failed: {printable(text)}")
+    return reported

@@ -1,0 +1,149 @@
+"""Choosing among a card's interfaces."""
+
+from importlib.util import find_spec
+from typing import get_args
+
+import httpx
+
+from a2a_wire_pb import AgentCard, AgentInterface
+
+from .. import cards
+from .._protojson.problems import quote
+from ..bindings import Binding, Version, headers
+from ..bindings.errors import (
+    InvalidAgentResponseError,
+    UnsupportedOperationError,
+    VersionNotSupportedError,
+)
+from ._call import Endpoint
+from ._errors import UntrustedHostError
+from ._hosts import address_of, parse_grpc_address, parse_url, show
+from ._settings import Settings
+from ._transport import Transport
+
+_BINDINGS: dict[str, Binding] = {name: name for name in get_args(Binding)}
+_MAX_TRIED = 10  # each may take its whole connect timeout
+
+
+def require_binding(binding: str) -> None:
+    if binding not in _BINDINGS:
+        raise ValueError(f"binding must be one of {', '.join(_BINDINGS)}, not {binding!r}")
+
+
+def _version_spoken(binding: str, version: str) -> Version | None:
+    dialect = headers.dialect_of(version)
+    is_spoken = binding in _BINDINGS if dialect == "1.0" else binding == "JSONRPC"
+    return dialect if is_spoken else None
+
+
+def direct(url: httpx.URL, binding: Binding, version: str, tenant: str) -> Endpoint:
+    """The endpoint that a caller names, with no card."""
+    if (spoken := _version_spoken(binding, version)) is None:
+        raise VersionNotSupportedError(
+            f"This client speaks A2A 1.0, and 0.3 over JSONRPC, not {quote(version)}"
+        )
+    interface = AgentInterface(
+        url=show(url), protocol_binding=binding, protocol_version=version, tenant=tenant
+    )
+    return Endpoint(interface, url, binding, spoken)
+
+
+def choose(
+    card: AgentCard,
+    card_url: httpx.URL,
+    binding: Binding | None,
+    allow_v03: bool,
+    settings: Settings,
+    transport: Transport,
+) -> list[Endpoint]:
+    """The usable interfaces, in the order in which to try them.
+
+    That is the card's order (8.3.2), except that v0.3 comes last. If none is usable, the error says
+    what is wrong with the best.
+    """
+    if binding is None and transport.has_callers_channel:
+        binding = "GRPC"
+    # gRPC would go without the credentials that the caller's httpx client holds.
+    avoids_grpc = transport.has_callers_http_client
+    spoken = _spoken(card, binding, allow_v03)
+    spoken.sort(key=lambda pair: (pair[1] != "1.0", avoids_grpc and _is_grpc(pair[0])))
+
+    endpoints: list[Endpoint] = []
+    failures: list[Exception] = []
+    for interface, version in spoken:
+        try:
+            endpoints += _endpoints(interface, version, card_url, settings, transport)
+        except (InvalidAgentResponseError, UntrustedHostError, UnsupportedOperationError) as error:
+            failures.append(error)
+        if len(endpoints) >= _MAX_TRIED:
+            break
+    if not endpoints:
+        raise failures[0]
+    if any(e.binding == "GRPC" for e in endpoints) and find_spec("grpc") is None:
+        # If only gRPC is left, using it names the extra to install.
+        return [e for e in endpoints if e.binding != "GRPC"] or endpoints
+    return endpoints
+
+
+def _is_grpc(interface: AgentInterface) -> bool:
+    return interface.protocol_binding == "GRPC"
+
+
+def _spoken(
+    card: AgentCard, binding: Binding | None, allow_v03: bool
+) -> list[tuple[AgentInterface, Version]]:
+    # An entry that needed no mending is the card's own, and not a copy.
+    own = {entry.SerializeToString(): entry for entry in card.supported_interfaces}
+    interfaces = [own.get(i.SerializeToString(), i) for i in cards.usable_interfaces(card)]
+    offered = [i for i in interfaces if binding in (None, i.protocol_binding)]
+    spoken = [
+        (interface, version)
+        for interface in offered
+        if (version := _version_spoken(interface.protocol_binding, interface.protocol_version))
+    ]
+    if allowed := [pair for pair in spoken if allow_v03 or pair[1] == "1.0"]:
+        return allowed
+    names = (quote(f"{i.protocol_binding} {i.protocol_version}") for i in interfaces[:10])
+    listed = ", ".join(names) or "no interface"
+    if spoken:
+        raise VersionNotSupportedError(f"You have ruled out v0.3, and the agent offers {listed}")
+    has_wrong_version = any(i.protocol_binding in _BINDINGS for i in offered)
+    raise (VersionNotSupportedError if has_wrong_version else UnsupportedOperationError)(
+        f"The agent offers {listed}; this client needs "
+        f"{binding or 'a standard binding'} in A2A 1.0, or JSONRPC in 0.3"
+    )
+
+
+def _endpoints(
+    interface: AgentInterface,
+    version: Version,
+    card_url: httpx.URL,
+    settings: Settings,
+    transport: Transport,
+) -> list[Endpoint]:
+    binding, is_grpc = _BINDINGS[interface.protocol_binding], _is_grpc(interface)
+    if is_grpc and settings.params:
+        raise UnsupportedOperationError("The agent's key goes in a URL's query, and gRPC has none")
+    if is_grpc and transport.has_callers_channel:  # which goes where the caller chose
+        return [Endpoint(interface, card_url, binding, version)]
+    try:
+        if is_grpc:
+            listed = parse_grpc_address(interface.url, card_url.scheme)
+        else:
+            listed = parse_url(interface.url, card_url)
+    except ValueError as error:
+        raise InvalidAgentResponseError(f"The card's interface is unusable: {error}") from None
+
+    trust, endpoints = settings.trust, []
+    # A card from a port that a redirect led to must not fetch the credentials there after all.
+    is_card_trusted = trust.shares_credentials(settings.url, card_url)
+    for url in trust.places_for(listed, card_url, is_grpc):
+        trust.admit(url, card_url, "the agent's card")
+        in_use = interface
+        if url != listed:
+            in_use = AgentInterface()
+            in_use.CopyFrom(interface)
+            in_use.url = address_of(url) if is_grpc else show(url)
+        gets_credentials = is_card_trusted or trust.shares_credentials(settings.url, url)
+        endpoints.append(Endpoint(in_use, url, binding, version, gets_credentials))
+    return endpoints

@@ -1,0 +1,106 @@
+"""Waiting until a task ends or pauses."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+
+from a2a_wire_pb import GetTaskRequest, SubscribeToTaskRequest, Task
+
+from .._content.assembler import TaskAssembler
+from .._content.events import INTERRUPTED, TERMINAL
+from ..bindings import operations
+from ..bindings.errors import ProtocolError
+from . import _streams
+from ._call import Call
+from ._deadlines import deadline_in, least, seconds_until
+from ._errors import DeadlineError, SilenceError, TaskTimeoutError, TransportError
+from ._http import is_passing
+from ._session import Session
+from ._settings import CallOptions
+
+AT_REST = TERMINAL | INTERRUPTED
+_FIRST_PAUSE, _GROWTH, _LONGEST_PAUSE = 0.05, 1.5, 5.0
+# A subscription opens with a snapshot. One that does not may have missed the task's end.
+_SNAPSHOT_SECONDS = 2.0
+
+
+class Watch:
+    """Keeps an eye on one task, until a deadline."""
+
+    def __init__(
+        self,
+        session: Session,
+        task_id: str,
+        history_length: int | None,
+        options: CallOptions,
+        deadline: float | None,
+    ) -> None:
+        self.deadline = deadline
+        self._session = session
+        self._request = GetTaskRequest(id=task_id, history_length=history_length)
+        self._options = options
+
+    async def result(self) -> Task:
+        """The task once it is at rest."""
+        streamed = await self._subscribe() if self._session.can_stream else None
+        # The stored task has the last word, since a stream may leave content out.
+        try:
+            async with aclosing(self.poll()) as snapshots:
+                async for task in snapshots:
+                    if task.status.state in AT_REST:
+                        return task
+                    if streamed is not None:  # the store lags
+                        break
+        except (ProtocolError, TransportError):
+            if streamed is None:
+                raise
+        assert streamed is not None
+        if self._request.HasField("history_length"):
+            del streamed.history[: max(len(streamed.history) - self._request.history_length, 0)]
+        return streamed
+
+    async def _subscribe(self) -> Task | None:
+        """Return when the task is at rest or the subscription fails: the task, if it is known."""
+        request = SubscribeToTaskRequest(id=self._request.id)
+        deadline = least(self.deadline, deadline_in(_SNAPSHOT_SECONDS))
+        call = Call(operations.SUBSCRIBE_TO_TASK, request, self._options, deadline)
+        assembler, is_whole = TaskAssembler(Task(id=request.id)), False
+        # Polling is the way out of every failure, and it reports those that last.
+        with suppress(ProtocolError, TransportError, DeadlineError, ValueError):
+            async with aclosing(self._session.responses(call)) as events:
+                async for event in events:
+                    is_whole = is_whole or event.HasField("task")
+                    assembler.apply(event)
+                    if assembler.state in AT_REST:
+                        return assembler.task if is_whole else None
+                    if call.saw_final:
+                        break
+                    call.deadline = self.deadline
+        return None
+
+    async def poll(self, last: Task | None = None) -> AsyncGenerator[Task, None]:
+        """The task whenever it differs from the last, until it is at rest."""
+        pause, failures = _FIRST_PAUSE, 0
+        seen = last and last.SerializeToString(deterministic=True)
+        while True:
+            call = Call(operations.GET_TASK, self._request, self._options, self.deadline)
+            try:
+                task = await self._session.fetch(call)
+            except (DeadlineError, SilenceError):
+                reason = "the task had not ended or paused when the timeout ran out"
+                raise TaskTimeoutError(reason, self._request.id) from None
+            except (ProtocolError, TransportError) as error:
+                if failures == len(_streams.RETRY_PAUSES) or not is_passing(error):
+                    raise
+                await self._sleep(_streams.RETRY_PAUSES[failures])
+                failures += 1
+                continue
+            is_at_rest, failures = task.status.state in AT_REST, 0
+            if seen != (seen := task.SerializeToString(deterministic=True)) or is_at_rest:
+                yield task
+            if is_at_rest:
+                return
+            await self._sleep(pause)
+            pause = min(pause * _GROWTH, _LONGEST_PAUSE)
+
+    async def _sleep(self, seconds: float) -> None:
+        await self._session.transport.sleep(least(seconds, seconds_until(self.deadline)) or 0)
