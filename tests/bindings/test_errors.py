@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import pytest
 from a2a.utils import errors as official
@@ -140,3 +141,75 @@ def test_details_with_numbers_that_a_double_cannot_hold():
     assert grpc.read_error(*grpc.write_error(error)).details[1:] == [
         {**value, "value": str(10**400)}
     ]
+
+
+@pytest.mark.parametrize(
+    ("code", "status"), [("FAILED_PRECONDITION", 400), ("OUT_OF_RANGE", 400), ("ABORTED", 409)]
+)
+def test_a_grpc_status_outside_the_table(code, status):
+    error = grpc.read_error(code, "no")
+    assert (error.http_status, error.grpc_status) == (status, code)
+    assert errors.ProtocolError(http_status=400).grpc_status == "INVALID_ARGUMENT"
+
+
+@pytest.mark.parametrize("code", [{"code": 5}, {"code": 404, "status": "NOT_FOUND"}])
+def test_a_status_that_is_not_wrapped(code):
+    info = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "TASK_NOT_FOUND"}
+    body = json.dumps({**code, "message": "gone", "details": [info]}).encode()
+    for error in (
+        raised(rest.read_response, body, a2a.Task, status=404),
+        raised(rest.read_response, body, a2a.ListTasksResponse),
+        raised(jsonrpc.read_response, body, a2a.Task, id=1),
+        raised(list, rest.read_stream([b"data: " + body + b"\n\n"])),
+    ):
+        assert (type(error), error.message, error.details) == (
+            errors.TaskNotFoundError,
+            "gone",
+            [info],
+        )
+    bare = raised(rest.read_response, b'{"code": 3, "message": "bad"}', a2a.Task, status=400)
+    assert type(bare) is errors.InvalidParamsError
+
+
+WHY = "the model is over its quota for today, and will take further requests after midnight"
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        (500, WHY),
+        (500, json.dumps(WHY)),
+        (422, {"detail": [{"loc": ["body", 0], "msg": WHY, "input": "x"}]}),
+        (400, {"detail": {"message": WHY}}),
+        (400, {"errors": [{"message": WHY}]}),
+        (400, {"error": {"detail": WHY}}),
+        (400, {"error": {"cause": WHY}}),
+        (400, {"cause": WHY}),
+        (200, {"detail": WHY}),
+        (200, {"error": "failed", "message": WHY}),
+        (200, {"id": 1, "error": {"code": -32603, "message": "Internal error", "data": WHY}}),
+        (200, {"id": 1, "error": {"code": -32602, "message": "Invalid", "data": [{"msg": WHY}]}}),
+        (200, {"id": 2, "error": {"code": -32603, "message": WHY}}),
+    ],
+    ids=range(13),
+)
+def test_an_error_keeps_the_explanation(status, body):
+    data = (body if isinstance(body, str) else json.dumps(body)).encode()
+    assert str(raised(jsonrpc.read_response, data, a2a.Task, id=1, status=status)).count(WHY) == 1
+
+
+def test_an_explanation_is_not_repeated():
+    for twin in through_each_binding(a2a.DecodeError(a2a.check("{}", a2a.Task))):
+        assert str(twin) == twin.message
+
+
+def test_the_headers_of_an_error():
+    error = errors.InternalError(
+        headers=[(b"Retry-After", b"5"), ("Set-Cookie", "a"), ("set-cookie", "b")]
+    )
+    assert (error.headers["retry-after"], error.headers.get("SET-COOKIE")) == ("5", "a, b")
+    assert pickle.loads(pickle.dumps(error)).headers == error.headers
+    assert "5" not in repr(error.headers)
+    assert errors.InternalError().headers == {}
+    metadata = [("retry-after", "5"), ("trace-bin", b"\xff")]
+    assert grpc.read_error("UNAVAILABLE", "", metadata).headers == {"retry-after": "5"}

@@ -303,3 +303,73 @@ def test_a_filled_in_configuration_survives_another_round():
     old = v03.to_dict(a2a.SendMessageRequest(metadata={}))
     assert old == {"metadata": {}, "configuration": {"blocking": True}}
     assert v03.to_dict(v03.from_dict(old, a2a.SendMessageRequest, validate=False)) == old
+
+
+@pytest.mark.parametrize(
+    ("cls", "tree", "path"),
+    [
+        (a2a.AuthenticationInfo, {"schemes": ["Bearer", "Basic"]}, "schemes[1]"),
+        (
+            a2a.AuthenticationInfo,
+            {"scheme": "Bearer", "schemes": ["Basic", "Bearer"]},
+            "schemes[0]",
+        ),
+        (
+            a2a.StreamResponse,
+            {"taskId": "t", "contextId": "c", "status": {"state": "working"}, "final": True},
+            "final",
+        ),
+    ],
+)
+def test_what_is_dropped_is_a_warning(cls, tree, path):
+    assert not a2a.check(v03.from_dict(tree, cls))
+    assert [(p.path, p.severity, p.code) for p in v03.check(json.dumps(tree), cls)] == [
+        (path, "warning", "dropped")
+    ]
+    assert problems_of(v03.from_dict, tree, cls, strict=True).keys() == {path}
+
+
+def test_all_problems_are_listed_at_once():
+    parts = [{"kind": "data", "text": "a"}, {"file": 5}, {"file": {"bytes": "!"}}]
+    text = json.dumps({"kind": "message", "role": "user", "parts": parts})
+    paths = {"parts[0].kind", "parts[1].file", "parts[2].file.bytes", "messageId"}
+    assert problems_of(v03.from_json, text, a2a.StreamResponse).keys() == paths
+    assert {problem.path for problem in v03.check(text, a2a.StreamResponse)} == paths
+    twice = text.replace('"role"', '"role": "user", "role"')
+    assert problems_of(v03.from_json, twice, a2a.StreamResponse).keys() == paths | {"role"}
+    assert len(problems_of(v03.from_dict, old_message(*[{"file": 5}] * 150), Message)) == 101
+
+
+def test_an_unknown_state_can_be_stored_and_read_again():
+    task = v03.from_dict(task_json(status={"state": "unknown"}), Task)
+    assert v03.to_dict(a2a.from_json(a2a.to_json(task), Task))["status"] == {"state": "unknown"}
+
+
+def test_a_timestamp_with_no_zone_is_utc():
+    tree = {"state": "working", "timestamp": "2025-04-02T16:59:25.331844"}
+    status = v03.from_dict(tree, a2a.TaskStatus, strict=True)
+    assert a2a.to_dict(status)["timestamp"] == "2025-04-02T16:59:25.331844Z"
+
+
+@pytest.mark.parametrize(
+    ("part", "old"),
+    [
+        (a2a.text_part("a", media_type="text/plain"), {"kind": "text", "text": "a"}),
+        (a2a.text_part("a", media_type="Text/Plain; charset=UTF-8"), {"kind": "text", "text": "a"}),
+        (a2a.data_part({}, media_type="application/json"), {"kind": "data", "data": {}}),
+    ],
+)
+def test_a_media_type_that_says_nothing_new_downgrades(part, old):
+    assert v03.to_dict(part) == old
+
+
+def test_unknown_fields_survive_both_ways():
+    parts = [{"kind": "file", "file": {"uri": "u", "size": 2**70}, "tone": "dry"}]
+    tree = {"kind": "message", **old_message(*parts), "mood": {"a": None}}
+    assert v03.to_dict(v03.from_dict(tree, a2a.StreamResponse, keep_unknown=True)) == tree
+    newer = {"kind": "video", "frames": 5}
+    assert a2a.to_dict(v03.from_dict(newer, Part, keep_unknown=True)) == newer
+    beside = a2a.from_dict(
+        {"message": message_json(kind="x"), "trace": 1}, a2a.StreamResponse, keep_unknown=True
+    )
+    assert (v03.to_dict(beside)["kind"], v03.to_dict(beside)["trace"]) == ("message", 1)
