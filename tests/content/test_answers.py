@@ -222,6 +222,18 @@ def test_a_replay_does_not_repeat_other_parts():
     ]
 
 
+@pytest.mark.parametrize("rest", [["Ag==", "Aw=="], ["Aw=="]], ids=["replay", "no replay"])
+def test_a_file_outlasts_a_lagging_snapshot(rest):
+    def piece(raw):
+        return {"artifactId": "a", "parts": [{"raw": raw}]}
+
+    def appended(*raws):
+        return [{"artifactUpdate": {**IDS, "artifact": piece(r), "append": True}} for r in raws]
+
+    events = [*appended("AQ==", "Ag=="), snapshot("WORKING", piece("AQ==")), *appended(*rest), DONE]
+    assert [part.raw for part in run(events)[1].task.artifacts[0].parts] == [b"\x01\x02\x03"]
+
+
 class Agent:
     """Answers in one of the ways that agents do, and remembers its store after each event."""
 

@@ -5,14 +5,14 @@ After a resubscribe, the snapshot may lag behind what has already come:
     chunks "one ", "two "      the connection breaks      snapshot "one "
 
 Some servers go on with "two " and "three", and others with "three" alone. So we keep our longer
-artifact, and hold back the chunks that follow for as long as they repeat its text. If they reach
+artifact, and hold back the chunks that follow for as long as they repeat it. If they reach
 its end, they were a replay, and the snapshot with those chunks takes its place. If they stray or
 stop short, they were new, and are added to ours.
 """
 
 from collections.abc import Iterable, Iterator
 
-from a2a_wire_pb import Artifact, TaskArtifactUpdateEvent
+from a2a_wire_pb import Artifact, Part, TaskArtifactUpdateEvent
 
 from .._protojson.problems import quote
 from .drafts import ArtifactDraft
@@ -25,19 +25,19 @@ Key = str | int  # an artifact's id, or its number among those that have none
 class _Entry:
     """What is stored under one id. A snapshot may have several pieces; only the last one grows."""
 
-    __slots__ = ("began_with_append", "earlier", "is_sealed", "is_told", "last")
+    __slots__ = ("began_with_append", "earlier", "is_of_earlier_turn", "is_sealed", "last")
 
     def __init__(self, pieces: list[Artifact]) -> None:
         *earlier, last = (piece.SerializeToString() for piece in pieces)
         self.earlier = tuple(earlier)
         self.last: bytes | ArtifactDraft = last
-        self.is_sealed = self.began_with_append = False
-        self.is_told = True  # false for one that the assembler started with, until it changes
+        self.is_sealed = self.is_of_earlier_turn = False
+        self.began_with_append = True  # its first chunk had the flag, for all that we know
 
     def merge(self, chunk: Artifact) -> str:
         if isinstance(self.last, bytes):
             self.last = ArtifactDraft(self.last)
-        self.is_told = True
+        self.is_of_earlier_turn = False
         return self.last.merge(chunk)
 
     def seal(self) -> None:
@@ -47,7 +47,21 @@ class _Entry:
         return [*self.earlier, self.last if isinstance(self.last, bytes) else self.last.serialize()]
 
     def text(self) -> str:
-        return text_of_pieces(map(Artifact.FromString, self.serialized()))
+        return text_of_pieces(self.pieces())
+
+    def pieces(self) -> list[Artifact]:
+        return [Artifact.FromString(piece) for piece in self.serialized()]
+
+
+def _content_of(pieces: Iterable[Artifact]) -> bytes:
+    """All that the parts hold, as bytes that are the same however it was cut into chunks."""
+    return b"".join([_bytes_of(part) for piece in pieces for part in piece.parts])
+
+
+def _bytes_of(part: Part) -> bytes:
+    if part.WhichOneof("content") in ("text", "raw"):
+        return part.text.encode() or part.raw
+    return part.SerializeToString(deterministic=True)
 
 
 class _Lag:
@@ -55,8 +69,8 @@ class _Lag:
 
     def __init__(self, behind: _Entry | None, length: int) -> None:
         self.behind = behind
-        self.length = length  # of the text that it has, with the held chunks
-        self.our_text: str | None = None  # read when the first chunk needs it
+        self.length = length  # of the content that it has, with the held chunks
+        self.our_content: bytes | None = None  # read when the first chunk needs it
         self.held: list[bytes] = []
 
 
@@ -73,9 +87,10 @@ class ArtifactSet:
     def serialized(self) -> Iterator[bytes]:
         return (piece for entry in self._entries.values() for piece in entry.serialized())
 
-    def mark_untold(self) -> None:
+    def begin_follow_up(self) -> None:
+        """What we hold is of an earlier turn, so a snapshot that changes it has replaced it."""
         for entry in self._entries.values():
-            entry.is_told = False
+            entry.is_of_earlier_turn = True
 
     def update(self, event: TaskArtifactUpdateEvent) -> str:
         chunk = event.artifact
@@ -85,9 +100,10 @@ class ArtifactSet:
         entry, is_append = self._entries.get(key), event.append
         if entry is None or (not is_append and chunk.parts):
             text = text_of(chunk)
-            known = entry.text() if entry and entry.is_told else ""
+            known = entry.text() if entry and not entry.is_of_earlier_turn else ""
+            began_with_append = entry.began_with_append if entry else is_append
             self._store(key, entry := _Entry([chunk]), text)
-            entry.began_with_append = is_append
+            entry.began_with_append = began_with_append
             text = text.removeprefix(known)
         elif entry.is_sealed and is_append:
             raise ValueError(
@@ -95,7 +111,7 @@ class ArtifactSet:
             )
         elif text := entry.merge(chunk):
             self.with_text.add(key)
-        if event.last_chunk:
+        if event.last_chunk and not entry.is_sealed:
             entry.seal()
         return text if key == self._transcript.source else self._transcript.artifact_text(text, key)
 
@@ -118,15 +134,16 @@ class ArtifactSet:
             lag.behind, lag.length, lag.held = None, 0, []
         elif lag.behind is None and not (lag.held or ours.began_with_append):
             return self._release(key) + self.update(event)  # a replay would start as ours did
-        if lag.our_text is None:
-            lag.our_text = ours.text()
+        if lag.our_content is None:
+            lag.our_content = _content_of(ours.pieces())
 
-        text = text_of(event.artifact)
-        expected = lag.our_text[lag.length : lag.length + len(text)]
-        lag.length += len(text)
+        content = _content_of([event.artifact])
+        expected = lag.our_content[lag.length : lag.length + len(content)]
+        lag.length += len(content)
         lag.held.append(event.SerializeToString())
-        has_caught_up = lag.length >= len(lag.our_text)
-        if not text.startswith(expected) or (event.last_chunk and not has_caught_up):
+        has_caught_up = lag.length >= len(lag.our_content)
+        is_repeat = bool(lag.our_content) and content.startswith(expected)
+        if not is_repeat or (event.last_chunk and not has_caught_up):
             return self._release(key)
         if not has_caught_up:
             return ""
@@ -135,9 +152,9 @@ class ArtifactSet:
         if lag.behind:
             replay._entries[key] = lag.behind
         replay._apply_held(self._lags.pop(key))
-        (rebuilt,) = replay._entries.values()
-        self._store(key, rebuilt, lag.our_text + text)
-        return self._transcript.artifact_text(text[len(expected) :], key)
+        rebuilt = replay._entries[key]
+        self._store(key, rebuilt, text := rebuilt.text())
+        return self._transcript.artifact_text(text.removeprefix(ours.text()), key)
 
     def _apply_held(self, lag: _Lag) -> str:
         return "".join([self.update(TaskArtifactUpdateEvent.FromString(e)) for e in lag.held])
@@ -149,47 +166,57 @@ class ArtifactSet:
         """No more chunks will come, so those that are held back were no replay."""
         return "".join([self._release(key) for key in list(self._lags)])
 
-    def take_snapshot(self, artifacts: Iterable[Artifact], may_lag: bool, is_new_turn: bool) -> str:
-        """`is_new_turn` says that a changed artifact which was never told is to be told whole."""
+    def take_snapshot(self, artifacts: Iterable[Artifact], has_ended: bool, is_stale: bool) -> str:
+        may_lag = is_stale or not has_ended
         theirs = pieces_by_id(artifacts)
         missing = [key for key in self._entries if key not in theirs]
         has_others = any(key not in self._entries for key in theirs)
         if missing and theirs and (has_others or not may_lag):
             return self._replace_all(theirs)
+        if theirs or is_stale:  # a replay starts over; a bare snapshot may only report the status
+            self._lags = {}
         for key in missing:
             self._expect_replay(key, None, 0, may_lag)
         self._unnamed = max(self._unnamed, sum(isinstance(key, int) for key in theirs))
-        told = [self._take(key, pieces, may_lag, is_new_turn) for key, pieces in theirs.items()]
+        told = [self._take(key, pieces, may_lag) for key, pieces in theirs.items()]
         return "".join(told)
 
     def _expect_replay(self, key: Key, behind: _Entry | None, length: int, may_lag: bool) -> None:
         ours = self._entries[key]
         ours.is_sealed = False
-        can_replay = may_lag and ours.is_told and key in self.with_text and isinstance(key, str)
-        if can_replay and (behind or key not in self._lags):
-            self._lags[key] = _Lag(behind, length)
+        if may_lag and not ours.is_of_earlier_turn and isinstance(key, str):
+            self._lags.setdefault(key, _Lag(behind, length))
 
-    def _take(self, key: Key, pieces: list[Artifact], may_lag: bool, is_new_turn: bool) -> str:
+    def _take(self, key: Key, pieces: list[Artifact], may_lag: bool) -> str:
         ours, entry, text = self._entries.get(key), _Entry(pieces), text_of_pieces(pieces)
-        known = ours.text() if ours else ""
-        is_behind = known != text and known.startswith(text)
-        if ours and is_behind and may_lag and ours.is_told:
-            self._expect_replay(key, entry, len(text), may_lag)
+        if ours is None:
+            self._store(key, entry, text)
+            return self._transcript.artifact_text(text, key)
+
+        our_pieces = ours.pieces()
+        our_content, content = _content_of(our_pieces), _content_of(pieces)
+        is_same = content == our_content
+        if (
+            may_lag
+            and not ours.is_of_earlier_turn
+            and not is_same
+            and our_content.startswith(content)
+        ):
+            self._expect_replay(key, entry, len(content), may_lag)
             return ""
-        self._lags.pop(key, None)
         self._store(key, entry, text)
-        if ours:
-            entry.began_with_append = ours.began_with_append
-            if text == known:
-                entry.is_told = ours.is_told
-            elif is_new_turn and not ours.is_told:
-                return self._transcript.artifact_text(text, key)
-        return "" if is_behind else self._transcript.artifact_text(text.removeprefix(known), key)
+        entry.began_with_append = ours.began_with_append
+        entry.is_of_earlier_turn = ours.is_of_earlier_turn and is_same
+        if is_same or not ours.is_of_earlier_turn:
+            known = text_of_pieces(our_pieces)
+            text = "" if known.startswith(text) else text.removeprefix(known)
+        return self._transcript.artifact_text(text, key)
 
     def _replace_all(self, theirs: dict[Key, list[Artifact]]) -> str:
         """The snapshot has other artifacts than we do. It may hold our text under new ids."""
         earlier = {key: entry.text() for key, entry in self._entries.items()}
-        told = "\n".join(t for key, t in earlier.items() if t and self._entries[key].is_told)
+        earlier_turn = {key for key, entry in self._entries.items() if entry.is_of_earlier_turn}
+        told = "\n".join(text for key, text in earlier.items() if text and key not in earlier_turn)
         self._entries, self._lags, self.with_text = {}, {}, set()
         self._unnamed = sum(isinstance(key, int) for key in theirs)
         texts = {key: text_of_pieces(pieces) for key, pieces in theirs.items()}
@@ -200,6 +227,9 @@ class ArtifactSet:
         if told and whole.startswith(told):
             self._transcript.source = next(key for key in reversed(texts) if texts[key])
             return whole[len(told) :]
-        known = set(earlier.values())
-        new = {k: t.removeprefix(earlier.get(k, "")) for k, t in texts.items() if t not in known}
-        return "".join([self._transcript.artifact_text(text, key) for key, text in new.items()])
+        known, new = set(earlier.values()), []
+        for key, text in texts.items():
+            if text not in known:
+                start = "" if key in earlier_turn else earlier.get(key, "")
+                new.append(self._transcript.artifact_text(text.removeprefix(start), key))
+        return "".join(new)

@@ -43,13 +43,13 @@ class TaskAssembler:
         self._reply: list[bytes] = []  # the Message events with one id since the last status
         self._reply_id = ""
         self._named_by_answer = ""  # the task of the messages that came before any task
-        self._is_follow_up = False  # whether we began with a task that had ended or paused
         self._has_old_status = False  # whether the status is still the one that we began with
         if task is not None:
             self.apply(task)
             self._transcript.restart()
-            self._artifacts.mark_untold()
-            self._is_follow_up, self._has_old_status = self.state in ENDING, True
+            self._has_old_status = True
+            if self.state in ENDING:
+                self._artifacts.begin_follow_up()
 
     @property
     def task(self) -> Task | None:
@@ -170,8 +170,10 @@ class TaskAssembler:
 
     def _take_snapshot(self, task: Task) -> str:
         is_stale = self._is_stale(task.status)
-        may_lag = is_stale or task.status.state not in TERMINAL
-        text = self._artifacts.take_snapshot(task.artifacts, may_lag, self._is_follow_up)
+        has_ended = task.status.state in TERMINAL
+        is_last_word = task.status.state in ENDING and not (is_stale or task.artifacts)
+        text = self._artifacts.release_all() if is_last_word else ""
+        text += self._artifacts.take_snapshot(task.artifacts, has_ended, is_stale)
         if is_stale:
             self._remember_stale(task.status)
         else:
@@ -186,7 +188,7 @@ class TaskAssembler:
         else:
             self._start, self._metadata = start.SerializeToString(), MetadataDraft()
         # A paused snapshot may be the stored one that opens a stream, with a replay to follow.
-        return text + self._conclude(may_go_on=may_lag)
+        return text + self._conclude(may_go_on=is_stale or not has_ended)
 
     def _is_stale(self, status: TaskStatus) -> bool:
         """Whether a status is older than ours. Push notifications may come in any order."""

@@ -20,6 +20,7 @@ from . import upgrade as upgrade_messages
 _UPGRADES = upgrade_messages.BY_TYPE | upgrade_cards.BY_TYPE
 _DOWNGRADES = downgrade.BY_TYPE | downgrade_cards.BY_TYPE
 _GIVEN_UP: Any = object()
+_ABSENT = ("empty_oneof", "missing_field", "empty_field")
 
 
 def from_json(
@@ -153,9 +154,9 @@ def _follows(problem: Problem, cause: Problem) -> bool:
     if here == there:
         return True
     if here == there[: len(here)]:  # an object around the hole, or the null that stands for it
-        return problem.code in ("empty_oneof", "missing_field", "empty_field", "wrong_type")
+        return problem.code in (*_ABSENT, "wrong_type")
     is_other_type = cause.code in ("wrong_kind", "v03_proto_dialect")
-    return is_other_type and problem.code == "missing_field" and here[:-1] == there[:-1]
+    return is_other_type and problem.code in _ABSENT and here[:-1] == there[:-1]
 
 
 def to_dict(message: Message, *, timespec: Timespec = "auto") -> Any:
