@@ -39,6 +39,11 @@ def error_frame(json: bytes) -> bytes:
     return b"event: error\n" + frame(json)
 
 
+def _is_filler(line: bytes) -> bool:
+    """White space or a comment, which keeps a connection alive."""
+    return not line or line.isspace() or line.startswith(b":")
+
+
 class Parser:
     """Bytes in, cut anywhere; the name and the data of each event out."""
 
@@ -61,8 +66,12 @@ class Parser:
                     yield name, bytes(data)
             elif self._data is None and line.startswith(_DATA) and len(line) <= self._max_bytes:
                 self._data, self._unknown_lines = line[len(_DATA) :], None  # by far the most common
-            elif self._is_json_line(line):
-                yield b"", line
+            elif self._is_json_lines:
+                if not _is_filler(line):
+                    yield b"", line
+            elif self._begins_json_lines(line):
+                self._is_json_lines, self._unknown_lines = True, None
+                yield WHOLE_BODY, line  # as it may turn out to be
             else:
                 self._field(line)
         if self._partial:
@@ -70,7 +79,7 @@ class Parser:
 
     def close(self) -> Iterator[tuple[bytes, bytes]]:
         rest = bytes(self._partial).removeprefix(_BOM)
-        if self._is_json_lines and rest.strip():
+        if self._is_json_lines and not _is_filler(rest):
             if self._is_cut_json(rest):
                 raise CutStreamError([problem_at((), _CUT)])
             yield b"", rest
@@ -103,13 +112,9 @@ class Parser:
         self._partial += unfinished
         return lines
 
-    def _is_json_line(self, line: bytes) -> bool:
-        if self._is_json_lines:  # even so, a comment or white space may keep the connection alive
-            return not (line.isspace() or line.startswith(b":"))
+    def _begins_json_lines(self, line: bytes) -> bool:
         is_first = self._unknown_lines is not None and not self._unknown_lines
-        if is_first and line.lstrip().startswith(b"{") and not self._is_cut_json(line):
-            self._is_json_lines, self._unknown_lines = True, None
-        return self._is_json_lines
+        return is_first and line.lstrip().startswith(b"{") and not self._is_cut_json(line)
 
     def _is_cut_json(self, line: bytes) -> bool:
         try:
