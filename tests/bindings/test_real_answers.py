@@ -1,6 +1,8 @@
 """Reading what agents really send, which is often not what the specification says."""
 
+import copy
 import json
+import random
 
 import pytest
 from google.protobuf.empty_pb2 import Empty
@@ -8,7 +10,8 @@ from google.protobuf.empty_pb2 import Empty
 import a2a_wire as a2a
 from a2a_wire import DecodeError, SendMessageResponse, StreamResponse, Task, text_of, to_dict, v03
 from a2a_wire.bindings import CutStreamError, StreamReader, errors, grpc, jsonrpc, rest
-from support.samples import DATA, each, message_json, problems_of, task_json
+from support.generators import mutate
+from support.samples import DATA, captures, each, message_json, payloads, problems_of, task_json
 
 FRAMEWORKS = [
     json.loads(line) for line in (DATA / "framework-captures.jsonl").read_bytes().splitlines()
@@ -194,3 +197,26 @@ def test_unknown_fields_and_newer_events_pass_through():
 @pytest.mark.parametrize("event", [task_json(), {"note": "hi"}, {"kind": "task", "metadata": {}}])
 def test_keeping_does_not_excuse_a_misplaced_event(event):
     assert problems_of(list, rest.read_stream(sse(event), keep_unknown=True))
+
+
+def damaged_answers(seed, count):
+    rng = random.Random(seed)
+    trees = [
+        tree for sample in captures(kind="stream", binding="JSONRPC") for tree in payloads(sample)
+    ]
+    return [mutate(rng, copy.deepcopy(rng.choice(trees))) for _ in range(count)]
+
+
+@pytest.mark.parametrize("keep_unknown", [False, True])
+def test_a_damaged_event_is_refused_or_can_be_used(keep_unknown):
+    used = 0
+    for tree in damaged_answers(keep_unknown, 400):
+        body = b"data: %b\n\n" % json.dumps(tree, default=repr, skipkeys=True).encode()
+        try:
+            events = list(rest.read_stream(body, tolerant=True, keep_unknown=keep_unknown))
+        except (DecodeError, errors.ProtocolError):
+            continue
+        for event in events:
+            a2a.TaskAssembler().apply(event)
+            used += bool(a2a.to_json(event))
+    assert 20 < used < 380
