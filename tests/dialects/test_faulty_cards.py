@@ -259,3 +259,10 @@ def test_a_card_may_grow_only_so_much(fields):
         with pytest.raises(DecodeError) as caught:
             reader(text)
         assert [problem.code for problem in caught.value.problems] == ["card_too_complex"]
+
+
+def test_only_a_card_of_an_ordinary_size_is_pruned():
+    for large in ({"iconUrl": "x" * 2**22}, {"vendor": [0] * 50_000}):
+        assert read(provider={}, **large).card.name == "Boats"
+        assert "version" in problems_of(read, version=2, **large)
+    assert "an array" in problems_of(cards.read, "[]")[""]

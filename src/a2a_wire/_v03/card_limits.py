@@ -13,7 +13,7 @@ MAX_COPIED_BYTES = 2**20
 
 _TOO_MANY = Reason(
     "card_too_complex",
-    f"the card has over {MAX_ENTRIES} interfaces, security schemes and requirements",
+    f"the card has over {MAX_ENTRIES} entries in its interfaces and its security",
 )
 _GROWS_TOO_MUCH = Reason(
     "card_too_complex",

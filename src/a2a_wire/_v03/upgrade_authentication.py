@@ -30,6 +30,7 @@ _TOO_MANY = Reason("card_too_complex", f"lists over {_MAX_DEMANDS} schemes")
 def authentication(card: Obj, limits: CardLimits, where: Steps, findings: Findings) -> None:
     """Upgrade the field, after the card's newer security fields."""
     here = (*where, _KEY)
+    limits.count(card.get(_KEY), here)
     demands = _demands(card.pop(_KEY, None), here, findings)
     if len(demands) > _MAX_DEMANDS:
         findings.error(here, _TOO_MANY)

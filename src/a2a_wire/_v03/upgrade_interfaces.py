@@ -43,7 +43,7 @@ def interfaces(card: Obj, limits: CardLimits, where: Steps, findings: Findings) 
             SentAs("protocolBinding", transport_key, up=2): binding,
         }
         old.append(main | shared_version)
-    old += _additional(more, more_key, shared_version, where, findings)
+    old += _additional(more, more_key, shared_version, limits, where, findings)
     if not isinstance(listed, (list, tuple)):
         return  # the codec refuses it
 
@@ -65,7 +65,7 @@ def interfaces(card: Obj, limits: CardLimits, where: Steps, findings: Findings) 
 
 
 def _additional(
-    more: Any, key: str, shared_version: Obj, where: Steps, findings: Findings
+    more: Any, key: str, shared_version: Obj, limits: CardLimits, where: Steps, findings: Findings
 ) -> list[Obj]:
     if not isinstance(more, (list, tuple)):
         if more is not None:
@@ -76,6 +76,7 @@ def _additional(
         if not isinstance(sent, dict):
             findings.error((*where, key, at), texts.expected("an object", sent))
             continue
+        limits.count(sent, (*where, key, at))
         entry = {
             SentAs(str(name), key, at, str(name), up=2): value
             for name, value in {"url": None, **sent}.items()

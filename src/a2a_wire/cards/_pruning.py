@@ -13,7 +13,9 @@ from .._protojson.codec import ReadOptions, from_dict
 from .._protojson.problems import DecodeError
 from .._v03.trees import Obj, key_in
 
-MAX_VALUES = 50_000  # each may be read several times
+# Pruning reads each value several times, so only a card of an ordinary size gets it.
+MAX_VALUES = 50_000
+MAX_CHARACTERS = 4 * 2**20
 _MAX_DEPTH = 4  # as far down as `skills[0].examples[0]`; an extension's `params` go or stay whole
 _UNREADABLE: Any = object()
 
@@ -23,13 +25,17 @@ InCard = Callable[[Any], Obj]
 
 def is_small(card: Obj) -> bool:
     pending: list[Any] = [card]
-    count = 0
-    while pending and count <= MAX_VALUES:
+    values = characters = 0
+    while pending:
         value = pending.pop()
-        if isinstance(value, (dict, list, tuple)):
-            count += len(value)
-            pending += value.values() if isinstance(value, dict) else value
-    return count <= MAX_VALUES
+        if isinstance(value, str):
+            characters += len(value)
+        elif isinstance(value, (dict, list, tuple)):
+            values += len(value)
+            if values > MAX_VALUES:
+                return False
+            pending += [*value, *value.values()] if isinstance(value, dict) else value
+    return characters <= MAX_CHARACTERS
 
 
 class Pruner:

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from a2a_wire_pb import AgentCard, SecurityScheme
 
-from .._protojson.codec import ReadOptions, check, from_dict
+from .._protojson import texts
+from .._protojson.codec import ReadOptions, check
 from .._protojson.data import BigInts
-from .._protojson.problems import DecodeError, Findings, Problem, Reason, problem_at, quote
+from .._protojson.problems import DecodeError, Findings, Problem, Reason, problem_at, quote, refusal
 from .._protojson.syntax import MAX_BYTES, JsonText, parse_json
 from .._v03 import upgrade_cards, upgrade_requirements
 from .._v03.trees import Obj, key_in
@@ -20,8 +21,8 @@ from .._v03.upgrade_schemes import UNKNOWN_TYPE
 from ._interfaces import standard_binding, usable_interfaces
 from ._pruning import Pruner, is_small
 
-_SCHEMES_KEYS = ("securitySchemes", "security_schemes")
-_SECURITY_KEYS = {*upgrade_requirements.KEYS, *_SCHEMES_KEYS, "authentication"}
+_REQUIREMENTS_KEYS = upgrade_requirements.KEYS
+_SECURITY_KEYS = _REQUIREMENTS_KEYS | {"securitySchemes", "security_schemes", "authentication"}
 _ADDRESS_KEYS = {
     "url",
     *("supportedInterfaces", "additionalInterfaces", "preferredTransport", "protocolVersion"),
@@ -70,8 +71,7 @@ def read(
     card, problems, is_security_clear = salvage(data, options)
     if not (is_security_clear and card.supported_interfaces):
         reason = _NO_INTERFACE if is_security_clear else _UNCLEAR_SECURITY
-        errors = [problem for problem in problems if problem.severity == "error"]
-        raise DecodeError([problem_at((), reason), *errors])
+        raise DecodeError([problem_at((), reason), *_errors(problems)])
     if strict and problems:
         raise DecodeError(problems)
     return Reading(card, problems)
@@ -86,7 +86,7 @@ def salvage(data: JsonText | dict[str, Any], options: ReadOptions) -> Salvage:
     if obj is None and findings.problems:  # there were too many errors to go on
         raise DecodeError(findings.problems)
     if not isinstance(obj, dict):
-        return Salvage(from_dict(obj, AgentCard), [], True)  # raises, and says what it is instead
+        raise refusal(texts.expected("an object (AgentCard)", obj))
 
     named = {problem.location for problem in problems}
     problems += findings.problems
@@ -94,13 +94,15 @@ def salvage(data: JsonText | dict[str, Any], options: ReadOptions) -> Salvage:
     _read_draft_interfaces(obj)
     is_security_clear = True
     pruner = Pruner(options)
-    if any(problem.severity == "error" for problem in problems):
-        if not is_small(obj):
-            raise DecodeError(problems)
+    if _errors(problems):
         is_security_clear = _settle_security(obj, findings.problems, pruner, options)
-        obj = pruner.prune_card(obj)
+    try:
+        card = pruner.read(obj)
+    except DecodeError:
+        if not is_small(obj):
+            raise DecodeError(problems) from None
+        card = pruner.read(pruner.prune_card(obj))
 
-    card = pruner.read(obj)
     problems += _misspelt_bindings(card)
     interfaces = usable_interfaces(card)
     del card.supported_interfaces[:]
@@ -128,9 +130,7 @@ def _concerns_security(problem: Problem) -> bool:
     return bool(in_holder) and in_holder[0] in _SECURITY_KEYS
 
 
-def _check(obj: Any, cls: type[AgentCard | SecurityScheme], options: ReadOptions) -> list[Problem]:
-    if not isinstance(obj, dict):
-        return [problem_at((), _UNCLEAR_SECURITY)]
+def _check(obj: Obj, cls: type[AgentCard | SecurityScheme], options: ReadOptions) -> list[Problem]:
     return check(
         obj,
         cls,
@@ -161,29 +161,36 @@ def _settle_security(
 
     That takes sound requirements, of which at least one names no faulty scheme.
     """
-    errors = [p for p in from_upgrade if p.severity == "error" and _concerns_security(p)]
+    errors = list(filter(_concerns_security, _errors(from_upgrade)))
     of_unknown_type = {p.location[1] for p in errors if p.code == UNKNOWN_TYPE.code}
     key, faulty = key_in(card, "securitySchemes"), set()
     if isinstance(card.get(key), dict):
         for name, scheme in card[key].items():
-            problems = _check(scheme, SecurityScheme, options)
-            if name in of_unknown_type or any(p.severity == "error" for p in problems):
+            if name in of_unknown_type or not _is_sound(scheme, options):
                 faulty.add(name)
         card[key] = {name: scheme for name, scheme in card[key].items() if name not in faulty}
 
     skills = card["skills"] if isinstance(card.get("skills"), list) else []
-    holders = [card, *(skill for skill in skills if isinstance(skill, dict))]
-    parts = map(_security_of, holders)
+    secured = (s for s in skills if isinstance(s, dict) and not _REQUIREMENTS_KEYS.isdisjoint(s))
+    parts = [_only(_SECURITY_KEYS, card), *(_only(_REQUIREMENTS_KEYS, skill) for skill in secured)]
     if any(p.code != UNKNOWN_TYPE.code for p in errors) or not all(map(pruner.can_read, parts)):
         return False
     alternatives = card.get(key_in(card, "securityRequirements")) or [{}]
     return any(faulty.isdisjoint(upgrade_requirements.needs_of(each)) for each in alternatives)
 
 
-def _security_of(holder: Obj) -> Obj:
-    """A card with only the security fields of a card or a skill, which has the same keys."""
+def _is_sound(scheme: Any, options: ReadOptions) -> bool:
+    return isinstance(scheme, dict) and not _errors(_check(scheme, SecurityScheme, options))
+
+
+def _errors(problems: list[Problem]) -> list[Problem]:
+    return [problem for problem in problems if problem.severity == "error"]
+
+
+def _only(keys: frozenset[str], holder: Obj) -> Obj:
+    """A card with only these fields. A skill's requirements have the same keys as a card's."""
     # An empty value of the wrong type hides no demand.
-    return {key: value or None for key, value in holder.items() if key in _SECURITY_KEYS}
+    return {key: value or None for key, value in holder.items() if key in keys}
 
 
 def _misspelt_bindings(card: AgentCard) -> list[Problem]:
