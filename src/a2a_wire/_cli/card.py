@@ -12,8 +12,9 @@ from ..cards._tolerant import salvage
 from . import card_signatures
 from .arguments import add_reading
 from .connecting import add_network
+from .hints import problem_text
 from .records import records
-from .terminal import FAILED, OK, say, with_command_hints
+from .terminal import FAILED, OK, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         validate=args.validate,
         big_ints=args.big_ints,
         max_bytes=args.max_bytes,
-        keep_unknown=getattr(args, "keep_unknown", False),
+        keep_unknown=args.keep_unknown,
     )
     failed = False
     try:
@@ -53,13 +54,13 @@ def run(args: argparse.Namespace) -> int:
             say(line.replace("\n", " "))  # or a description could forge the lines below it
     say("Problems:" if problems else "Problems: none")
     for problem in problems:
-        say(f"  {problem.severity}: {with_command_hints(str(problem))}")
+        say(f"  {problem.severity}: {problem_text(problem)}")
     failed |= any(problem.severity == "error" or args.strict for problem in problems)
     return FAILED if failed else OK
 
 
 def _fetch(args: argparse.Namespace) -> bytes:
-    from .network import fetch_card
+    from .network import fetch_card  # needs the client extra, which a file does not
 
     return fetch_card(args)
 

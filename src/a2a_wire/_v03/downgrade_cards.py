@@ -3,6 +3,8 @@
 from copy import deepcopy
 from typing import Any
 
+from a2a_wire_pb import OAuthFlows, SecurityScheme
+
 from .._protojson.problems import Findings, Reason, Steps
 from .downgrade import cannot_express, refuse
 from .names import MAX_VERSION_LENGTH, SCHEME_TYPES, VERSIONS, major_minor
@@ -12,6 +14,9 @@ from .upgrade_schemes import OLD_SCHEME_KEYS
 _NO_INTERFACE = Reason(
     "not_in_v03", "v0.3 needs a complete interface with a short version and no tenant"
 )
+_SCHEME_KINDS: dict[str, Any] = {
+    field.json_name: field.message_type for field in SecurityScheme.DESCRIPTOR.fields
+}
 _INTERFACE_KEYS = {"url", "protocolBinding", "protocolVersion"}
 _OLD_CARD_KEYS = (
     "url",
@@ -25,7 +30,8 @@ _OLD_CARD_KEYS = (
 
 def _flows(flows: Obj, where: Steps, findings: Findings) -> Any:
     refuse(flows, ("deviceCode",), where, findings)
-    for name, flow in flows.items():
+    for name in flows.keys() & OAuthFlows.DESCRIPTOR.fields_by_camelcase_name.keys():
+        flow = flows[name]
         refuse(flow, ("pkceRequired",), (*where, name), findings)
         flow.setdefault("scopes", {})
         flow.setdefault("authorizationUrl" if name == "implicit" else "tokenUrl", "")
@@ -39,10 +45,14 @@ def _scheme(scheme: Obj, where: Steps, findings: Findings) -> Any:
             if settings.get("location") not in ("cookie", "header", "query"):
                 refuse(settings, ("location",), (*where, key), findings)
             child(settings, "flows", _flows, (*where, key), findings)
-            old = {"in" if name == "location" else name: value for name, value in settings.items()}
-            kept = {name: value for name, value in scheme.items() if name not in old}
-            refuse(old | kept, ("type",), where, findings)
-            return {"type": kind} | old | kept
+            fields = _SCHEME_KINDS[key].fields_by_camelcase_name
+            old = {"in" if k == "location" else k: v for k, v in settings.items() if k in fields}
+            # Fields kept from a newer schema stay, unless v0.3 would take them for its own.
+            kept = scheme | {k: v for k, v in settings.items() if k not in fields}
+            refuse(kept, tuple(k for k in kept if k in OLD_SCHEME_KEYS), where, findings)
+            return (
+                {"type": kind} | old | {k: v for k, v in kept.items() if k not in OLD_SCHEME_KEYS}
+            )
     return findings.error(where, cannot_express("this kind of scheme"))
 
 
