@@ -4,6 +4,7 @@
 from a2a_wire_pb import *
 
 from ._content import compact_repr as _compact_repr
+from ._content import enum_pickling as _enum_pickling
 from ._content.assembler import TaskAssembler
 from ._content.chunks import artifact_chunks
 from ._content.events import Event, Payload, is_interrupted, is_terminal, payload_of, timestamp_of
@@ -145,6 +146,7 @@ __all__ = [
 ]
 
 _compact_repr.install()
+_enum_pickling.install()
 
 # Tracebacks, `help` and pickles then name the module that users import from.
 for _public in map(globals().get, __all__):

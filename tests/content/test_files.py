@@ -202,6 +202,7 @@ def test_messages_problems_and_errors_cross_pools(in_processes):
         assert list(pool.map(a2a.to_json, parts)) == texts
         problems = pool.submit(a2a.check, "{}", a2a.Task).result()
         assert pool.submit(a2a.from_json, "{}", a2a.Task).exception().problems == problems != []
+        assert pool.submit(getattr, a2a.TaskState, "TASK_STATE_WORKING").result() == 2
         error = errors.ProtocolError("odd", code=7, http_status=418, details=[{"@type": "x"}])
         twin = pool.submit(pickle.loads, pickle.dumps(error)).result()
         assert (type(twin), vars(twin)) == (type(error), vars(error))
