@@ -8,12 +8,15 @@ CODEGEN_PYTHON ?= $(shell for p in $(PYTHON) python3.13 python3.12 python3.11 py
 	$$p -c 'import sys; sys.exit(sys.version_info >= (3, 14))' 2>/dev/null && echo $$p && break; done)
 CODEGEN := .tools/codegen
 V03 := .tools/v03
+COMPILED := $(wildcard src/a2a_wire/_transcoder/*.py) src/a2a_wire/_formats/times.py
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-install test-js test-recipes test-types coverage lint generate \
+.PHONY: build demo test test-install test-js test-recipes test-types coverage lint generate \
 	check-generated buf-lint buf-breaking bench fuzz clean
 
-demo: $(VENV)/.installed
+build: $(VENV)/.built
+
+demo: $(VENV)/.built
 	$(BIN)/python examples/round_trip.py
 
 test: $(VENV)/.testing $(V03)/.installed $(if $(CODEGEN_PYTHON),$(CODEGEN)/.installed)
@@ -35,7 +38,7 @@ test-types: $(VENV)/.linting
 	$(BIN)/python -m pytest -q tests/typing/checkers.py
 
 coverage: $(VENV)/.linting $(V03)/.installed
-	$(BIN)/coverage run -m pytest -q --ignore tests/test_generate.py
+	$(BIN)/coverage run -m pytest -q -p support.from_source --ignore tests/test_generate.py
 	$(BIN)/coverage report
 
 lint: $(VENV)/.linting
@@ -73,15 +76,18 @@ fuzz: $(VENV)/.testing
 	$(BIN)/python tests/fuzz.py --seconds $(FUZZ_SECONDS) $(ARGS)
 
 clean:
-	rm -rf $(VENV) .tools dist
+	rm -rf $(VENV) .tools build dist
+	find src -name '*.so' -delete
 
-$(VENV)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python $(INSTALL) -e . $(PINS)
+# An editable install compiles the transcoder beside its source, if there is a C compiler.
+$(VENV)/.built: pyproject.toml setup.py $(COMPILED)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python $(INSTALL) -e '.$(EXTRAS)' $(PINS) $(REQUIREMENTS)
 	touch $@
 
-$(VENV)/.testing: $(VENV)/.installed tests/requirements.txt
-	$(BIN)/python $(INSTALL) -r tests/requirements.txt $(PINS)
+$(VENV)/.testing: pyproject.toml setup.py $(COMPILED) tests/requirements.txt
+	$(MAKE) --always-make $(VENV)/.built REQUIREMENTS='-r tests/requirements.txt' \
+		EXTRAS='[client,codegen,grpc,pydantic,signing,typing]'
 	touch $@
 
 $(VENV)/.linting: $(VENV)/.testing

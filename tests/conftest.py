@@ -1,32 +1,31 @@
 import sys
-from contextlib import ExitStack
+from importlib.machinery import EXTENSION_SUFFIXES
 
 import pytest
 
+from a2a_wire._transcoder.entry import SWITCH
+from support.codec_paths import transcoder
 from support.processes import ROOT, serving
 from support.scripted import ScriptedServer
-from support.shortcuts import shortcuts_off
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--no-shortcuts", action="store_true", help="send everything through the wrapper"
-    )
+    parser.addoption("--wrapper-alone", action="store_true", help="switch the transcoder off")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _shortcuts_option(request):
-    with ExitStack() as stack:
-        if request.config.getoption("--no-shortcuts"):
-            stack.enter_context(shortcuts_off())
-        yield
+def pytest_configure(config):
+    if config.getoption("--wrapper-alone"):
+        SWITCH.is_on = False
+    builds = [*(ROOT / "src").rglob(f"*{EXTENSION_SUFFIXES[0]}")]
+    sources = [build.with_name(build.name.partition(".")[0] + ".py") for build in builds]
+    changed = max((source.stat().st_mtime for source in sources if source.exists()), default=0)
+    if builds and changed > max(build.stat().st_mtime for build in builds):
+        raise pytest.UsageError("the compiled transcoder is stale; run `make build`")
 
 
-@pytest.fixture(params=["shortcuts", "wrapper"])
+@pytest.fixture(params=["transcoder", "wrapper"])
 def both_paths(request):
-    with ExitStack() as stack:
-        if request.param == "wrapper":
-            stack.enter_context(shortcuts_off())
+    with transcoder(request.param == "transcoder"):
         yield
 
 

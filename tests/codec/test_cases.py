@@ -15,8 +15,8 @@ from a2a_wire import (
     to_binary,
     to_json,
 )
+from support.codec_paths import transcoder_alone
 from support.samples import CASES, VALID_V1, class_of, each, payloads
-from support.shortcuts import shortcuts_only
 
 
 def exact(tree):
@@ -54,13 +54,13 @@ def test_capture_round_trips_and_the_official_sdk_agrees(sample, both_paths):
         assert convert(expected, cls) == message
 
 
-def test_captured_traffic_stays_on_the_shortcuts():
+def test_captured_traffic_needs_no_wrapper():
     count = 0
-    with shortcuts_only():
+    with transcoder_alone():
         for sample in VALID_V1:
-            for payload in payloads(sample) if class_of(sample) is not Empty else ():
+            for payload in payloads(sample):
                 message = from_dict(payload, class_of(sample))
                 assert from_json(to_json(message), type(message)) == message
                 assert from_binary(to_binary(message), type(message)) == message
                 count += 1
-    assert count == 140
+    assert count == sum(len(payloads(sample)) for sample in VALID_V1) > 140

@@ -5,17 +5,22 @@ import pytest
 from google.protobuf import json_format
 
 from a2a_wire import check, from_binary, from_dict, from_json, to_binary, to_dict, to_json
-from support.differential import assert_same_either_way
-from support.generators import CLASSES, mutate, mutate_bytes, random_message
-from support.shortcuts import shortcuts_off, shortcuts_only
+from support.codec_paths import transcoder_alone, wrapper_alone
+from support.differential import OPTIONS, assert_same_either_way
+from support.every_type import Every
+from support.generators import CLASSES, mutate, mutate_bytes, random_message, respell
 
-every_class = pytest.mark.parametrize("cls", CLASSES, ids=lambda cls: cls.__name__)
-OPTIONS = [{}, {}, {"strict": True}, {"validate": False}, {"big_ints": "string"}]
+# The message with every type of field gets as many turns as ten of A2A's.
+every_class = pytest.mark.parametrize(
+    ("cls", "seed"),
+    [pytest.param(cls, f"{cls.__name__}{at}") for at, cls in enumerate([*CLASSES, *[Every] * 10])],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
 
 
 @every_class
-def test_round_trips_are_lossless_and_agree_with_json_format(cls, both_paths):
-    rng = random.Random(cls.__name__)
+def test_round_trips_are_lossless_and_agree_with_json_format(cls, seed, both_paths):
+    rng = random.Random(seed)
     for _ in range(8):
         message = random_message(rng, cls)
         text = to_json(message)
@@ -23,7 +28,10 @@ def test_round_trips_are_lossless_and_agree_with_json_format(cls, both_paths):
         assert from_dict(to_dict(message), cls) == message
         assert from_binary(to_binary(message), cls) == message
         assert json.loads(text) == to_dict(message)
-        assert json_format.Parse(text, cls()) == message
+        # Stock protobuf knows our classes only by their prefixed names.
+        for_stock = text.replace("com/lf.a2a.v1.", "com/a2a_wire.lf.a2a.v1.")
+        if '"manyNull"' not in text and '"mapOfNull"' not in text:  # which it writes, but refuses
+            assert to_json(json_format.Parse(for_stock, cls())) == text
         assert from_json(json_format.MessageToJson(message), cls) == message
         assert (
             from_dict(json_format.MessageToDict(message, preserving_proto_field_name=True), cls)
@@ -32,21 +40,26 @@ def test_round_trips_are_lossless_and_agree_with_json_format(cls, both_paths):
 
 
 @every_class
-def test_valid_messages_stay_on_the_shortcuts_with_the_wrappers_text(cls):
-    rng = random.Random(cls.__name__ + "fast")
+def test_valid_messages_need_no_wrapper_and_get_its_text(cls, seed):
+    rng = random.Random(seed + "fast")
     for _ in range(6):
         message = random_message(rng, cls)
-        with shortcuts_off():
+        with wrapper_alone():
             expected = to_json(message), to_json(message, timespec="milliseconds")
-        with shortcuts_only():
+        with transcoder_alone():
             assert (to_json(message), to_json(message, timespec="milliseconds")) == expected
             assert from_json(expected[0], cls, strict=True) == message
             assert check(message) == []
+            assert from_json(respell(rng, to_dict(message)), cls) == message
+            other_spelling = json_format.MessageToDict(
+                message, preserving_proto_field_name=True, use_integers_for_enums=True
+            )
+            assert from_dict(other_spelling, cls) == message
 
 
 @every_class
-def test_damaged_input_gives_the_same_message_or_error_either_way(cls):
-    rng = random.Random(cls.__name__ + "damage")
+def test_damaged_input_gives_the_same_message_or_error_either_way(cls, seed):
+    rng = random.Random(seed + "damage")
     for _ in range(4):
         message = random_message(rng, cls)
         for _ in range(12):

@@ -311,3 +311,54 @@ def test_binary_of_another_type_is_refused_without_validation_too():
     assert "really a Task" in problems_of(a2a.from_binary, wire, Task, validate=False)["artifacts"]
     not_a_number = a2a.to_binary(Part(data={"number_value": float("nan")}))
     assert a2a.from_binary(not_a_number, Part, validate=False).HasField("data")
+
+
+def test_a_status_with_no_state_is_a_warning_unless_it_may_be_misspelt():
+    task = from_dict(task_json(status={}), Task)
+    assert to_dict(a2a.from_binary(a2a.to_binary(task), Task))["status"] == {}
+    assert [(p.path, p.severity) for p in check(task)] == [("status.state", "warning")]
+    misspelt = {"stat": "TASK_STATE_WORKING"}
+    assert '"stat"' in problems_of(from_dict, misspelt, TaskStatus)["state"]
+
+
+def test_a_problem_has_a_code_and_its_advice_apart():
+    (problem,) = check('{"data": 9007199254740993}', Part)
+    assert (problem.code, "big_ints" in problem.message) == ("big_int", False)
+    assert str(problem) == f"data: {problem.message}; {problem.hint}"
+    assert 'big_ints="string"' in problem.hint
+
+
+def test_a_refusal_names_the_option_that_lifts_it_once():
+    with pytest.raises(DecodeError) as caught:
+        from_json("{}", Message)
+    assert str(caught.value).count("validate=False") == 1
+    with pytest.raises(DecodeError, match="strict=True"):
+        from_dict(message_json(later=1), Message, strict=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"text":"a","x":1,"\\u0078":2}',
+        '{"text":"a","t\\u0065xt":"b"}',
+        '{"text":"a","x":[{"k":1,"k":1}]}',
+        '{"data":{' + "".join(f'"key{n}":0,' for n in range(40)) + '"key7":0}}',
+        '{"text":"a","x":"\\udc00"}',
+        '{"text":"\\ud83d\\u0041"}',
+        '{"text":"\\x41"}',
+        '{"text":"\\u00g0"}',
+        '{"text":"a\tb"}',
+        '{"text":"a",}',
+        '{"data":[1,]}',
+        '{"text" "a"}',
+        '{"data":nul}',
+        '{"data":tru}',
+        '{"text":"a"}x',
+        '{"text":"a"\x0c}',
+        b'{"text":"\xc3"}',
+        b'{"text":"a","x":"\xed\xa0\x80"}',
+        b'{"text":"a","\xff":1}',
+    ],
+)
+def test_faults_in_the_grammar_are_found_wherever_they_stand(text):
+    assert problems_of(from_json, text, Part)

@@ -2,12 +2,13 @@
 
 import math
 import re
+import struct
 import sys
 from typing import Any
 
 MAX_EXACT = 2**53  # up to here, a double holds every integer
 _PLAIN_DIGITS = 1e21  # from here on, JavaScript and Go print an exponent
-_FLOAT32_MAX = 3.4028235677973362e38  # the largest double that rounds to a finite float
+FLOAT32_MAX = 3.4028235677973362e38  # the largest double that rounds to a finite float
 _NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 
 is_number_text = re.compile(r"-?\d{1,400}(\.\d{1,400})?([eE][+-]?\d{1,3})?", re.ASCII).fullmatch
@@ -43,9 +44,9 @@ def to_float(value: Any, is_double: bool) -> float:
         number = float(value)
     except OverflowError:
         raise ValueError from None
-    if not abs(number) <= (sys.float_info.max if is_double else _FLOAT32_MAX):
+    if not abs(number) <= (sys.float_info.max if is_double else FLOAT32_MAX):
         raise ValueError
-    return number
+    return number if is_double else float(*struct.unpack("<f", struct.pack("<f", number)))
 
 
 def as_written(number: float) -> int | float:

@@ -90,7 +90,7 @@ def parse_duration(text: bytes, at: i64, end: i64) -> tuple[i64, i64]:
     start = at = at + 1 if is_negative else at
     seconds: i64 = 0
     while at < end and at - start < _DURATION_DIGITS and _is_digit(text, at):
-        seconds = seconds * 10 + i64(text[at]) - ord("0")
+        seconds = seconds * 10 + text[at] - ord("0")
         at += 1
     if at == start or seconds > _LONGEST_DURATION:
         raise ValueError
@@ -142,12 +142,11 @@ def _date(days_since_1970: i64) -> tuple[i64, i64, i64]:
 
 
 def _is_digit(text: bytes, at: i64) -> bool:
-    byte = i64(text[at])
-    return ord("0") <= byte <= ord("9")
+    return ord("0") <= text[at] <= ord("9")
 
 
 def _two_digits(text: bytes, at: i64, most: i64) -> i64:
-    number = (i64(text[at]) - ord("0")) * 10 + i64(text[at + 1]) - ord("0")
+    number: i64 = (text[at] - ord("0")) * 10 + text[at + 1] - ord("0")
     if not (_is_digit(text, at) and _is_digit(text, at + 1)) or number > most:
         raise ValueError
     return number
@@ -169,7 +168,7 @@ def _fraction(text: bytes, at: i64, end: i64) -> tuple[i64, i64]:
     unit: i64 = _NANOS
     while at < end and unit > 1 and _is_digit(text, at):
         unit //= 10
-        nanos += (i64(text[at]) - ord("0")) * unit
+        nanos += (text[at] - ord("0")) * unit
         at += 1
     if unit == _NANOS:
         raise ValueError

@@ -1,1 +1,1 @@
-"""The codec: a wrapper around `json_format`, its rules, and the generated shortcuts."""
+"""The codec: its functions, the wrapper around `json_format`, and the rules."""

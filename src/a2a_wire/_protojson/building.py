@@ -8,19 +8,10 @@ those fields aside, `ParseDict` builds the message from the rest, and they are p
 from typing import Any, NamedTuple
 
 from google.protobuf import json_format
-from google.protobuf.wrappers_pb2 import BytesValue
 
-from .._formats.json_text import dump_json
 from .._schema import kept
 from .._schema.shapes import DATA_KINDS, Field, Shape
 from .problems import Steps
-
-
-class Kept(NamedTuple):
-    """The JSON that a message keeps, and the number of the field that carries it."""
-
-    number: int
-    members: dict[str, Any]
 
 
 class Draft:
@@ -29,7 +20,7 @@ class Draft:
     def __init__(self, where: Steps) -> None:
         self.depth = len(where)
         self.rest: Any = None
-        # The path of a message within `rest`, and one of its fields with the value, or its `Kept`.
+        # The path of a message in `rest`, and a field with its value, or None and the kept JSON.
         self.set_aside: list[tuple[Steps, Field | None, Any]] = []
 
 
@@ -73,7 +64,7 @@ def _fill_from_draft(target: Any, shape: Shape, draft: Draft) -> None:
                 parent = owner_shape.by_key[step]
                 owner, owner_shape = getattr(owner, parent.name), parent.shape
         if field is None:
-            owner.MergeFromString(_as_unknown_field(value))
+            owner.MergeFromString(kept.as_field(*value))
         else:
             _set_field(owner, field, value)
 
@@ -96,12 +87,6 @@ def _set_field(owner: Any, field: Field, value: Any) -> None:
     else:
         for key, item in value.items():
             fill(holder[key], field.shape, item)
-
-
-def _as_unknown_field(content: Kept) -> bytes:
-    # A BytesValue is one tag byte, a length and the bytes. Only the tag has to be exchanged.
-    delimited = BytesValue(value=dump_json(content.members)).SerializeToString()[1:]
-    return kept.TAGS[content.number] + delimited
 
 
 def _fill_struct(target: Any, members: dict[str, Any]) -> None:

@@ -4,9 +4,14 @@ from typing import Any, Literal, TypedDict
 
 from google.protobuf import message as protobuf
 
+from .._formats.json_text import load_json
 from .._schema.shapes import schema_name, shape_of
+from .._transcoder import entry as transcoder
+from .._transcoder.repairing import with_plain_entries
+from .._transcoder.tables import table_of
 from . import texts, wrapper
 from .data import BigInts, require_big_ints
+from .limits import limit_binary_values
 from .printing import BINARY_ERRORS
 from .problems import DecodeError, EncodeError, Problem, problem_at, refusal
 from .rules import Settings
@@ -16,7 +21,7 @@ from .wrapper import M, shape_of_class
 
 Timespec = Literal["auto", "milliseconds"]
 
-COMPILED = False
+COMPILED = transcoder.SWITCH.is_on
 
 _SHALLOW_BYTES = 200  # protobuf reads 100 levels, and a level takes two bytes or more
 
@@ -42,7 +47,10 @@ def try_from_json(
     keep_unknown: bool = False,
 ) -> M | None:
     """The transcoder's message, or None if it gives up. It never looks for problems."""
-    return None
+    message: M | None = transcoder.read_json(
+        data, cls, validate, strict, big_ints, max_bytes, keep_unknown
+    )
+    return message
 
 
 def from_json(
@@ -64,9 +72,20 @@ def from_json(
         max_bytes: Refuse longer input before parsing it.
         keep_unknown: Keep unknown members and enum names, for `to_json` and `unknown_of`.
     """
+    message: M | None = transcoder.read_json(
+        data, cls, validate, strict, big_ints, max_bytes, keep_unknown
+    )
+    if message is not None:
+        return message
     settings = _settings(validate, big_ints, keep_unknown)
-    tree = _parse(as_utf8(data, max_bytes), cls, max_bytes, settings, strict)
-    return wrapper.parse(tree, cls, settings, strict)
+    text = as_utf8(data, max_bytes)
+    if text is not data:  # the transcoder may take it now that it is plain UTF-8
+        again: M | None = transcoder.read_json(
+            text, cls, validate, strict, big_ints, max_bytes, keep_unknown
+        )
+        if again is not None:
+            return again
+    return wrapper.parse(_parse(text, cls, max_bytes, settings, strict), cls, settings, strict)
 
 
 def _settings(validate: bool, big_ints: BigInts, keep_unknown: bool) -> Settings:
@@ -93,6 +112,9 @@ def from_dict(
     keep_unknown: bool = False,
 ) -> M:
     """Like `from_json`, for JSON that is already parsed, so `max_bytes` has nothing to limit."""
+    message: M | None = transcoder.read_tree(obj, cls, validate, strict, big_ints, keep_unknown)
+    if message is not None:
+        return message
     return wrapper.parse(obj, cls, _settings(validate, big_ints, keep_unknown), strict)
 
 
@@ -111,26 +133,35 @@ def from_binary(
     Its numbers are doubles already, so `big_ints` has nothing to convert. It always keeps unknown
     fields; with `keep_unknown`, one of them may be the content of a part or an event.
     """
-    shape = shape_of_class(cls)
+    shape_of_class(cls)
     if len(data) > max_bytes:
         raise refusal(texts.too_large(max_bytes))
     wire = data if type(data) is bytes else bytes(memoryview(data))
+    limit_binary_values(wire, cls, max_bytes)
+    message = _from_wire(wire, cls)
+    problems = message_problems(message, strict, validate, keep_unknown)
+    if problems and any(problem.code == texts.STRAY_ENTRY.code for problem in problems):
+        message = _from_wire(with_plain_entries(wire, table_of(cls)), cls)
+        problems = message_problems(message, strict, validate, keep_unknown)
+    if problems:
+        raise DecodeError(problems)
+    return message
+
+
+def _from_wire(wire: bytes, cls: type[M]) -> M:
     try:
         message = cls.FromString(wire)
     except BINARY_ERRORS:
-        raise refusal(texts.BINARY_IS_JSON if wire[:1] == b"{" else texts.NOT_BINARY) from None
-    if may_hold_any(shape):
+        raise refusal(texts.not_binary(wire)) from None
+    if may_hold_any(shape := shape_of(cls.DESCRIPTOR)):
         rename_packed(message, shape, for_wire=False)
-    if problems := message_problems(message, strict, validate, keep_unknown):
-        raise DecodeError(problems)
     return message
 
 
 def to_dict(message: protobuf.Message, *, timespec: Timespec = "auto") -> dict[str, Any]:
     """The message's ProtoJSON as plain Python values."""
-    tree: dict[str, Any] = wrapper.to_tree(
-        message, shape_of_class(type(message)), _is_millis(timespec)
-    )
+    text = transcoder.write_json(message, _is_millis(timespec))
+    tree: dict[str, Any] = _to_tree(message, timespec) if text is None else load_json(text)
     return tree
 
 
@@ -141,11 +172,18 @@ def to_json(
 
     `timespec="milliseconds"` truncates timestamps; "auto" keeps their precision.
     """
+    if indent is None and timespec == "auto" and (text := transcoder.write_json(message, False)):
+        return text.decode()  # the usual call, spared three more calls
     return indented(to_json_bytes(message, timespec), indent)
 
 
 def to_json_bytes(message: protobuf.Message, timespec: Timespec = "auto") -> bytes:
-    return dump_json(to_dict(message, timespec=timespec))
+    text = transcoder.write_json(message, timespec != "auto" and _is_millis(timespec))
+    return text or dump_json(_to_tree(message, timespec))
+
+
+def _to_tree(message: protobuf.Message, timespec: Timespec) -> Any:
+    return wrapper.to_tree(message, shape_of_class(type(message)), _is_millis(timespec))
 
 
 def to_tree(message: protobuf.Message, timespec: Timespec = "auto") -> dict[str, Any]:
@@ -203,16 +241,24 @@ def check(
     if cls is None:
         raise TypeError("check needs the class that the JSON is meant to be, such as Task")
     settings = _settings(validate, big_ints, keep_unknown)
-    tree: Any = data
-    if isinstance(data, JsonText):
-        try:
-            tree = _parse(as_utf8(data, max_bytes), cls, max_bytes, settings, True)
-        except DecodeError as error:
-            return error.problems
+    if not isinstance(data, JsonText):
+        if transcoder.read_tree(data, cls, validate, True, big_ints, keep_unknown) is not None:
+            return []
+        return wrapper.find_problems(data, cls, settings, True)
+    try:
+        text = as_utf8(data, max_bytes)
+        read = transcoder.read_json(text, cls, validate, True, big_ints, max_bytes, keep_unknown)
+        if read is not None:
+            return []
+        tree = _parse(text, cls, max_bytes, settings, True)
+    except DecodeError as error:
+        return error.problems
     return wrapper.find_problems(tree, cls, settings, True)
 
 
 def message_problems(
     message: protobuf.Message, warnings: bool, validate: bool = True, keep_unknown: bool = False
 ) -> list[Problem]:
+    if transcoder.is_valid(message, validate, warnings, keep_unknown):
+        return []
     return wrapper.find_message_problems(message, validate, warnings, keep_unknown)

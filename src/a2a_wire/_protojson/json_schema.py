@@ -44,7 +44,7 @@ class Definition(NamedTuple):
 Refer = Callable[[Definition], Schema]
 
 
-def json_schema(cls: type[Message]) -> Schema:
+def json_schema(cls: type[Message]) -> dict[str, Any]:
     """The JSON Schema (draft 2020-12) of a type's canonical form. It allows unknown fields."""
     definitions: dict[str, Schema] = {}
 

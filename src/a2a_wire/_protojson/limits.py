@@ -3,29 +3,38 @@
 A value is an array's item or an object's member; in binary, a field.
 """
 
+from google.protobuf.message import DecodeError as ProtobufError
+from google.protobuf.message import Message
+
+from .._formats.json_text import most_values
 from .._schema import policy
+from .._transcoder.counting import count_values
+from .._transcoder.tables import table_of
 from . import texts
 from .problems import refusal
 
 _PIECE = 2**20
 
 
-def value_limit(max_bytes: int) -> int:
-    return max(policy.LEAST_VALUE_LIMIT, max_bytes // policy.BYTES_PER_VALUE)
-
-
 def limit_json_values(text: bytes, max_bytes: int) -> None:
     if len(text) <= 2 * policy.LEAST_VALUE_LIMIT:  # a value and its comma take two bytes or more
         return
-    limit = value_limit(max_bytes)
+    limit = policy.value_limit(max_bytes)
     # Most large inputs are large strings, and pass the first, rough count.
-    if _count_values(text) > limit and _count_values(_outline(text)) > limit:
+    if most_values(text) > limit and most_values(_outline(text)) > limit:
         raise refusal(texts.too_many_values(limit))
 
 
-def _count_values(text: bytes) -> int:
-    """A value comes after each comma and opening bracket. Any inside a string count too."""
-    return text.count(b",") + text.count(b"[") + text.count(b"{")
+def limit_binary_values(wire: bytes, cls: type[Message], max_bytes: int) -> None:
+    if len(wire) <= policy.LEAST_VALUE_LIMIT:  # a packed number can be one byte
+        return
+    limit = policy.value_limit(max_bytes)
+    try:
+        count = count_values(wire, table_of(cls), limit)
+    except (ValueError, IndexError, ProtobufError):
+        raise refusal(texts.not_binary(wire)) from None
+    if count > limit:
+        raise refusal(texts.too_many_values(limit))
 
 
 def _outline(text: bytes) -> bytes:

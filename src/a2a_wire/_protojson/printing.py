@@ -112,7 +112,8 @@ class Printer:
         others = {field.field_number for field in unknown_fields(message)} - kept.TAGS.keys()
         for number in sorted(others):
             if field := shape.by_number.get(number):
-                self._unknown.error((*where, field.json_name), texts.wrong_wire_type(shape))
+                reason = texts.STRAY_ENTRY if field.map_key else texts.wrong_wire_type(shape)
+                self._unknown.error((*where, field.json_name), reason)
             else:
                 self._unknown.warn(where, texts.unknown_field_number(number, shape))
         return OfNewerKind(tree) if others else tree
@@ -168,6 +169,9 @@ class Printer:
     def _struct(self, struct: Any, where: Steps, depth: int) -> Any:
         if depth > policy.MAX_DATA_DEPTH:
             return self._refuse(where, texts.TOO_DEEP, None)
+        findings = self._unknown or self._unwritable
+        if findings and len(UnknownFieldSet(struct)) and _has_stray_entry(struct):
+            findings.error(where, texts.STRAY_ENTRY)
         fields = struct.fields
         return {key: self._value(fields[key], where, key, depth) for key in sorted(fields)}
 
@@ -193,6 +197,11 @@ class Printer:
         if kind == "list_value":
             return self._list(value.list_value, where, depth + 1)
         return self._refuse(where, texts.NOT_FINITE, None)
+
+
+def _has_stray_entry(struct: Any) -> bool:
+    """`_transcoder/repairing.py` explains these. A Struct's entries are its field 1."""
+    return any(f.field_number == 1 and isinstance(f.data, bytes) for f in unknown_fields(struct))
 
 
 def _tidy(printed: Any) -> Any:

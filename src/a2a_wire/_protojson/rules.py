@@ -8,10 +8,10 @@ import math
 from typing import Any, NamedTuple
 
 from .._formats import times
-from .._schema import kept, policy, type_urls
+from .._schema import policy, type_urls
 from .._schema.shapes import DATA_KINDS, Field, Shape
 from . import scalars, texts
-from .building import Draft, Kept, Packed
+from .building import Draft, Packed
 from .data import BigInts, DataRules
 from .problems import BrokenRule, Findings, Reason, Steps, quote
 
@@ -178,8 +178,7 @@ class Rules:
             data.plain(name, "value", (*where, key)): data.plain(obj[key], "value", (*where, key))
             for name, key in keys.items()
         }
-        number = kept.NEWER_KIND_NUMBER if is_newer_kind else kept.MEMBERS_NUMBER
-        self._draft.set_aside.append((where, None, Kept(number, members)))
+        self._draft.set_aside.append((where, None, (members, is_newer_kind)))
 
     def _missing(self, field: Field, key: str | None, unknown: list[str], where: Steps) -> None:
         is_invalid = field.must_be_set or (field.may_be_missing and bool(unknown))

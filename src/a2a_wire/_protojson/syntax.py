@@ -14,6 +14,7 @@ import msgspec.json
 from .._formats.json_text import dump_json as dump_json
 from .._formats.json_text import load_json
 from .._schema.policy import MAX_BYTES as MAX_BYTES
+from .._transcoder.entry import split_object as split_object
 from . import texts
 from .data import is_ordinary, is_unicode
 from .limits import limit_json_values
@@ -28,10 +29,6 @@ _OTHER_FORMATS = {
     ("```",): texts.JSON_IS_FENCED,
     ("data:", "event:"): texts.JSON_IS_SSE,
 }
-
-
-def split_object(data: bytes) -> dict[str, bytes] | None:
-    return None
 
 
 def print_json(tree: Any, indent: int | None) -> str:

@@ -12,10 +12,6 @@ from .problems import Reason, quote
 
 # The input as a whole
 
-NOT_BINARY = Reason(
-    "not_binary", "not protobuf's binary form of this type, or cut short, or nested too deep"
-)
-BINARY_IS_JSON = NOT_BINARY._replace(message=f"{NOT_BINARY.message}; it looks like JSON")
 EMPTY_INPUT = Reason("empty_input", "the input is empty")
 JSON_IS_BINARY = Reason("binary_not_json", "this looks like binary, not JSON", "use from_binary")
 JSON_IS_MARKUP = Reason("markup_not_json", "this is HTML or XML, not JSON")
@@ -42,6 +38,11 @@ def too_large(max_bytes: int) -> Reason:
 def too_many_values(limit: int) -> Reason:
     text = f"the input is over the limit of {limit} values"
     return Reason("too_many_values", text, _RAISE_MAX_BYTES)
+
+
+def not_binary(data: bytes) -> Reason:
+    text = "not protobuf's binary form of this type, or cut short, or nested too deep"
+    return Reason("not_binary", text + "; it looks like JSON" * data.startswith(b"{"))
 
 
 def not_unicode(error: UnicodeDecodeError) -> Reason:
@@ -84,6 +85,7 @@ UNKNOWN_TYPE = Reason(
     "an Any needs an @type such as type.googleapis.com/lf.a2a.v1.Part, which names a known message",
     "import the module that defines the message",
 )
+STRAY_ENTRY = Reason("bad_map_entry", "an entry is not just a key and a value of the right types")
 BAD_KEPT = Reason("bad_kept_json", "what is kept of unknown fields is not a JSON object in limits")
 
 _JSON_TYPES = (

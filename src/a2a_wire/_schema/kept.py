@@ -15,7 +15,9 @@ import math
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from .._formats.json_text import load_json
+from google.protobuf.wrappers_pb2 import BytesValue
+
+from .._formats.json_text import dump_json, load_json
 from . import policy
 from .shapes import Field, Shape
 
@@ -23,6 +25,21 @@ MEMBERS_NUMBER = 2**29 - 1
 NEWER_KIND_NUMBER = MEMBERS_NUMBER - 1
 # Each number as the tag of a field with a length: a varint of `number << 3 | 2`.
 TAGS = {MEMBERS_NUMBER: b"\xfa\xff\xff\xff\x0f", NEWER_KIND_NUMBER: b"\xf2\xff\xff\xff\x0f"}
+
+
+def as_field(members: dict[str, Any], is_newer_kind: bool) -> bytes:
+    """The binary field that keeps these members."""
+    # A BytesValue is one tag byte, a length and the bytes. Only the tag has to be exchanged.
+    delimited = BytesValue(value=dump_json(members)).SerializeToString()[1:]
+    return TAGS[NEWER_KIND_NUMBER if is_newer_kind else MEMBERS_NUMBER] + delimited
+
+
+def load(text: bytes) -> dict[str, Any]:
+    """Raises `ValueError` for anything but a JSON object whose members are within the limits."""
+    obj = load_json(text)
+    if not isinstance(obj, dict) or not _is_within_limits(obj.values(), 0):
+        raise ValueError
+    return obj
 
 
 def members_to_write(
@@ -35,9 +52,7 @@ def members_to_write(
     set_oneofs = {field.oneof for field in set_fields if field.oneof}
     members: dict[str, Any] = {}
     for number, text in stored:
-        obj = load_json(text)
-        if not isinstance(obj, dict) or not _is_within_limits(obj.values(), 0):
-            raise ValueError
+        obj = load(text)
         if number == MEMBERS_NUMBER or shape.needed_oneof not in set_oneofs:
             members |= obj
 

@@ -131,6 +131,10 @@ V03_KEYS: Mapping[str, Mapping[str, V03Key]] = {
 }
 
 
+def value_limit(max_bytes: int) -> int:
+    return max(LEAST_VALUE_LIMIT, int(min(max_bytes, 2**60)) // BYTES_PER_VALUE)
+
+
 def is_v03_proto_dialect(key: str, value: Any) -> bool:
     """Whether a v0.3 key is spelt as over REST and gRPC, rather than as over JSON-RPC."""
     return key == "content" or (

@@ -191,7 +191,7 @@ class Shape:
     def would_lose(self, key: str, obj: dict[Any, Any]) -> bool:
         """Whether ignoring one of `v03_keys` would lose something that no v1.0 field repeats."""
         rule, value = self.v03_keys[key], obj[key]
-        if value is rule.harmless or value in (None, "", [], {}):
+        if value is rule.harmless or value in (None, "", [], (), {}):
             return False
         counterparts = rule.counterparts or [field.name for field in self.fields]
         return not any(self._carries(obj, path) for path in counterparts)

@@ -1,0 +1,54 @@
+"""Compiles the transcoder with mypyc. With no C compiler, the package is installed uncompiled."""
+
+import os
+import sys
+from pathlib import Path
+
+from mypyc.build import mypycify
+from setuptools import setup
+from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
+from setuptools.errors import BaseError, CCompilerError
+
+PACKAGE = Path("src/a2a_wire")
+COMPILED = [*sorted(PACKAGE.glob("_transcoder/[!_]*.py")), PACKAGE / "_formats/times.py"]
+# Only the compiled modules are analysed. `make lint` checks the types of the whole package.
+MYPY_FLAGS = ["--config-file=", "--follow-imports=skip", "--ignore-missing-imports"]
+
+
+class BuildAllOrNothing(build_ext):
+    """The compiled modules share one library, so some of them without the rest would not import."""
+
+    def run(self) -> None:
+        try:
+            super().run()
+        except (BaseError, CCompilerError, OSError) as error:
+            if os.environ.get("CIBUILDWHEEL"):  # a published wheel must be the fast one
+                raise
+            print(f"warning: a2a-wire is installed uncompiled: {error}", file=sys.stderr)
+            for extension in self.extensions:
+                for folder in (self.build_lib, PACKAGE.parent):
+                    Path(folder, self.get_ext_filename(extension.name)).unlink(missing_ok=True)
+            self.extensions = []
+
+
+class BuildWithSchema(build_py):
+    """The generator compiles users' schemas against ours, so the wheel carries it."""
+
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:
+            self.copy_file("proto/a2a.proto", f"{self.build_lib}/a2a_wire/_generator/a2a.proto")
+
+
+extensions = mypycify(
+    [*MYPY_FLAGS, *map(str, COMPILED)], group_name="a2a_wire._transcoder.compiled", debug_level="0"
+)
+if sys.platform != "win32":
+    for extension in extensions:
+        # Without this, no function may be inlined into another, since a library could replace it.
+        extension.extra_compile_args = [*extension.extra_compile_args, "-fvisibility=hidden"]
+
+setup(
+    ext_modules=extensions, cmdclass={"build_ext": BuildAllOrNothing, "build_py": BuildWithSchema}
+)

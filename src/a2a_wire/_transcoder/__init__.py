@@ -1,0 +1,17 @@
+"""JSON text to and from protobuf's binary form, in one pass, compiled by mypyc.
+
+Protobuf builds or flattens a whole message in one call to its own compiled code, so going through
+its binary form is far cheaper than touching the message field by field.
+
+The transcoder takes only input that has no errors. At anything else it gives up, by raising any
+exception, and the wrapper says why. It knows no A2A message: its rules are in `tables`.
+
+    entry                                          what the codec calls
+    reader, scalar_reader, data_reader, scanner    JSON to binary; each extends the next
+    writer, data_writer                            binary to JSON; likewise
+    counting, repairing                            passes over binary input
+    tables, wire, words, digits, stack             what they share
+
+The code is ordinary Python, and also runs uncompiled. `i64` and `u64` are machine integers once
+compiled, and every index is still checked.
+"""

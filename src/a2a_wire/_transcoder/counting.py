@@ -1,0 +1,84 @@
+"""How many values binary input holds, found before protobuf spends memory on them.
+
+A value is what JSON would count: a field, an item of a list, or an entry of a map. The fields that
+are only packaging, such as an entry's key and value or a Value's one field, are free.
+
+Unlike the rest of the transcoder, this also serves where nothing is compiled. It takes any order
+of fields, and raises `ValueError` or `IndexError` for bytes that protobuf would refuse too.
+"""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from .._formats.json_text import most_values
+from .._schema import kept, type_urls
+from . import tables, wire
+from .tables import Column, Table
+
+_MAX_DEPTH: Final = 200  # protobuf stops at 100 levels, but starts again inside an Any
+_NOT_LAST_BYTES: Final = bytes(range(0x80, 0x100))  # of a varint
+
+
+def count_values(data: bytes, table: Table, limit: i64) -> i64:
+    """The number of values, or any number over `limit`."""
+    return _count(data, 0, len(data), table, None, limit, 0)
+
+
+def _count(
+    data: bytes, at: i64, end: i64, table: Table, entry_of: Column | None, limit: i64, depth: i64
+) -> i64:
+    """Count a message of `table`, or else an entry of its map `entry_of`."""
+    if depth == _MAX_DEPTH or end > len(data):
+        raise ValueError
+    if table.kind == tables.ANY and entry_of is None:
+        return _count_packed(data[at:end], table, limit, depth)
+    count: i64 = 0
+    free = 2 if entry_of is not None else _packaging(table.kind)
+    while at < end and count <= limit:
+        tag, start = wire.read_size(data, at)
+        at = wire.skip_value(data, start, tag)
+        if free > 0:
+            free -= 1
+        else:
+            count += 1
+        if tag & wire.WIRE_TYPE == wire.GROUP_START:
+            count += (at - start) // 2  # as many fields as it can hold
+        if tag & wire.WIRE_TYPE != wire.DELIMITED:
+            continue
+        start = wire.read_span(data, start)[0]
+        if start == at:
+            continue
+        if entry_of is not None:
+            if tag == entry_of.value_tag and entry_of.table is not None:
+                count += _count(data, start, at, entry_of.table, None, limit - count, depth + 1)
+            continue
+        field = table.by_number.get(tag >> 3)
+        if field is None:
+            if tag >> 3 in kept.TAGS:
+                count += most_values(data[start:at])
+        elif field.map_key is not None:
+            count += _count(data, start, at, table, field, limit - count, depth + 1)
+        elif field.table is not None:
+            count += _count(data, start, at, field.table, None, limit - count, depth + 1)
+        elif field.wire_type == wire.VARINT and not field.is_single:
+            count += len(data[start:at].translate(None, _NOT_LAST_BYTES))
+        elif field.wire_type != wire.DELIMITED and not field.is_single:
+            count += (at - start) // (4 if field.wire_type == wire.FIXED32 else 8)
+    return count
+
+
+def _packaging(kind: i64) -> int:
+    if kind == tables.TIMESTAMP or kind == tables.DURATION:
+        return 2
+    return 1 if kind == tables.VALUE or kind == tables.WRAPPER else 0
+
+
+def _count_packed(data: bytes, table: Table, limit: i64, depth: i64) -> i64:
+    packed = table.parse(data)
+    try:
+        inner = tables.table_of(type_urls.resolve(packed.type_url, table.shape)[1].cls)
+    except KeyError:
+        return 1  # nothing will open it
+    content: bytes = packed.value
+    return 1 + _count(content, 0, len(content), inner, None, limit, depth + 1)

@@ -1,0 +1,178 @@
+"""Strings, Struct, ListValue and Value, from the binary form to JSON text.
+
+`data_reader.py` shows the layout. The input is what protobuf has just serialized, so it is well
+formed: known fields come first, in the order of their numbers, and unknown ones last.
+
+Every member and item is followed by a comma, and `close` turns the last one into the bracket.
+
+A map's entries come in no order. For each, the first seven bytes of its key as one number, and its
+position, go on the stack, where insertion keeps them sorted. UTF-8 sorts like the characters.
+"""
+
+import math
+from typing import Final
+
+from librt.strings import BytesWriter, read_f64_le, write_u64_le
+from mypy_extensions import i64, u8
+
+from .._formats.json_text import dump_json
+from .._schema import policy
+from . import wire
+from .digits import write_double
+from .stack import WithStack
+from .words import WORD, plain_bytes, sort_key, word_at
+
+_MAX_DEPTH: Final[i64] = policy.MAX_DATA_DEPTH
+_FEW_ENTRIES: Final = 48  # more are sorted by the library, since insertion is quadratic
+_ESCAPES: Final = [dump_json(chr(code))[1:-1] for code in range(128)]
+
+
+class DataWriter(WithStack):
+    def __init__(self, data: bytes, is_checking: bool) -> None:
+        WithStack.__init__(self)
+        self.data = data
+        self.out = BytesWriter()
+        # To validate a message, its JSON is read again. Content that no rule looks at is left out.
+        self.is_checking = is_checking
+
+    def close(self, bracket: u8) -> None:
+        out = self.out
+        last = len(out) - 1
+        if out[last] == ord(","):
+            out[last] = bracket
+        else:
+            out.append(bracket)
+
+    def string(self, at: i64, stop: i64) -> None:
+        data = self.data
+        out = self.out
+        out.append(ord('"'))
+        while at < stop:
+            word = word_at(data, at)
+            write_u64_le(out, word)
+            count = plain_bytes(word)
+            if at + count >= stop:
+                out.truncate(len(out) - WORD + stop - at)
+                break
+            if count < WORD:
+                out.truncate(len(out) - WORD + count)
+                out.write(_ESCAPES[data[at + count]])
+                at += count + 1
+            else:
+                at += WORD
+        out.append(ord('"'))
+
+    def struct(self, at: i64, end: i64, depth: i64) -> None:
+        if depth == _MAX_DEPTH:
+            raise ValueError
+        data = self.data
+        out = self.out
+        base = self.top
+        self.sort_entries(at, end, wire.ITEM_TAG)
+        out.append(ord("{"))
+        for slot in range(base, self.top, 2):
+            start, stop = wire.read_span(data, self.stack[slot + 1])
+            self.string(start, stop)
+            out.append(ord(":"))
+            start, stop = wire.read_span(data, stop + 1)
+            self.value(start, stop, depth + 1)
+            out.append(ord(","))
+        self.top = base
+        self.close(ord("}"))
+
+    def items(self, at: i64, end: i64, depth: i64) -> None:
+        if depth == _MAX_DEPTH:
+            raise ValueError
+        data = self.data
+        out = self.out
+        out.append(ord("["))
+        while at < end and data[at] == wire.ITEM_TAG:
+            start, at = wire.read_span(data, at + 1)
+            self.value(start, at, depth + 1)
+            out.append(ord(","))
+        self.close(ord("]"))
+
+    def value(self, at: i64, end: i64, depth: i64) -> None:
+        data = self.data
+        tag: i64 = data[at] if at < end else wire.NULL_TAG
+        if tag == wire.STRING_TAG:
+            start, stop = wire.read_span(data, at + 1)
+            self.string(start, start if self.is_checking else stop)
+        elif tag == wire.NUMBER_TAG:
+            number = read_f64_le(data, at + 1)
+            if math.isnan(number) or math.isinf(number):
+                raise ValueError
+            write_double(self.out, 0.0 if self.is_checking else number)
+        elif tag == wire.STRUCT_TAG:
+            start, stop = wire.read_span(data, at + 1)
+            self.struct(start, stop, depth)
+        elif tag == wire.LIST_TAG:
+            start, stop = wire.read_span(data, at + 1)
+            self.items(start, stop, depth)
+        elif tag == wire.BOOL_TAG:
+            self.out.write(b"true" if data[at + 1] else b"false")
+        else:
+            self.out.write(b"null")
+
+    def sort_entries(self, at: i64, end: i64, entry_tag: i64) -> i64:
+        """Push the run of string-keyed entries that starts at `at`, and return where it ends.
+
+        Each takes two places on the stack. The second says where its key's length is.
+        """
+        data = self.data
+        base = self.top
+        while at < end:
+            tag, after_tag = wire.read_size(data, at)
+            if tag != entry_tag:
+                break
+            entry, at = wire.read_span(data, after_tag)
+            start, stop = wire.read_span(data, entry + 1)
+            self.require_only_value(stop, at)
+            if data[entry] != wire.KEY_TAG:
+                raise ValueError
+            self.push(sort_key(data, start, stop))
+            self.push(entry + 1)
+        if self.top - base > 2 * _FEW_ENTRIES:
+            self._sort_many(base)
+        else:
+            self._sort_few(base)
+        return at
+
+    def require_only_value(self, at: i64, end: i64) -> None:
+        """Protobuf files an entry that has other fields under the unknown ones, with its tag."""
+        tag: i64 = self.data[at]
+        if tag >> 3 != 2 or wire.skip_value(self.data, at + 1, tag) != end:
+            raise ValueError
+
+    def _key_at(self, at: i64) -> bytes:
+        start, stop = wire.read_span(self.data, at)
+        return self.data[start:stop]
+
+    def _sort_few(self, base: i64) -> None:
+        stack = self.stack
+        for new in range(base + 2, self.top, 2):
+            prefix = stack[new]
+            position = stack[new + 1]
+            slot = new
+            while slot > base and (
+                stack[slot - 2] > prefix
+                or (
+                    stack[slot - 2] == prefix
+                    and self._key_at(stack[slot - 1]) > self._key_at(position)
+                )
+            ):
+                stack[slot] = stack[slot - 2]
+                stack[slot + 1] = stack[slot - 1]
+                slot -= 2
+            stack[slot] = prefix
+            stack[slot + 1] = position
+
+    def _sort_many(self, base: i64) -> None:
+        stack = self.stack
+        positions: dict[bytes, int] = {}
+        for slot in range(base + 1, self.top, 2):
+            positions[self._key_at(stack[slot])] = stack[slot]
+        slot = base + 1
+        for key in sorted(positions):
+            stack[slot] = positions[key]
+            slot += 2

@@ -1,0 +1,323 @@
+"""A message's binary form to its JSON text.
+
+The writer goes through the table's fields in the schema's order, and writes each whose tag comes
+next in the input. Where the schema's order is not that of the numbers, it searches for each field.
+What is left at the end are unknown fields, among which may be kept JSON.
+"""
+
+import math
+from typing import Any, Final, final
+
+import pybase64
+from librt.strings import (
+    BytesWriter,
+    read_f32_le,
+    read_f64_le,
+    read_i32_le,
+    read_i64_le,
+    read_u32_le,
+    read_u64_le,
+)
+from mypy_extensions import i64, u64
+
+from .._formats import field_masks, times
+from .._formats.json_text import dump_json
+from .._schema import kept, policy, type_urls
+from . import tables, wire
+from .data_writer import DataWriter
+from .digits import shortest_float32, write_digits, write_double, write_integer
+from .tables import Column, Table
+
+_MAX_DEPTH: Final[i64] = policy.MAX_MESSAGE_DEPTH
+_NO_TAG: Final = 0
+_ZEROS: Final = bytes(8)  # the default of every scalar type, as binary
+
+
+@final
+class Writer(DataWriter):
+    def __init__(self, data: bytes, millis: bool, is_checking: bool, strict: bool) -> None:
+        DataWriter.__init__(self, data, is_checking)
+        self.millis = millis
+        self.strict = strict
+        self.depth: i64 = 0
+        self.found_kept = False
+
+    def write(self, table: Table) -> bytes:
+        self._content(table, 0, len(self.data))
+        return self.out.getvalue()
+
+    def _content(self, table: Table, at: i64, end: i64) -> None:
+        """Write a message of any kind."""
+        kind = table.kind
+        if kind == tables.MESSAGE:
+            self.out.append(ord("{"))
+            self._members(table, at, end, False)
+            self.close(ord("}"))
+        elif kind == tables.STRUCT:
+            self.struct(at, end, 0)
+        elif kind == tables.VALUE:
+            self.value(at, end, 0)
+        elif kind == tables.LIST:
+            self.items(at, end, 0)
+        elif kind == tables.TIMESTAMP or kind == tables.DURATION:
+            self._time(kind, at, end)
+        elif kind == tables.WRAPPER:
+            self._wrapped(table.fields[0], at, end)
+        elif kind == tables.MASK:
+            self.out.write(dump_json(field_masks.write(table.parse(self.data[at:end]).paths)))
+        elif kind == tables.ANY:
+            self._any(table, table.parse(self.data[at:end]))
+        else:
+            raise ValueError
+
+    def _tag_at(self, at: i64, end: i64) -> tuple[i64, i64]:
+        if at < end:
+            return wire.read_size(self.data, at)
+        return _NO_TAG, at
+
+    def _members(self, table: Table, start: i64, end: i64, is_in_any: bool) -> None:
+        if self.depth == _MAX_DEPTH:
+            raise ValueError
+        self.depth += 1
+        out = self.out
+        at = known_end = start
+        tag, value_at = self._tag_at(at, end)
+        for field in table.fields:
+            if not table.is_in_number_order:
+                at = self._seek(field, start, end)
+                tag, value_at = self._tag_at(at, end)
+            if tag == field.tag or (tag == field.delimited_tag and not field.is_single):
+                out.write(field.label)
+                if field.is_single:
+                    at = self._element(field, value_at)
+                elif field.map_key is None:
+                    at = self._list(field, at, end)
+                else:
+                    at = self._map(field, field.map_key, at, end)
+                out.append(ord(","))
+                known_end = max(known_end, at)
+                if at == end and not table.needs_arranging:
+                    break
+                tag, value_at = self._tag_at(at, end)
+            elif field.always_written:
+                out.write(field.label + dump_json(field.source.empty_json()) + b",")
+        self.depth -= 1
+        if known_end < end:
+            self._unknown_fields(table, start, known_end, end, is_in_any)
+
+    def _seek(self, field: Column, at: i64, end: i64) -> i64:
+        while at < end:
+            tag, value_at = wire.read_size(self.data, at)
+            if tag >> 3 == field.tag >> 3:
+                break
+            at = wire.skip_value(self.data, value_at, tag)
+        return at
+
+    def _unknown_fields(
+        self, table: Table, at: i64, known_end: i64, end: i64, is_in_any: bool
+    ) -> None:
+        stored: list[tuple[int, bytes]] = []
+        set_fields = set()
+        while at < end:
+            is_known = at < known_end
+            tag, value_at = wire.read_size(self.data, at)
+            at = wire.skip_value(self.data, value_at, tag)
+            number: int = tag >> 3
+            if is_known:
+                set_fields.add(table.by_number[number].source)
+            elif number in kept.TAGS:
+                if tag & wire.WIRE_TYPE == wire.DELIMITED:
+                    stored.append((number, self.data[wire.read_span(self.data, value_at)[0] : at]))
+            elif self.is_checking and (self.strict or number in table.by_number):
+                raise ValueError
+        members = kept.members_to_write(table.shape, stored, set_fields) if stored else {}
+        for key in members:
+            source = table.shape.by_key.get(key)
+            needs_wrapper = source is not None and (source.always_written or not source.is_single)
+            if needs_wrapper or (is_in_any and key == "@type"):
+                raise ValueError
+        if members:
+            self.found_kept = True
+            self.out.write(dump_json(members)[1:-1] + b",")
+
+    def _list(self, field: Column, at: i64, end: i64) -> i64:
+        out = self.out
+        out.append(ord("["))
+        while True:
+            tag, value_at = self._tag_at(at, end)
+            if tag == field.tag:
+                at = self._element(field, value_at)
+                out.append(ord(","))
+            elif tag == field.delimited_tag:  # numbers, packed into one field
+                value_at, at = wire.read_span(self.data, value_at)
+                while value_at < at:
+                    value_at = self._element(field, value_at)
+                    out.append(ord(","))
+            else:
+                self.close(ord("]"))
+                return at
+
+    def _map(self, field: Column, key_field: Column, at: i64, end: i64) -> i64:
+        if key_field.kind != tables.STRING:
+            return self._map_by_number(field, key_field, at, end)
+        out = self.out
+        base = self.top
+        at = self.sort_entries(at, end, field.tag)
+        out.append(ord("{"))
+        for slot in range(base, self.top, 2):
+            key_end = self._element(key_field, self.stack[slot + 1])
+            out.append(ord(":"))
+            self._entry_value(field, key_end)
+        self.top = base
+        self.close(ord("}"))
+        return at
+
+    def _map_by_number(self, field: Column, key_field: Column, at: i64, end: i64) -> i64:
+        """Integer and boolean keys are strings in JSON, and are sorted as strings."""
+        out = self.out
+        values: dict[bytes, int] = {}
+        while True:
+            tag, after_tag = self._tag_at(at, end)
+            if tag != field.tag:
+                break
+            entry, at = wire.read_span(self.data, after_tag)
+            if self.data[entry] != key_field.tag:
+                raise ValueError
+            self.out = BytesWriter()
+            key_end = self._element(key_field, entry + 1)
+            self.require_only_value(key_end, at)
+            values[self.out.getvalue().strip(b'"')] = key_end
+        self.out = out
+        out.append(ord("{"))
+        for key in sorted(values):
+            out.write(b'"' + key + b'":')
+            self._entry_value(field, values[key])
+        self.close(ord("}"))
+        return at
+
+    def _entry_value(self, field: Column, at: i64) -> None:
+        if self.data[at] != field.value_tag:
+            raise ValueError
+        self._element(field, at + 1)
+        self.out.append(ord(","))
+
+    def _element(self, field: Column, at: i64) -> i64:
+        """Write the value that follows a tag, and return where it ends."""
+        if field.wire_type != wire.DELIMITED:
+            return self._number(field, at)
+        start, stop = wire.read_span(self.data, at)
+        table = field.table
+        if table is not None:
+            self._content(table, start, stop)
+        elif field.kind == tables.STRING:
+            self.string(start, stop)
+        else:
+            shown = min(stop, start + 1) if self.is_checking else stop
+            self.out.append(ord('"'))
+            self.out.write(pybase64.b64encode(memoryview(self.data)[start:shown]))
+            self.out.append(ord('"'))
+        return stop
+
+    def _number(self, field: Column, at: i64) -> i64:
+        if field.kind == tables.FLOAT:
+            return self._float(field, at)
+        if field.kind == tables.INT:
+            return self._integer(field, at)
+        bits, at = wire.read_varint(self.data, at)
+        if field.kind == tables.BOOL:
+            self.out.write(b"true" if bits else b"false")
+        elif field.takes_null:
+            self.out.write(b"null")
+        else:
+            name = field.enum_texts.get(wire.signed(bits))
+            if name is None:
+                write_integer(self.out, wire.signed(bits))
+            else:
+                self.out.write(name)
+        return at
+
+    def _integer(self, field: Column, at: i64) -> i64:
+        data = self.data
+        out = self.out
+        if field.is_quoted:
+            out.append(ord('"'))
+        is_signed = field.low < 0
+        if field.wire_type == wire.FIXED32:
+            if is_signed:
+                write_integer(out, i64(read_i32_le(data, at)))
+            else:
+                write_digits(out, u64(read_u32_le(data, at)), 1)
+            at += 4
+        elif field.wire_type == wire.FIXED64:
+            if is_signed:
+                write_integer(out, read_i64_le(data, at))
+            else:
+                write_digits(out, read_u64_le(data, at), 1)
+            at += 8
+        else:
+            bits, at = wire.read_varint(data, at)
+            if field.is_zigzag:
+                write_integer(out, -i64(bits >> 1) - 1 if bits & 1 else i64(bits >> 1))
+            elif is_signed:
+                write_integer(out, wire.signed(bits))
+            else:
+                write_digits(out, bits, 1)
+        if field.is_quoted:
+            out.append(ord('"'))
+        return at
+
+    def _float(self, field: Column, at: i64) -> i64:
+        is_double = field.wire_type == wire.FIXED64
+        number = read_f64_le(self.data, at) if is_double else read_f32_le(self.data, at)
+        if math.isnan(number):
+            self.out.write(b'"NaN"')
+        elif math.isinf(number):
+            self.out.write(b'"Infinity"' if number > 0 else b'"-Infinity"')
+        else:
+            write_double(self.out, number if is_double else shortest_float32(number))
+        return at + 8 if is_double else at + 4
+
+    def _time(self, kind: i64, at: i64, end: i64) -> None:
+        data = self.data
+        seconds: u64 = 0
+        nanos: u64 = 0
+        if at < end and data[at] == wire.SECONDS_TAG:
+            seconds, at = wire.read_varint(data, at + 1)
+        if at < end and data[at] == wire.NANOS_TAG:
+            nanos, at = wire.read_varint(data, at + 1)
+        self.out.append(ord('"'))
+        if kind == tables.TIMESTAMP:
+            times.write_timestamp(self.out, wire.signed(seconds), wire.signed(nanos), self.millis)
+        else:
+            times.write_duration(self.out, wire.signed(seconds), wire.signed(nanos))
+        self.out.append(ord('"'))
+
+    def _wrapped(self, field: Column, at: i64, end: i64) -> None:
+        data = self.data
+        if at < end and data[at] == field.tag:
+            self._element(field, at + 1)
+        else:
+            self.data = _ZEROS
+            self._element(field, 0)
+            self.data = data
+
+    def _any(self, table: Table, packed: Any) -> None:
+        if not (packed.type_url or packed.value):
+            self.out.write(b"{}")
+            return
+        inner = tables.table_of(type_urls.resolve(packed.type_url, table.shape)[1].cls)
+        self.out.write(b'{"@type":' + dump_json(type_urls.on_the_wire(packed.type_url)) + b",")
+        outer = self.data
+        # Anyone may have written these bytes, so protobuf first puts them into its own order.
+        self.data = inner.parse(packed.value).SerializeToString()
+        if inner.kind == tables.MESSAGE:
+            self._members(inner, 0, len(self.data), True)
+        elif self.depth == _MAX_DEPTH:
+            raise ValueError
+        else:
+            self.depth += 1
+            self.out.write(b'"value":')
+            self._content(inner, 0, len(self.data))
+            self.depth -= 1
+        self.data = outer
+        self.close(ord("}"))

@@ -1,0 +1,73 @@
+"""The limit on the number of values."""
+
+import pytest
+
+from a2a_wire import Message, Part, check, from_binary, from_json
+from a2a_wire._protojson.codec import COMPILED
+from a2a_wire._protojson.limits import limit_json_values
+from a2a_wire._schema.policy import MAX_BYTES, value_limit
+from a2a_wire._transcoder.counting import count_values
+from a2a_wire._transcoder.entry import SWITCH
+from a2a_wire._transcoder.tables import table_of
+from support.every_type import Every
+from support.samples import problems_of
+
+LIMIT = 4 * 2**20
+only_compiled = pytest.mark.skipif(not (COMPILED and SWITCH.is_on), reason="slow in Python")
+
+
+def zeros(count):
+    return b'{"data":[' + b"0," * (count - 1) + b"0]}"
+
+
+def test_the_limit_grows_with_max_bytes_and_never_shrinks():
+    assert [value_limit(size) for size in (100, MAX_BYTES, 2 * MAX_BYTES)] == [
+        LIMIT,
+        LIMIT,
+        2 * LIMIT,
+    ]
+
+
+@only_compiled
+def test_json_is_read_up_to_the_limit_and_so_is_its_binary():
+    part = from_json(zeros(LIMIT - 1), Part)
+    assert len(from_binary(part.SerializeToString(), Part).data.list_value) == LIMIT - 1
+    assert [problem.code for problem in check(zeros(LIMIT), Part)] == ["too_many_values"]
+    assert from_json(zeros(LIMIT), Part, max_bytes=2 * MAX_BYTES).HasField("data")
+
+
+def test_values_are_counted_exactly_and_not_inside_strings():
+    item = b'"\\\\", "\\",[{", { }, [\n],'  # four values
+    text = b"[" + item * (LIMIT // 4 - 1) + b'[["a"]], 0'
+    limit_json_values(text + b"]", MAX_BYTES)
+    assert "raise max_bytes" in problems_of(limit_json_values, text + b",0]", MAX_BYTES)[""]
+
+
+@only_compiled
+def test_empty_parts_in_binary_are_refused_before_they_are_built():
+    assert "values" in problems_of(from_binary, b"\x2a\x00" * (LIMIT + 1), Message)[""]
+
+
+def test_large_binary_that_is_malformed():
+    assert "binary form" in problems_of(from_binary, b"\xff" * (LIMIT + 1), Message)[""]
+
+
+def test_binary_hides_no_values():
+    def counted(wire):
+        return count_values(wire, table_of(Every), 10**6)
+
+    packed = Every()
+    packed.one_any.Pack(Message(parts=[Part()] * 1000))
+    kept = from_json(b'{"a":' + zeros(1000) + b"}", Every, keep_unknown=True)
+    in_map = Every()
+    in_map.map_of_listvalue["a"].extend([1] * 1000)
+    for message in (
+        packed,
+        kept,
+        in_map,
+        Every(many_sint64=[2**40] * 1000),
+        Every(many_float=[1] * 1000),
+        Every(many_timestamp=[{"seconds": 1, "nanos": 1}] * 1000),
+    ):
+        assert 1000 <= counted(message.SerializeToString()) < 1010
+    assert counted(b"\x7b" + b"\x08\x00" * 1000 + b"\x7c") >= 1000

@@ -1,0 +1,135 @@
+"""The rules hold for any proto3 message, and inside the well-known types."""
+
+import random
+
+import jsonschema
+import pytest
+from a2a.types import a2a_pb2 as official
+from google.protobuf.duration_pb2 import Duration
+from google.protobuf.field_mask_pb2 import FieldMask
+
+from a2a_wire import (
+    EncodeError,
+    Part,
+    check,
+    from_binary,
+    from_dict,
+    json_schema,
+    to_binary,
+    to_dict,
+)
+from support.every_type import Every, Order
+from support.generators import random_message
+from support.samples import problems_of
+
+pytestmark = pytest.mark.usefixtures("both_paths")
+
+PART_URL = "type.googleapis.com/lf.a2a.v1.Part"
+OLD_PART_URL = "type.googleapis.com/a2a_wire.lf.a2a.v1.Part"
+DURATION_URL = "type.googleapis.com/google.protobuf.Duration"
+SCHEMA = jsonschema.Draft202012Validator(json_schema(Every))
+
+
+@pytest.mark.parametrize(
+    ("tree", "path"),
+    [
+        *[
+            ({"oneDuration": text}, "oneDuration")
+            for text in [
+                "1_0s",
+                " 1s",
+                "+1s",
+                "1",
+                "1.s",
+                "1e1s",
+                "1.0000000001s",
+                "1" * 13 + "s",
+                1,
+            ]
+        ],
+        *[({"oneFieldmask": text}, "oneFieldmask") for text in ["a_b", "a,,b", "a, b", "a.", []]],
+        ({"oneInt32value": "1_0"}, "oneInt32value"),
+        ({"oneBytesvalue": 5}, "oneBytesvalue"),
+        ({"manyBoolvalue": [None]}, "manyBoolvalue[0]"),
+        ({"oneAny": {"text": "a"}}, "oneAny"),
+        ({"oneAny": []}, "oneAny"),
+    ],
+)
+def test_the_rules_and_the_schema_refuse(tree, path):
+    assert problems_of(from_dict, tree, Every).keys() == {path}
+    assert not SCHEMA.is_valid(tree)
+
+
+@pytest.mark.parametrize(
+    ("tree", "path"),
+    [
+        ({"oneAny": {"@type": PART_URL, "raw": "!!!!"}}, "oneAny.raw"),
+        ({"oneAny": {"data": 2**53 + 1, "@type": PART_URL}}, "oneAny.data"),
+        ({"oneAny": {"@type": PART_URL}}, "oneAny"),
+        ({"oneAny": {"@type": DURATION_URL, "value": "1_0s"}}, "oneAny.value"),
+        ({"oneAny": {"@type": DURATION_URL, "seconds": 1}}, "oneAny"),
+        ({"oneAny": {"@type": "type.googleapis.com/no.Such"}}, "oneAny"),
+        ({"oneDuration": "315576000001s"}, "oneDuration"),
+        ({"oneFloat": 1e39}, "oneFloat"),
+        ({"oneInt64": 1e18}, "oneInt64"),
+        ({"oneUint32": -1}, "oneUint32"),
+        ({"mapByInt32": {"01": ""}}, "mapByInt32.01"),
+        ({"mapByBool": {"True": 1}}, "mapByBool.True"),
+        ({"choiceString": "", "choiceInt64": 0}, ""),
+        ({"oneOrder": {"sku": "a", "count": 1, "price": 0, "m": 1}}, "oneOrder.price"),
+    ],
+)
+def test_the_rules_refuse(tree, path):
+    assert problems_of(from_dict, tree, Every).keys() == {path}
+
+
+def test_what_is_written_fits_the_schema():
+    rng = random.Random(0)
+    for _ in range(10):
+        SCHEMA.validate(to_dict(random_message(rng, Every)))
+
+
+def test_a_users_oneof_may_be_unset_and_required_fields_are_checked():
+    assert check(Every()) == check({}, Every) == []
+    assert [problem.path for problem in check(Order(sku="a"))] == ["count", "price", "m"]
+
+
+@pytest.mark.parametrize("url", [PART_URL, OLD_PART_URL])
+def test_an_any_has_the_protocols_name_on_the_wire_and_unpacks(url):
+    nested = {
+        "@type": "type.googleapis.com/google.protobuf.Any",
+        "value": {"@type": url, "url": ""},
+    }
+    message = from_dict({"oneAny": {"text": "a", "@type": url}, "manyAny": [nested, {}]}, Every)
+    assert to_dict(message)["oneAny"] == {"@type": PART_URL, "text": "a"}
+    assert "a2a_wire" not in str(to_dict(message))
+    wire = to_binary(message)
+    assert b"a2a_wire" not in wire
+    assert Every.FromString(wire).one_any.Unpack(official.Part())
+
+    for stored in (wire, message.SerializeToString()):
+        again, part = from_binary(stored, Every), Part()
+        assert again == message
+        assert again.one_any.Unpack(part)
+        assert part.text == "a"
+
+
+def test_what_has_no_json_form():
+    message = Every(
+        one_duration=Duration(seconds=1, nanos=-1), one_fieldmask=FieldMask(paths=["a_1"])
+    )
+    message.one_any.type_url = "x/no.Such"
+    message.many_any.add(type_url=PART_URL, value=b"\xff")
+    paths = {"oneDuration", "oneFieldmask", "oneAny", "manyAny[0]"}
+    assert problems_of(to_dict, message, raises=EncodeError).keys() == paths
+    assert Every.FromString(to_binary(message)).one_any == message.one_any
+
+
+def test_messages_nest_64_deep():
+    tree = {}
+    for _ in range(63):
+        tree = {"oneSelf": tree}
+    message = from_dict(tree, Every)
+    assert to_dict(from_binary(to_binary(message), Every)) == tree
+    assert "64 levels" in str(problems_of(from_dict, {"oneSelf": tree}, Every))
+    assert "64 levels" in str(problems_of(to_dict, Every(one_self=message), raises=EncodeError))

@@ -1,3 +1,0 @@
-from contextlib import nullcontext
-
-shortcuts_off = shortcuts_only = nullcontext
