@@ -12,7 +12,7 @@ COMPILED := $(wildcard src/a2a_wire/_transcoder/*.py) src/a2a_wire/_formats/time
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: build demo test test-install test-js test-recipes test-types coverage lint generate \
-	check-generated buf-lint buf-breaking bench fuzz clean
+	test-frameworks check-generated buf-lint buf-breaking bench fuzz clean
 
 build: $(VENV)/.built
 
@@ -33,6 +33,10 @@ test-recipes: $(VENV)/.testing
 	$(BIN)/python $(INSTALL) -r tests/recipes/requirements.txt
 	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/recipes_with_services.py \
 		tests/recipes/awkward_tasks.py
+
+FRAMEWORKS := google-adk strands-agents fasta2a agent-framework
+test-frameworks: $(VENV)/.testing $(FRAMEWORKS:%=.tools/frameworks/%/.installed)
+	$(BIN)/python -m pytest -q tests/frameworks/live.py
 
 test-types: $(VENV)/.linting
 	$(BIN)/python -m pytest -q tests/typing/checkers.py
@@ -106,4 +110,10 @@ $(CODEGEN)/.installed: codegen/requirements.txt
 	mkdir -p .tools/imports
 	cd $(CODEGEN)/lib/python*/site-packages && tar cf - $$(find google/api google/rpc google/type -name '*.proto') \
 		| tar xf - -C '$(CURDIR)/.tools/imports'
+	touch $@
+
+# The frameworks need different versions of the official SDK, so each gets an environment.
+.tools/frameworks/%/.installed: tests/frameworks/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(INSTALL) -r $<
 	touch $@
