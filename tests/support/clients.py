@@ -9,6 +9,7 @@ import pytest
 from a2a_wire.client import AsyncClient, Client
 
 both_clients = pytest.mark.parametrize("cls", [Client, AsyncClient])
+both_loopback_names = pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 
 
 class Blocking:
