@@ -1,116 +1,26 @@
 """The client against servers that misbehave."""
 
-import datetime as dt
 import gzip
-import ipaddress
+import json
 import os
-import ssl
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+import tracemalloc
+import zlib
 
 import grpc
 import httpx
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 import a2a_wire as a2a
 from a2a_wire.bindings import errors
-from a2a_wire.client import Client, IncompleteStreamError, TransportError, UntrustedHostError
+from a2a_wire.client import Client, TransportError, UntrustedHostError
 from support.clients import both_clients, connected
-from support.processes import run
+from support.processes import ROOT, run
 from support.samples import message_json, task_json
-from support.scripted import ScriptedServer
+from support.scripted import DONE, WORKING, ScriptedServer, grpc_server, mocked
 
 SECRET = {"Authorization": "Bearer s3cret"}
-WORKING, DONE, PAUSED = (
-    {"task": task_json(state)} for state in ("WORKING", "COMPLETED", "INPUT_REQUIRED")
-)
-CHUNK = {
-    "artifactUpdate": {
-        "taskId": "t1",
-        "contextId": "c1",
-        "artifact": {"artifactId": "a"},
-        "append": True,
-    }
-}
-
-
-@pytest.fixture
-def server(scripted):
-    scripted.offer((scripted.url, "HTTP+JSON"))
-    scripted.routes["/message:send"] = lambda h: h.reply(DONE)
-    return scripted
-
-
-@pytest.fixture
-def tls_server(tmp_path):
-    key, name, now = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=test"),
-        dt.datetime.now(),
-    )
-    builder = x509.CertificateBuilder(
-        name, name, key.public_key(), 1, now - dt.timedelta(2), now + dt.timedelta(2)
-    )
-    address = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    pem, path = serialization.Encoding.PEM, tmp_path / "server.pem"
-    certificate = builder.add_extension(address, False).sign(key, hashes.SHA256()).public_bytes(pem)
-    path.write_bytes(
-        certificate
-        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    serving, trusting = (
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER),
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-    )
-    serving.load_cert_chain(path)
-    trusting.load_verify_locations(path)
-    with ScriptedServer(serving) as server, httpx.Client(verify=trusting) as http:
-        yield server, http
-
-
-@both_clients
-@pytest.mark.parametrize(
-    ("events", "then", "complete"),
-    [
-        ([WORKING], "end", False),
-        ([], "end", False),
-        ([WORKING, b"data: {"], "end", False),
-        ([WORKING], "drop", False),
-        ([WORKING], "stall", False),
-        ([WORKING, {"message": message_json()}], "end", False),
-        ([PAUSED, CHUNK], "end", False),
-        ([PAUSED], "end", True),
-        ([{"message": message_json()}], "end", True),
-        ([WORKING, DONE], "drop", True),
-        ([{"message": message_json()}], "drop", True),
-    ],
-)
-def test_how_a_stream_ends(cls, server, events, then, complete):
-    server.routes["/message:stream"] = lambda h: h.stream(*events, then=then)
-    with connected(cls, server.url, timeout=0.3) as agent:
-        if complete:
-            assert len(list(agent.stream_message("x"))) == len(events)
-        else:
-            with pytest.raises(
-                IncompleteStreamError, match='subscribe_to_task."t1"' if events else "empty"
-            ):
-                list(agent.stream_message("x"))
-        assert then == "end" or server.is_idle()
-    assert server.is_idle()
-    assert len(server.requests) == 2
-
-
-@both_clients
-def test_leaving_a_stream_early_closes_its_connection(cls, server):
-    server.routes["/message:stream"] = lambda h: h.stream(WORKING, then="stall")
-    with connected(cls, server.url) as agent:
-        for _ in agent.stream_message("x"):
-            break
-        assert server.is_idle()
 
 
 @both_clients
@@ -188,70 +98,87 @@ def test_a_bad_request_never_leaves(server):
 
 @both_clients
 @pytest.mark.parametrize("pointer", ["card", "redirect"])
-def test_credentials_stay_with_the_named_host(cls, server, pointer):
+def test_credentials_stay_with_the_named_host(cls, pointer):
+    elsewhere = "https://intruder:x@b.example"
+
+    def answer(request):
+        if request.url.host == "b.example":
+            return httpx.Response(200, json=DONE)
+        return httpx.Response(307, headers={"location": f"{elsewhere}/message:send"})
+
+    http, sent = mocked(cls, elsewhere if pointer == "card" else "https://a.example", answer=answer)
+    options = {"http_client": http, "headers": SECRET}
+    with (
+        pytest.raises(UntrustedHostError, match='trust "b.example"'),
+        connected(cls, "https://a.example", **options) as agent,
+    ):
+        agent.send_message("x")
+    assert {request.url.host for request in sent} == {"a.example"}
+    with connected(cls, "https://a.example", trust=["b.example"], **options) as agent:
+        assert agent.send_message("x").id == "t1"
+    assert (sent[-1].url.host, sent[-1].headers["authorization"]) == ("b.example", "Bearer s3cret")
+
+
+@both_clients
+@pytest.mark.parametrize("pointer", ["redirect", "redirected card"])
+def test_a_redirect_to_another_port_takes_no_credentials(cls, server, pointer, caplog):
     with ScriptedServer() as other:
-        elsewhere = other.url.replace("127.0.0.1", "intruder:x@localhost")
+        other.offer((other.url, "HTTP+JSON"))
         other.routes["/message:send"] = lambda h: h.reply(DONE)
-        if pointer == "card":
-            server.offer((elsewhere, "HTTP+JSON"))
-        server.routes["/message:send"] = lambda h: h.reply(
-            "", 307, location=f"{elsewhere}/message:send"
-        )
-        with (
-            pytest.raises(UntrustedHostError, match='trust "localhost"'),
-            connected(cls, server.url, headers=SECRET) as agent,
-        ):
-            agent.send_message("x")
-        assert other.requests == []
-        with connected(cls, server.url, headers=SECRET, trust=["localhost"]) as agent:
-            assert agent.send_message("x").id == "t1"
-        assert other.requests[0][2]["authorization"] == "Bearer s3cret"
+        moved = "/message:send" if pointer == "redirect" else "/.well-known/agent-card.json"
+        server.routes[moved] = lambda h: h.reply("", 307, location=other.url + h.path)
+        for trust in ([], ["localhost:1"], ["localhost"], [other.url]):
+            secrets = {"auth": ("me", "s3cret"), "cookies": {"c": "s3cret"}, "params": "k=s3cret"}
+            http = getattr(httpx, cls.__name__)(headers={"x-a": "s3cret"}, verify=False, **secrets)
+            options = {"http_client": http, "headers": {"x-b": "s3cret"}, "trust": trust}
+            other.requests.clear()
+            with connected(cls, server.url, closing=http, **options) as agent:
+                assert agent.send_message("x", headers={"x-c": "s3cret"}).id == "t1"
+            seen = "".join(f"{path}{headers}" for _, path, headers, _ in other.requests)
+            is_trusted = trust in (["localhost"], [other.url])
+            assert ("s3cret" in seen, "Basic" in seen) == (is_trusted, is_trusted)
+    assert f'trust "127.0.0.1:{other.server_port}"' in caplog.text
+
+
+def test_a_redirect_into_tls_keeps_credentials():
+    def answer(request):
+        if request.url.scheme == "http":
+            return httpx.Response(308, headers={"location": "https://a.example/message:send"})
+        return httpx.Response(200, json=DONE)
+
+    http, sent = mocked(Client, "http://a.example", answer=answer)
+    Client.connect("http://a.example", http_client=http, headers=SECRET).send_message("x")
+    assert (sent[-1].url.scheme, sent[-1].headers["authorization"]) == ("https", "Bearer s3cret")
 
 
 def test_leaving_tls_needs_consent(server, tls_server):
     secure, http = tls_server
-    for interface in [(server.url, "GRPC"), (server.url, "HTTP+JSON")]:
-        secure.offer(interface)
+    secure.offer((server.url, "GRPC"))
+    secure.routes["/card.json"] = lambda h: h.reply("", 302, location=server.url)
+    for url in (secure.url, f"{secure.url}/card.json"):
         with pytest.raises(UntrustedHostError, match="not encrypted"):
-            Client.connect(secure.url, http_client=http, trust=["127.0.0.1"])
+            Client.connect(url, http_client=http, trust=["127.0.0.1"])
     assert server.requests == []
-    assert (
-        Client.connect(secure.url, http_client=http, trust="http://127.0.0.1").send_message("x").id
-        == "t1"
-    )
+    secure.offer((server.url, "HTTP+JSON"))
+    Client.connect(secure.url, http_client=http, trust="http://127.0.0.1").send_message("x")
+    assert len(server.requests) == 1
 
 
 def test_grpc_uses_tls_if_the_card_came_over_tls_and_skips_newer_events(server, tls_server, caplog):
     secure, http = tls_server
     events = [b"\x4a\x00", a2a.to_binary(a2a.from_dict(DONE, a2a.StreamResponse))]
-    streaming = grpc.unary_stream_rpc_method_handler
-    methods = {
-        "SendStreamingMessage": streaming(lambda *_: iter(events)),
-        "SubscribeToTask": streaming(lambda *_: iter([b""])),
-    }
-    with ThreadPoolExecutor(1) as pool:
-        plain = grpc.server(
-            pool, [grpc.method_handlers_generic_handler("lf.a2a.v1.A2AService", methods)]
-        )
-        interface = (f"127.0.0.1:{plain.add_insecure_port('127.0.0.1:0')}", "GRPC")
-        plain.start()
-        try:
-            secure.offer(interface)
-            with (
-                Client.connect(secure.url, http_client=http) as agent,
-                pytest.raises(TransportError),
-            ):
-                list(agent.stream_message("x"))
-            server.offer(interface)
-            with Client.connect(server.url, timeout=0.3) as agent:
-                for event in agent.stream_message("x"):
-                    time.sleep(0.5)  # the caller's own time is not the server's silence
-                    assert event.task.id == "t1"
-                with pytest.raises(a2a.DecodeError):
-                    list(agent.subscribe_to_task("t1"))
-            assert "unknown kind" in caplog.text
-        finally:
-            plain.stop(0).wait()
+    with grpc_server(
+        SendStreamingMessage=lambda *_: iter(events), SubscribeToTask=lambda *_: iter([b""])
+    ) as address:
+        secure.offer((address, "GRPC"))
+        with Client.connect(secure.url, http_client=http) as agent, pytest.raises(TransportError):
+            list(agent.stream_message("x"))
+        server.offer((address, "GRPC"))
+        with Client.connect(server.url) as agent:
+            assert [event.task.id for event in agent.stream_message("x")] == ["t1"]
+            with pytest.raises(a2a.DecodeError):
+                list(agent.subscribe_to_task("t1"))
+    assert "unknown kind" in caplog.text
 
 
 def test_secrets_stay_out_of_error_texts(server):
@@ -260,7 +187,7 @@ def test_secrets_stay_out_of_error_texts(server):
         agent.send_message("x")
     assert server.requests[-1][2]["authorization"] == "Basic bWU6czNjcmV0"
     for call in (
-        lambda: Client.connect(f"{url}/missing?key=s3cret"),
+        lambda: Client.connect(f"{url}/missing.json?key=s3cret"),
         lambda: Client.connect(url.replace("http", "ftp")),
         lambda: Client.connect(server.url, headers={"X-Key": "s3cret\r\nX-Other: y"}),
     ):
@@ -321,12 +248,13 @@ def test_a_redirect_loop(scripted):
         Client.connect(f"{scripted.url}/card.json")
 
 
-def test_consent_to_one_plain_text_host_is_not_consent_to_another(server, tls_server):
-    secure, http = tls_server
-    moved = server.url.replace("127.0.0.1", "localhost") + "/.well-known/agent-card.json"
-    secure.routes["/card.json"] = lambda h: h.reply("", 302, location=moved)
+def test_consent_to_one_plain_text_host_is_not_consent_to_another():
+    def answer(request):
+        return httpx.Response(302, headers={"location": "http://b.example/.well-known/agent.json"})
+
+    http, _ = mocked(Client, "http://a.example", answer=answer)
     with pytest.raises(UntrustedHostError, match="not encrypted"):
-        Client.connect(f"{secure.url}/card.json", http_client=http, trust="http://localhost")
+        Client.connect("https://a.example/card.json", http_client=http, trust="http://b.example")
 
 
 def test_open_streams_do_not_starve_other_calls(server):
@@ -361,30 +289,152 @@ def test_a_site_that_answers_every_path_with_a_page(scripted):
         )
 
 
-def test_grpc_over_tls(tls_server, tmp_path):
-    secure, pem = tls_server[0], tmp_path / "server.pem"
-    answer = a2a.to_binary(a2a.SendMessageResponse(message=a2a.agent_message("over TLS")))
-    methods = {"SendMessage": grpc.unary_unary_rpc_method_handler(lambda *_: answer)}
-    with ThreadPoolExecutor(1) as pool:
-        server = grpc.server(
-            pool, [grpc.method_handlers_generic_handler("lf.a2a.v1.A2AService", methods)]
-        )
-        port = server.add_secure_port(
-            "127.0.0.1:0", grpc.ssl_server_credentials([(pem.read_bytes(),) * 2])
-        )
-        server.start()
-        secure.offer((f"127.0.0.1:{port}", "GRPC"), capabilities={})
-        roots = dict.fromkeys(["SSL_CERT_FILE", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"], str(pem))
-        try:
-            printed = run(
-                sys.executable,
-                "-m",
-                "a2a_wire",
-                "send",
-                secure.url,
-                "x",
-                env={**os.environ, **roots},
-            )
-        finally:
-            server.stop(0).wait()
-    assert printed == "over TLS\n"
+GREETING = a2a.to_binary(a2a.SendMessageResponse(message=a2a.agent_message("hello")))
+
+
+@both_clients
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "SSL_CERT_DIR"])
+def test_grpc_trusts_the_certificates_that_http_does(
+    cls, variable, tls_server, tmp_path, monkeypatch
+):
+    pem = tmp_path / "server.pem"
+    (tmp_path / "0123abcd.0").write_bytes(pem.read_bytes())
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"):
+        monkeypatch.delenv(name, raising=False)
+    with grpc_server(pem.read_bytes(), SendMessage=lambda *_: GREETING) as address:
+        card = a2a.AgentCard(supported_interfaces=[{"url": address, "protocol_binding": "GRPC"}])
+        with connected(cls, "https://127.0.0.1", card=card) as agent, pytest.raises(TransportError):
+            agent.send_message("x")
+        monkeypatch.setenv(variable, str(pem if variable == "SSL_CERT_FILE" else tmp_path))
+        with connected(cls, "https://127.0.0.1", card=card) as agent:
+            assert a2a.text_of(agent.send_message("x")) == "hello"
+
+
+@pytest.mark.parametrize(
+    ("variables", "is_proxied"),
+    [
+        ({"HTTP_PROXY": None}, True),
+        ({"ALL_PROXY": None}, True),
+        ({"https_proxy": None}, False),
+        ({"http_proxy": None, "NO_PROXY": "127.0.0.1"}, False),
+    ],
+)
+def test_grpc_uses_the_proxy_that_http_would(variables, is_proxied, scripted, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value or scripted.url)
+    with (
+        grpc_server(SendMessage=lambda *_: GREETING) as address,
+        Client(f"http://{address}", "GRPC") as agent,
+    ):
+        if is_proxied:
+            with pytest.raises(TransportError):  # the scripted proxy refuses
+                agent.send_message("x")
+            assert scripted.requests[0][:2] == ("CONNECT", address)
+        else:
+            assert (a2a.text_of(agent.send_message("x")), scripted.requests) == ("hello", [])
+
+
+@both_clients
+def test_grpc_refuses_an_oversized_compressed_answer_and_a_header_it_would_drop(cls, scripted):
+    def answer(request, context):
+        context.set_compression(grpc.Compression.Gzip)
+        agents.append(dict(context.invocation_metadata())["user-agent"])
+        return a2a.to_binary(a2a.SendMessageResponse(message=a2a.agent_message("x" * 10**6)))
+
+    agents = []
+    with grpc_server(SendMessage=answer) as address:
+        scripted.offer((address, "GRPC"))
+        with connected(cls, scripted.url, max_bytes=9999, headers={"User-Agent": "me"}) as agent:
+            with pytest.raises(a2a.DecodeError, match="limit of 9999"):
+                agent.send_message("x")
+            for name in ("x-bin", "grpc-timeout", "Host", "te", "User-Agent", "a!b"):
+                with pytest.raises(ValueError, match=f"cannot carry the header .{name.lower()}"):
+                    agent.send_message("x", headers={name: "1"})
+    assert [text.split()[0] for text in agents] == ["me"]
+
+
+@both_clients
+def test_max_bytes_bounds_what_is_decompressed(cls, server):
+    bomb = gzip.compress(b" " * 2**25, 1)
+    server.routes["/message:send"] = server.routes["/message:stream"] = lambda h: h.reply(
+        bomb, content_encoding="gzip"
+    )
+    with connected(cls, server.url, max_bytes=100_000) as agent:
+        for call in (agent.send_message, lambda text: list(agent.stream_message(text))):
+            tracemalloc.start()
+            try:
+                with pytest.raises(a2a.DecodeError, match="limit"):
+                    call("x")
+                assert tracemalloc.get_traced_memory()[1] < 3_000_000
+            finally:
+                tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "compress"),
+    [
+        ("gzip", gzip.compress),
+        ("gzip", lambda data: gzip.compress(data[:65536]) + gzip.compress(data[65536:])),
+        ("deflate", zlib.compress),
+        ("deflate", lambda data: zlib.compress(data)[2:-4]),
+    ],
+)
+def test_a_compressed_answer_is_read_whole(server, encoding, compress):
+    text = "é" * 200_000 + os.urandom(100_000).hex()
+    body = compress(json.dumps({"message": message_json(parts=[{"text": text}])}).encode())
+    server.routes["/message:send"] = lambda h: h.reply(body, content_encoding=encoding)
+    with Client.connect(server.url) as agent:
+        assert a2a.text_of(agent.send_message("x")) == text
+
+
+@both_clients
+@pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nx: ", b"HTTP/1.1 200 OK\r\n\r\n"])
+def test_fetching_a_card_has_a_total_deadline(cls, scripted, start):
+    def drip(handler):
+        handler.wfile.write(start)
+        while True:
+            handler.wfile.write(b" ")
+            time.sleep(0.01)
+
+    scripted.routes["/.well-known/agent-card.json"] = drip
+    with pytest.raises(TransportError, match="timeout"), connected(cls, scripted.url, timeout=0.1):
+        pass
+    assert scripted.is_idle()
+
+
+@both_clients
+def test_a_hundred_empty_pages_in_a_row(cls):
+    def answer(request):
+        tasks = [task_json()] * (len(sent) == 100)
+        return httpx.Response(200, json={"tasks": tasks, "nextPageToken": str(len(sent))})
+
+    http, sent = mocked(cls, "https://a.example", answer=answer)
+    with connected(cls, "https://a.example", http_client=http) as agent:
+        tasks = agent.list_tasks()
+        assert next(tasks).id == "t1"
+        with pytest.raises(errors.InvalidAgentResponseError, match="100 empty pages"):
+            next(tasks)
+    assert len(sent) == 200
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+def test_a_forked_child_gets_its_own_connections_or_an_error(server):
+    def own_port(handler):
+        handler.reply(task_json(id=str(handler.client_address[1])))
+
+    def own_peer(request, context):
+        return a2a.to_binary(a2a.from_dict(task_json(id=context.peer()), a2a.Task))
+
+    server.routes["/tasks/t"] = own_port
+    server.routes["/message:stream"] = lambda h: h.stream(WORKING, then="stall")
+    with grpc_server(GetTask=own_peer) as address:
+        printed = run(sys.executable, ROOT / "tests/peers/forking_caller.py", server.url, address)
+    assert printed.splitlines() == [
+        "Client: another connection",
+        "AsyncClient: another connection",
+        "gRPC: another connection",
+        "http_client: your http_client was opened before this process was forked",
+        "stream: this stream was opened before this process was forked",
+    ]

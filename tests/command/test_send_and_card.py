@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import jwt
@@ -8,8 +9,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 import a2a_wire as a2a
 from a2a_wire import cards
+from support.clients import both_loopback_names
 from support.processes import free_port
-from support.samples import capture, card_json, message_json, task_json
+from support.replay import FRAMEWORKS, replay
+from support.samples import capture, card_json, each, message_json, task_json
+from support.scripted import DONE, SUBMITTED, WORKING, chunk, holding, in_turn, status, streaming
 
 
 @pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON", "GRPC"])
@@ -28,8 +32,8 @@ def test_an_agents_text_cannot_steer_the_terminal(cli, official_agent):
 
 def test_files_go_and_come_back(cli, official_agent):
     Path("dot.png").write_bytes(b"\x89PNG")
-    assert "saved dot-1.png" in cli("send", official_agent, "", "-f", "dot.png").err
-    assert Path("dot-1.png").read_bytes() == b"\x89PNG"
+    assert "saved a2a-files/dot.png" in cli("send", official_agent, "", "-f", "dot.png").err
+    assert Path("a2a-files/dot.png").read_bytes() == b"\x89PNG"
 
 
 def test_a_question_and_its_answer(cli, official_agent):
@@ -57,12 +61,13 @@ def test_an_agent_that_does_not_stream(cli, scripted):
     assert (Path("in/n.json").read_text(), scripted.requests[-1][2]["x-key"]) == ("2", "k")
 
 
-def test_failures(cli, official_agent):
+def test_failures(cli, official_agent, scripted):
+    scripted.offer(("http://b.example", "JSONRPC"))
     for args, words in [
         ([official_agent, "fail"], "TASK_STATE_FAILED"),
         ([official_agent, "error"], "ContentTypeNotSupportedError: only text/plain"),
         ([official_agent, "slow", "--timeout", 1], "the task is"),
-        ([official_agent.replace("127.0.0.1", "localhost"), "x"], 'pass --trust "127.0.0.1"'),
+        ([scripted.url, "x"], 'pass --trust "b.example"'),
         ([f"http://127.0.0.1:{free_port()}", "x"], "cannot connect"),
         (["agent.example", "x"], "not an http or https URL"),
     ]:
@@ -129,5 +134,89 @@ def test_files_in_any_of_the_agents_messages_are_saved_once(cli, scripted):
     scripted.routes["/message:stream"] = lambda h: h.stream(
         working, working, {"message": saying("b")}, done
     )
-    assert cli("send", scripted.url, "x").err == "saved a\nsaved b\nsaved c\n"
+    assert cli("send", scripted.url, "x", "--save", ".").err == "saved a\nsaved b\nsaved c\n"
     assert cli("send", scripted.url, "x", "--save", "a").status == 2
+
+
+def agent_says(*parts, **fields):
+    parts = [{"text": part} if isinstance(part, str) else part for part in parts]
+    return message_json(**{"messageId": "m2", "role": "ROLE_AGENT", "parts": parts, **fields})
+
+
+@pytest.fixture
+def send(cli, scripted):
+    """Run the command against an agent that streams these events."""
+    scripted.offer((scripted.url, "HTTP+JSON"))
+
+    def run(events, *options):
+        scripted.routes["/message:stream"] = streaming(*events)
+        return cli("send", scripted.url, "x", *options)
+
+    return run
+
+
+@each(FRAMEWORKS)
+@both_loopback_names
+def test_send_prints_the_answer_of_a_real_framework_once(cli, scripted, sample, host):
+    result = cli("send", replay(scripted, sample).replace("127.0.0.1", host), "Where?")
+    assert (result.status, result.out) == (0, sample["answer"].strip() + "\n")
+
+
+@pytest.mark.parametrize(
+    ("events", "out"),
+    [
+        ([{"message": agent_says(piece)} for piece in ("Pay ", "1", "0", "0")], "Pay 100\n"),
+        ([WORKING, status("COMPLETED", message=agent_says("Yes"))], "Yes\n"),
+        ([{"task": task_json("COMPLETED", history=[message_json(), agent_says("Yes")])}], "Yes\n"),
+        ([WORKING, {"message": agent_says("Yes")}], "Yes\n"),
+        ([WORKING, chunk("One"), {"message": agent_says("Two")}], "One\nTwo\n"),
+        ([WORKING, chunk("Yes"), status("COMPLETED", message=agent_says("Yes"))], "Yes\n"),
+        ([WORKING, status("AUTH_REQUIRED", message=agent_says("Log in"))], "Log in\n"),
+    ],
+)
+def test_send_prints_an_answer_wherever_it_stands(send, events, out):
+    result = send(events)
+    assert (result.status, result.out) == (0, out)
+
+
+@pytest.mark.parametrize(
+    ("events", "out"),
+    [
+        ([chunk("1250", append=False), status("COMPLETED")], "1250\n"),
+        ([{"task": holding("1250", "COMPLETED")}], "1250\n"),
+        ([{"task": holding("12")}, status("COMPLETED", message=agent_says("Paid"))], "Paid\n"),
+        ([{"task": {**holding("12", "COMPLETED"), "history": [agent_says("Paid")]}}], "Paid\n"),
+    ],
+)
+def test_a_follow_up_prints_its_own_answer_whole(send, scripted, events, out):
+    scripted.routes["/tasks/t1"] = in_turn(holding("12", "INPUT_REQUIRED"))
+    assert send(events, "--task", "t1").out == out
+
+
+def test_send_waits_for_an_agent_that_does_not_stream(cli, scripted):
+    scripted.offer((scripted.url, "HTTP+JSON"), capabilities={})
+    scripted.routes["/message:send"] = in_turn(SUBMITTED)
+    scripted.routes["/tasks/t1"] = in_turn(holding("Hel"), holding("Hello", "COMPLETED"))
+    assert cli("send", scripted.url, "x").out == "Hello\n"
+
+
+def test_files_go_into_a_subfolder_and_none_is_hidden(send):
+    files = [{"raw": "aGk=", "filename": name} for name in ("argparse.py", ".env", "../ .x")]
+    assert send([{"message": agent_says(*files)}]).status == 0
+    saved = sorted(path.as_posix() for path in Path().rglob("*") if path.is_file())
+    assert saved == ["a2a-files/argparse.py", "a2a-files/env", "a2a-files/x"]
+
+
+def test_a_file_that_cannot_be_saved_loses_no_other(send, tmp_path):
+    folder = tmp_path  # gets a path so long that it leaves no room for a long name
+    while len(str(folder)) < os.pathconf("/", "PC_PATH_MAX") - 150:
+        folder /= "d" * 100
+    files = [{"raw": "aGk=", "filename": name} for name in ("a", "b" * 170, "c")]
+    result = send([WORKING, {"message": agent_says(*files)}, DONE], "--save", folder)
+    assert (result.status, "cannot save" in result.err) == (1, True)
+    assert sorted(path.name for path in folder.iterdir()) == ["a", "c"]
+
+
+def test_send_shows_content_of_a_newer_kind(send):
+    events = [WORKING, {"vote": {"for": 1}}, {"message": agent_says({"video": "v"})}, DONE]
+    assert send(events, "--keep-unknown").out == '{"vote":{"for":1}}\n{"video":"v"}\n'

@@ -1,4 +1,4 @@
-"""The clients against live servers of agent frameworks, with fake models: `make test-frameworks`."""
+"""The clients against live agent frameworks, with fake models: `make test-frameworks`."""
 
 import sys
 

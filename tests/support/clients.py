@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
@@ -36,9 +36,10 @@ class Blocking:
 
 
 @contextmanager
-def connected(cls, *args, **options):
+def connected(cls, *args, closing=None, **options):
+    """`closing` is an httpx client of the test's own, to close afterwards."""
     if cls is Client:
-        with Client.connect(*args, **options) as client:
+        with closing or nullcontext(), Client.connect(*args, **options) as client:
             yield client
         return
     loop = asyncio.new_event_loop()
@@ -50,5 +51,7 @@ def connected(cls, *args, **options):
         finally:
             loop.run_until_complete(connecting.__aexit__())
     finally:
+        if closing:
+            loop.run_until_complete(closing.aclose())
         loop.run_until_complete(loop.shutdown_asyncgens())
         loop.close()

@@ -3,10 +3,89 @@
 import json
 import threading
 import time
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from support.samples import card_json
+import grpc
+import httpx
+
+from a2a_wire.bindings import OPERATIONS
+from support.samples import card_json, task_json
+
+SUBMITTED, WORKING, DONE, PAUSED = (
+    {"task": task_json(state)} for state in ("SUBMITTED", "WORKING", "COMPLETED", "INPUT_REQUIRED")
+)
+
+
+def status(state, **fields):
+    update = {"state": f"TASK_STATE_{state}", **fields}
+    return {"statusUpdate": {"taskId": "t1", "contextId": "c1", "status": update}}
+
+
+def chunk(text, append=True):
+    artifact = {"artifactId": "a", "parts": [{"text": text}]}
+    update = {"taskId": "t1", "contextId": "c1", "artifact": artifact, "append": append}
+    return {"artifactUpdate": update}
+
+
+def holding(text, state="WORKING"):
+    """A task with one artifact."""
+    return task_json(state, artifacts=[{"artifactId": "a", "parts": [{"text": text}]}])
+
+
+def in_turn(*answers):
+    """A route that gives each answer once, and then keeps to the last. JSON is sent as it is."""
+    left = list(answers)
+
+    def route(handler):
+        answer = left.pop(0) if len(left) > 1 else left[0]
+        answer(handler) if callable(answer) else handler.reply(answer)
+
+    return route
+
+
+def streaming(*events, then="end"):
+    return lambda handler: handler.stream(*events, then=then)
+
+
+def mocked(cls, *interfaces, answer=lambda request: httpx.Response(200, json=DONE), card=None):
+    """An httpx client for agents on other hosts, which touches no network; and its requests."""
+    listed = [{"url": url, "protocolBinding": "HTTP+JSON"} for url in interfaces]
+    sent = []
+
+    def handle(request):
+        sent.append(request)
+        if "/.well-known/" in request.url.path:
+            return httpx.Response(200, json=card or card_json(supportedInterfaces=listed))
+        return answer(request)
+
+    return getattr(httpx, cls.__name__)(transport=httpx.MockTransport(handle)), sent
+
+
+@contextmanager
+def grpc_server(pem=None, **methods):
+    """Serve functions from a request's bytes and its context to bytes, and give the address."""
+    handlers = {
+        name: (
+            grpc.unary_stream_rpc_method_handler
+            if OPERATIONS[name].streams
+            else grpc.unary_unary_rpc_method_handler
+        )(method)
+        for name, method in methods.items()
+    }
+    with ThreadPoolExecutor(2) as pool:
+        service = grpc.method_handlers_generic_handler("lf.a2a.v1.A2AService", handlers)
+        server = grpc.server(pool, [service])
+        if pem:
+            port = server.add_secure_port("127.0.0.1:0", grpc.ssl_server_credentials([(pem, pem)]))
+        else:
+            port = server.add_insecure_port("127.0.0.1:0")
+        server.start()
+        try:
+            yield f"127.0.0.1:{port}"
+        finally:
+            server.stop(0).wait()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -24,7 +103,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.command, self.path, self.headers, self.body))
         self.server.routes.get(self.path.partition("?")[0], lambda h: h.reply("", 404))(self)
 
-    do_POST = do_DELETE = do_GET
+    do_POST = do_CONNECT = do_DELETE = do_GET
 
     def reply(self, body, status=200, **headers):
         data = (
@@ -44,14 +123,23 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("transfer-encoding", "chunked")
         self.end_headers()
         for event in events:
-            data = event if isinstance(event, bytes) else f"data: {json.dumps(event)}\n\n".encode()
-            self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+            self.send_event(event)
+        while then == "ping":
+            self.send_event(b": ping\n\n")
+            time.sleep(0.01)
         if then == "end":
             self.wfile.write(b"0\r\n\r\n")
         elif then == "stall":
             self.stall()
         else:
             self.close_connection = True
+
+    def send_event(self, event):
+        """An event is JSON, a frame's bytes, or a pause in seconds."""
+        if isinstance(event, float):
+            return time.sleep(event)
+        data = event if isinstance(event, bytes) else f"data: {json.dumps(event)}\n\n".encode()
+        return self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
 
     def stall(self):
         self.rfile.read(1)  # returns when the client hangs up
@@ -72,7 +160,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.routes, self.requests, self.connections = {}, [], set()
 
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.002,), daemon=True).start()
         return self
 
     def __exit__(self, *exception):
@@ -86,6 +174,9 @@ class ScriptedServer(ThreadingHTTPServer):
             {"protocolVersion": "1.0", **dict(zip(keys, i, strict=False))} for i in interfaces
         ]
         self.routes[path] = lambda h: h.reply(card_json(supportedInterfaces=listed, **fields))
+
+    def count(self, path):
+        return sum(target.partition("?")[0] == path for _, target, _, _ in self.requests)
 
     def is_idle(self):
         deadline = time.monotonic() + 5

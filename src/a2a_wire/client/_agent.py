@@ -10,7 +10,12 @@ from .._content.events import is_terminal
 from .._protojson.codec import ReadOptions
 from .._protojson.data import require_big_ints
 from ..bindings import Binding, Operation, as_stream_response, operations
-from ..bindings.errors import InvalidAgentResponseError, ProtocolError
+from ..bindings.errors import (
+    InvalidAgentResponseError,
+    MethodNotFoundError,
+    ProtocolError,
+    UnsupportedOperationError,
+)
 from . import _interfaces, _streams
 from ._call import Call
 from ._deadlines import deadline_in
@@ -88,11 +93,27 @@ class Agent:
     def _watch(self, task_id: str, history_length: int | None, deadline: float | None) -> Watch:
         return Watch(self._session, task_id, history_length, self._options, deadline)
 
-    def stream_message(self, request: pb.SendMessageRequest) -> Events:
-        if not self._session.can_stream:
-            return self._send_and_poll(request)
-        call = Call(operations.SEND_STREAMING_MESSAGE, request, self._options)
-        return _streams.read_and_resume(self._session, call)
+    async def stream_message(self, request: pb.SendMessageRequest) -> Events:
+        session, has_events = self._session, False
+        if session.can_stream:
+            call = Call(operations.SEND_STREAMING_MESSAGE, request, self._options)
+            try:
+                async with aclosing(_streams.read_and_resume(session, call)) as events:
+                    async for event in events:
+                        has_events = True
+                        yield event
+                return
+            except (MethodNotFoundError, UnsupportedOperationError) as error:
+                # Send plainly only if it was streaming that the agent refused. One whose card
+                # promises streaming means something else by "unsupported".
+                is_unclear = isinstance(error, UnsupportedOperationError) and (
+                    session.card is not None or request.message.task_id
+                )
+                if has_events or is_unclear:
+                    raise
+        async with aclosing(self._send_and_poll(request)) as events:
+            async for event in events:
+                yield event
 
     def subscribe_to_task(self, task_id: str) -> Events:
         if not self._session.can_stream:

@@ -33,9 +33,13 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
 
 def iterate(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
     """The items of an async generator that never suspends."""
+
+    async def next_item() -> T:  # so that even the first step happens inside `run`
+        return await anext(items)
+
     try:
         while True:
-            yield run(items.asend(None))
+            yield run(next_item())
     except StopAsyncIteration:
         return
     finally:

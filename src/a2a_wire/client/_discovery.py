@@ -47,15 +47,17 @@ async def _search(
     others = [] if given.endswith(".json") else [given, *_WELL_KNOWN]
 
     failures: list[Exception] = []
+    is_failing = False
     for path in dict.fromkeys([*own, *others]):
         # An agent that is here but failing must not be swapped for the one at the domain's root.
-        if path not in own and path != given and any(map(_http.is_passing, failures)):
+        if path not in own and path != given and is_failing:
             break
         url = settings.url.copy_with(raw_path=f"{path}{mark}{query}".encode())
         request = _http.Request("GET", url, {**headers.write(), "accept": "application/json"})
         try:
             async with _http.Response(transport, settings, options) as response:
                 await response.open(request, deadline)
+                is_failing |= path in own and response.status in _http.PASSING_STATUSES
                 if path not in own and response.is_event_stream:
                     continue
                 body = await response.read(deadline)

@@ -79,6 +79,7 @@ async def responses(
     except DeadlineError:
         raise _too_late(endpoint, call, deadline) from None
     except grpc.RpcError as error:
+        endpoint.has_connected &= error.code() is not grpc.StatusCode.UNAVAILABLE
         raise _explain(error, settings, endpoint, call, deadline) from error
     finally:
         if process == os.getpid():

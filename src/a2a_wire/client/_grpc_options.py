@@ -50,8 +50,8 @@ def _root_certificates() -> bytes | None:
         paths = [path for path in listed if _is_hashed_name(path.name) and path.is_file()]
     else:
         return None
-    if grpcs_own := os.environ.get("GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"):
-        paths.append(Path(grpcs_own))
+    if (grpcs_own := Path(os.environ.get("GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", ""))).is_file():
+        paths.append(grpcs_own)
     return b"\n".join(path.read_bytes() for path in paths) + b"\n"
 
 

@@ -20,6 +20,7 @@ from ._transport import HttpExchange, Transport, require_process
 
 log = logging.getLogger("a2a_wire")
 
+PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 _MAX_REDIRECTS = 5
 _PIECE_BYTES = 65536
 
@@ -36,7 +37,7 @@ class Request(NamedTuple):
 def is_passing(error: Exception) -> bool:
     """Whether a failure is of a kind that may be over in a moment."""
     if isinstance(error, ProtocolError) and not isinstance(error, InvalidAgentResponseError):
-        return error.http_status in (408, 429, 500, 502, 503, 504)
+        return error.http_status in PASSING_STATUSES
     return isinstance(error, TransportError)
 
 

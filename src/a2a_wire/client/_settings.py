@@ -48,7 +48,7 @@ class CallOptions:
         on_response: Callable[[ResponseInfo], object] | None = None,
     ) -> "CallOptions":
         """These options with a caller's on top. Headers replace by name, and extensions add up."""
-        merged, uris = dict(self.headers), [*self.extensions, *strings(extensions)]
+        merged, uris = dict(self.headers), [*self.extensions]
         for name, value in (headers or {}).items():
             if not _is_header(f"{name}\n{value}"):  # the libraries' own errors would echo the value
                 raise ValueError(f"the header {quote(name)} must be printable ASCII on one line")
@@ -56,9 +56,9 @@ class CallOptions:
                 uris += named
             else:
                 merged[name.lower()] = value
+        uris = list(dict.fromkeys([*uris, *strings(extensions)]))
         service_headers.write(uris)  # refuses a URI that no header can hold
         timeouts = self.timeouts if timeout is DEFAULT else _timeouts(timeout)
-        uris = list(dict.fromkeys(uris))
         return CallOptions(merged, tuple(uris), timeouts, self.reading, on_response=on_response)
 
     def for_relay(self, keep_unknown: bool) -> "CallOptions":
