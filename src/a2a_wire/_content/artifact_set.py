@@ -16,7 +16,7 @@ from a2a_wire_pb import Artifact, Part, TaskArtifactUpdateEvent
 
 from .._protojson.problems import quote
 from .drafts import ArtifactDraft
-from .reading import pieces_by_id, text_of, text_of_pieces
+from .reading import pieces_by_id, text_of_pieces
 from .transcript import Transcript
 
 Key = str | int  # an artifact's id, or its number among those that have none
@@ -27,30 +27,33 @@ class _Entry:
 
     __slots__ = ("began_with_append", "earlier", "is_of_earlier_turn", "is_sealed", "last")
 
-    def __init__(self, pieces: list[Artifact]) -> None:
-        *earlier, last = (piece.SerializeToString() for piece in pieces)
-        self.earlier = tuple(earlier)
+    def __init__(self, last: bytes, earlier: tuple[bytes, ...] = ()) -> None:
+        self.earlier = earlier
         self.last: bytes | ArtifactDraft = last
         self.is_sealed = self.is_of_earlier_turn = False
         self.began_with_append = True  # its first chunk had the flag, for all that we know
 
-    def merge(self, chunk: Artifact) -> str:
+    @classmethod
+    def of(cls, pieces: list[Artifact]) -> "_Entry":
+        *earlier, last = [piece.SerializeToString() for piece in pieces]
+        return cls(last, tuple(earlier))
+
+    def open(self) -> ArtifactDraft:
         if isinstance(self.last, bytes):
-            self.last = ArtifactDraft(self.last)
-        self.is_of_earlier_turn = False
-        return self.last.merge(chunk)
+            self.last, self.is_of_earlier_turn = ArtifactDraft(self.last), False
+        return self.last
 
     def seal(self) -> None:
-        self.last, self.is_sealed = self.serialized()[-1], True
+        self.last, self.is_sealed = self.last_piece(), True
 
-    def serialized(self) -> list[bytes]:
-        return [*self.earlier, self.last if isinstance(self.last, bytes) else self.last.serialize()]
+    def last_piece(self) -> bytes:
+        return self.last if isinstance(self.last, bytes) else self.last.serialize()
 
     def text(self) -> str:
         return text_of_pieces(self.pieces())
 
     def pieces(self) -> list[Artifact]:
-        return [Artifact.FromString(piece) for piece in self.serialized()]
+        return [Artifact.FromString(piece) for piece in (*self.earlier, self.last_piece())]
 
 
 def _content_of(pieces: Iterable[Artifact]) -> bytes:
@@ -85,7 +88,9 @@ class ArtifactSet:
         self.with_text: set[Key] = set()
 
     def serialized(self) -> Iterator[bytes]:
-        return (piece for entry in self._entries.values() for piece in entry.serialized())
+        for entry in self._entries.values():
+            yield from entry.earlier
+            yield entry.last_piece()
 
     def begin_follow_up(self) -> None:
         """What we hold is of an earlier turn, so a snapshot that changes it has replaced it."""
@@ -94,23 +99,30 @@ class ArtifactSet:
 
     def update(self, event: TaskArtifactUpdateEvent) -> str:
         chunk = event.artifact
-        key = chunk.artifact_id or self._number_for(event)
-        if self._lags and key in self._lags:
+        key: Key = chunk.artifact_id
+        if not key:
+            if not event.HasField("artifact"):
+                return ""
+            key = self._number_for(event)
+        if key in self._lags:
             return self._update_lagging(key, event)
-        entry, is_append = self._entries.get(key), event.append
+        entry = self._entries.get(key)
+        is_append = event.append
         if entry is None or (not is_append and chunk.parts):
-            text = text_of(chunk)
-            known = entry.text() if entry and not entry.is_of_earlier_turn else ""
-            began_with_append = entry.began_with_append if entry else is_append
-            self._store(key, entry := _Entry([chunk]), text)
-            entry.began_with_append = began_with_append
-            text = text.removeprefix(known)
+            text = text_of_pieces([chunk])
+            ours, entry = entry, _Entry(chunk.SerializeToString())
+            self._store(key, entry, text)
+            entry.began_with_append = ours.began_with_append if ours else is_append
+            if ours and not ours.is_of_earlier_turn:
+                text = text.removeprefix(ours.text())
         elif entry.is_sealed and is_append:
             raise ValueError(
                 f"artifact {quote(chunk.artifact_id)} got an append after its last chunk"
             )
-        elif text := entry.merge(chunk):
-            self.with_text.add(key)
+        else:
+            draft = entry.last if type(entry.last) is ArtifactDraft else entry.open()
+            if text := draft.merge(chunk):
+                self.with_text.add(key)
         if event.last_chunk and not entry.is_sealed:
             entry.seal()
         return text if key == self._transcript.source else self._transcript.artifact_text(text, key)
@@ -188,7 +200,7 @@ class ArtifactSet:
             self._lags.setdefault(key, _Lag(behind, length))
 
     def _take(self, key: Key, pieces: list[Artifact], may_lag: bool) -> str:
-        ours, entry, text = self._entries.get(key), _Entry(pieces), text_of_pieces(pieces)
+        ours, entry, text = self._entries.get(key), _Entry.of(pieces), text_of_pieces(pieces)
         if ours is None:
             self._store(key, entry, text)
             return self._transcript.artifact_text(text, key)
@@ -221,7 +233,7 @@ class ArtifactSet:
         self._unnamed = sum(isinstance(key, int) for key in theirs)
         texts = {key: text_of_pieces(pieces) for key, pieces in theirs.items()}
         for key, pieces in theirs.items():
-            self._store(key, _Entry(pieces), texts[key])
+            self._store(key, _Entry.of(pieces), texts[key])
 
         whole = "\n".join(filter(None, texts.values()))
         if told and whole.startswith(told):

@@ -1,7 +1,8 @@
 """Rebuilding a task from its events.
 
 The pieces are kept serialized, outside any protobuf message; `drafts` says why. The artifacts are
-in an `ArtifactSet`, and this module follows the status, the history and the answer in them.
+in an `ArtifactSet` and the messages in a `History`. This module follows the status, and finds the
+answer where no artifact has it.
 """
 
 from typing import Any
@@ -20,6 +21,7 @@ from .._protojson.problems import quote
 from .artifact_set import ArtifactSet
 from .drafts import MetadataDraft, unknown_fields
 from .events import ANSWERED, ENDING, INTERRUPTED, RESPONSES, TERMINAL, Event, payload_of
+from .history import History
 from .reading import last_reply, text_of, text_of_pieces
 from .transcript import Transcript
 
@@ -34,12 +36,12 @@ class TaskAssembler:
         self._id: str | None = None
         self._start = b""  # the task, less the four things below
         self._status = TaskStatus()
+        self._state = self._status.state
+        self._time: tuple[int, int] | None = None  # of the status
         self._metadata = MetadataDraft()
         self._transcript = Transcript()
         self._artifacts = ArtifactSet(self._transcript)
-        self._history: list[bytes] = []
-        self._in_history: set[tuple[str, bytes]] = set()
-        self._turn_start = 0  # the place in the history after the user's last message
+        self._history = History()
         self._reply: list[bytes] = []  # the Message events with one id since the last status
         self._reply_id = ""
         self._named_by_answer = ""  # the task of the messages that came before any task
@@ -64,7 +66,7 @@ class TaskAssembler:
         self._metadata.write_to(task.metadata)
         for artifact in self._artifacts.serialized():
             task.artifacts.add().MergeFromString(artifact)
-        for message in self._history:
+        for message in self._history.serialized:
             task.history.add().MergeFromString(message)
         return task
 
@@ -80,17 +82,18 @@ class TaskAssembler:
     @property
     def message(self) -> Message | None:
         """The agent's direct answer, if there was no task. Further messages add their parts."""
-        return _joined(self._history) if self._id is None and self._history else None
+        pieces = self._history.serialized
+        return _joined(pieces) if self._id is None and pieces else None
 
     @property
     def state(self) -> TaskState.ValueType:
         """The task's state, without the cost of copying the task."""
-        return self._status.state
+        return self._state
 
     @property
     def finished(self) -> bool:
         """Whether the task is in a terminal state, or a direct answer has come."""
-        return self.state in TERMINAL or (self._id is None and bool(self._history))
+        return self.state in TERMINAL or (self._id is None and bool(self._history.serialized))
 
     def apply(self, event: Event) -> str:
         """Take in an event, and return the text that it adds to the answer.
@@ -99,28 +102,28 @@ class TaskAssembler:
         an earlier artifact. An event of another task, or an append after the last chunk, raises
         ValueError and changes nothing. An event of a newer kind changes nothing either.
         """
-        if type(event) is TaskArtifactUpdateEvent:
-            payload: Any = event
-        elif isinstance(event, RESPONSES) and (kind := event.WhichOneof("payload")):
-            payload = getattr(event, kind)
-        elif isinstance(event, RESPONSES) and event.ByteSize():
-            return ""
-        else:
-            payload = payload_of(event)
+        payload: Any = event
+        if type(event) in RESPONSES:
+            kind = payload.WhichOneof("payload")
+            if kind is None and event.ByteSize():
+                return ""
+            payload = getattr(payload, kind) if kind else payload_of(event)
 
-        if isinstance(payload, TaskArtifactUpdateEvent):
+        if type(payload) is TaskArtifactUpdateEvent:
             if payload.task_id != self._id:
                 self._begin(payload.task_id, payload.context_id)
-            return self._artifacts.update(payload) if payload.HasField("artifact") else ""
-        if isinstance(payload, TaskStatusUpdateEvent):
-            self._begin(payload.task_id, payload.context_id)
+            return self._artifacts.update(payload)
+        if type(payload) is TaskStatusUpdateEvent:
+            if payload.task_id != self._id:
+                self._begin(payload.task_id, payload.context_id)
             return self._update_status(payload)
+        payload = payload_of(payload)  # which refuses what is no event
         if isinstance(payload, Task):
             self._begin(payload.id, payload.context_id)
             return self._take_snapshot(payload)
         if self._id is None:
             self._named_by_answer = self._named_by_answer or payload.task_id
-            self._add_to_history(payload)
+            self._history.add(payload)
             return self._transcript.more_of_remark(text_of(payload), payload.message_id)
         self._begin(payload.task_id, payload.context_id)
         return self._take_message(payload)
@@ -139,34 +142,34 @@ class TaskAssembler:
         continues = bool(self._reply) and message.message_id == self._reply_id != ""
         if not continues:
             if self._status.HasField("message"):
-                self._remember(self._status.message)
-            if _identity(message) in self._in_history:
+                self._history.add_once(self._status.message)
+            if message in self._history:
                 return ""
-        self._add_to_history(message)
+        self._history.add(message)
         text = text_of(message)
         if message.role == Role.ROLE_USER:
             self._reply = []
             self._transcript.end_turn()
             return ""
         if continues:
-            self._reply.append(self._history[-1])
+            self._reply.append(message.SerializeToString())
         elif text:
-            self._reply, self._reply_id = [self._history[-1]], message.message_id
+            self._reply, self._reply_id = [message.SerializeToString()], message.message_id
         if self._artifacts.with_text:
             return ""
         tell = self._transcript.more_of_remark if continues else self._transcript.remark
         return tell(text, message.message_id)
 
     def _update_status(self, event: TaskStatusUpdateEvent) -> str:
-        if not event.HasField("status"):
+        status = event.status
+        if event.HasField("status"):
+            if self._is_stale(status):
+                self._remember_stale(status)
+                return self._conclude()
+            self._set_status(status)
+        if event.HasField("metadata"):
             self._metadata.merge(event.metadata)
-            return ""
-        if self._is_stale(event.status):
-            self._remember_stale(event.status)
-        else:
-            self._set_status(event.status)
-            self._metadata.merge(event.metadata)
-        return self._conclude()
+        return self._conclude() if self._state in ENDING else ""
 
     def _take_snapshot(self, task: Task) -> str:
         is_stale = self._is_stale(task.status)
@@ -178,8 +181,9 @@ class TaskAssembler:
             self._remember_stale(task.status)
         else:
             self._set_status(task.status)
-        if task.history and not (is_stale and self._history):
-            self._take_history(task.history[:])
+        takes_history = task.history and not (is_stale and self._history.serialized)
+        if takes_history and self._history.replace(task.history[:]):
+            self._reply = []
         start = Task.FromString(task.SerializeToString())
         for name in ("status", "artifacts", "history"):
             start.ClearField(name)
@@ -192,26 +196,24 @@ class TaskAssembler:
 
     def _is_stale(self, status: TaskStatus) -> bool:
         """Whether a status is older than ours. Push notifications may come in any order."""
-        ours = self._status
-        has_ended, ends = ours.state in TERMINAL, status.state in TERMINAL
+        has_ended, ends = self._state in TERMINAL, status.state in TERMINAL
         if ends and not has_ended:
             return False
-        if status.HasField("timestamp") and ours.HasField("timestamp"):
-            later_by = status.timestamp.ToNanoseconds() - ours.timestamp.ToNanoseconds()
-            if later_by:
-                return later_by < 0
+        if self._time and (time := _time_of(status)) and time != self._time:
+            return time < self._time
         # A task never leaves a terminal state, though some agents take follow-ups to one.
         return has_ended and not ends and not self._has_old_status
 
     def _set_status(self, status: TaskStatus) -> None:
-        ours = self._status
-        if ours.HasField("message") and ours.message != status.message:
-            self._remember(ours.message)
-        if ours.state in INTERRUPTED and status.state != ours.state:
+        ours, state = self._status, status.state
+        if ours.HasField("message") and (earlier := ours.message) != status.message:
+            self._history.add_once(earlier)
+        if self._state in INTERRUPTED and state != self._state:
             self._transcript.end_turn()
         self._has_old_status = self._has_old_status and status == ours
         self._status = TaskStatus.FromString(status.SerializeToString())
-        if self._reply and (status.HasField("message") or status.state in ANSWERED):
+        self._state, self._time = state, _time_of(status)
+        if self._reply and (status.HasField("message") or state in ANSWERED):
             self._reply = []
 
     def _conclude(self, may_go_on: bool = False) -> str:
@@ -223,39 +225,21 @@ class TaskAssembler:
             return text
         if said := text_of(self._status):
             return text + self._transcript.remark(said, self._status.message.message_id)
-        newest_first = map(Message.FromString, reversed(self._history))
-        if self.state in ANSWERED and (pieces := last_reply(newest_first)):
+        if self.state in ANSWERED and (pieces := last_reply(self._history.newest_first())):
             said, message_id = text_of_pieces(pieces), pieces[0].message_id
             text += self._transcript.remark(said, message_id, may_be_its_end=True)
         return text
 
-    def _take_history(self, messages: list[Message]) -> None:
-        """A snapshot's history replaces ours, unless it is only the start of ours."""
-        if len(messages) < len(self._history):
-            ours = map(Message.FromString, self._history)
-            if all(_identity(a) == _identity(b) for a, b in zip(messages, ours, strict=False)):
-                return
-        self._history, self._in_history, self._turn_start, self._reply = [], set(), 0, []
-        for message in messages:
-            self._add_to_history(message)
-
-    def _add_to_history(self, message: Message) -> None:
-        self._in_history.add(_identity(message))
-        self._history.append(message.SerializeToString())
-        if message.role == Role.ROLE_USER:
-            self._turn_start = len(self._history)
-
-    def _remember(self, message: Message) -> None:
-        if _identity(message) not in self._in_history:
-            self._add_to_history(message)
-
     def _remember_stale(self, status: TaskStatus) -> None:
-        """Keep a late message, but before the agent's others, so that it is not their last word."""
-        identity = _identity(status.message)
-        is_known = identity in self._in_history or status.message == self._status.message
-        if status.HasField("message") and not is_known:
-            self._in_history.add(identity)
-            self._history.insert(self._turn_start, status.message.SerializeToString())
+        if status.HasField("message") and status.message != self._status.message:
+            self._history.add_late(status.message)
+
+
+def _time_of(status: TaskStatus) -> tuple[int, int] | None:
+    if not status.HasField("timestamp"):
+        return None
+    timestamp = status.timestamp
+    return timestamp.seconds, timestamp.nanos
 
 
 def _joined(messages: list[bytes]) -> Message:
@@ -265,9 +249,3 @@ def _joined(messages: list[bytes]) -> Message:
         answer.parts.extend(message.parts)
     answer.MergeFromString(b"".join(dict.fromkeys(map(unknown_fields, further))))
     return answer
-
-
-def _identity(message: Message) -> tuple[str, bytes]:
-    """Servers fill in ids as they store a message, and some agents reuse a message id."""
-    content: list[Any] = [*message.parts[:], message.metadata]
-    return message.message_id, b"".join([c.SerializeToString(deterministic=True) for c in content])

@@ -25,13 +25,13 @@ def on_copy(translate: Callable[[Obj, Steps, Findings], None]) -> Translate:
 
 
 @cache
-def _snake_case(name: str) -> str:
+def snake_case(name: str) -> str:
     return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name)
 
 
 def key_in(obj: Obj, name: str) -> str:
     """The spelling under which `obj` holds a field. Python peers often leave it in snake_case."""
-    snake = _snake_case(name)
+    snake = snake_case(name)
     return snake if snake in obj and name not in obj else name
 
 

@@ -9,7 +9,7 @@ from .._protojson import texts
 from .._protojson.problems import Findings, Reason, SentAs, Steps, quote
 from .._schema import policy
 from .names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
-from .trees import Obj, Translate, child, children, drop, key_in, move_in, on_copy
+from .trees import Obj, Translate, child, children, drop, key_in, move_in, on_copy, snake_case
 
 _ROLES, _STATES = policy.V03_ENUMS["Role"], policy.V03_ENUMS["TaskState"]
 _FILE_KEYS = {
@@ -150,11 +150,17 @@ def _artifact_update(event: Obj, where: Steps, findings: Findings) -> None:
     child(event, "artifact", _artifact if is_old else _new_artifact, where, findings)
 
 
-_PAYLOADS: dict[str, tuple[str, Translate]] = {
-    "task": ("task", _task),
-    "message": ("message", _message),
-    "status-update": ("statusUpdate", _status_update),
-    "artifact-update": ("artifactUpdate", _artifact_update),
+# By kind: its key in v1.0, which is no step in a path into v0.3, and its translator.
+_PAYLOADS: dict[str, tuple[SentAs, Translate]] = {
+    "task": (SentAs("task"), _task),
+    "message": (SentAs("message"), _message),
+    "status-update": (SentAs("statusUpdate"), _status_update),
+    "artifact-update": (SentAs("artifactUpdate"), _artifact_update),
+}
+_BY_V1_KEY = {
+    spelling: payload
+    for key, payload in _PAYLOADS.values()
+    for spelling in (str(key), snake_case(key))
 }
 
 
@@ -168,20 +174,20 @@ def _response(*kinds: str) -> Translate:
     def translate(obj: Any, where: Steps, findings: Findings) -> Any:
         if not isinstance(obj, dict):
             return obj
-        wrapped = {key_in(obj, key): payload for key, payload in _PAYLOADS.values()}
-        if any(obj.get(key) is not None for key in wrapped) and not _kind_by_shape(obj):
+        kind_by_shape = _kind_by_shape(obj)
+        if not kind_by_shape and any(obj.get(key) is not None for key in _BY_V1_KEY):
             response = dict(obj)
-            for key, payload in wrapped.items():
+            for key, payload in _BY_V1_KEY.items():
                 child(response, key, payload, where, findings)
             return response
-        kind = obj.get("kind") or _kind_by_shape(obj)
+        kind = obj.get("kind") or kind_by_shape
         if kind is None:
             return obj
         if kind not in kinds:
             reason = Reason("wrong_kind", f"expected one of {', '.join(kinds)}")
             return findings.error((*where, "kind"), reason)
         key, payload = _PAYLOADS[kind]
-        return {SentAs(key): payload(obj, where, findings)}
+        return {key: payload(obj, where, findings)}
 
     return translate
 

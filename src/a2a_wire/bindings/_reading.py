@@ -15,7 +15,7 @@ from .._content.events import RESPONSES
 from .._protojson import codec
 from .._protojson.codec import ReadOptions
 from .._protojson.data import BigInts
-from .._protojson.problems import DecodeError, EncodeError, Problem
+from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import MAX_BYTES
 from .._protojson.wrapper import M
 from .._schema.shapes import shape_of
@@ -25,6 +25,7 @@ from . import _tolerance
 log = logging.getLogger("a2a_wire")
 
 _MAX_LOGGED = 20  # kinds of fault, for one answer or one stream
+_MAX_EXAMINED = 20  # faulty events of one stream; listing their faults costs more than reading them
 
 _EVENT = shape_of(StreamResponse.DESCRIPTOR)
 # Any of these marks a known event in the wrong wrapping, which must not pass for a newer kind.
@@ -72,6 +73,7 @@ class Reading:
         self.tolerant = tolerant and not strict
         self.translates = allow_v03 or self.tolerant
         self._is_for_caller = tolerant
+        self._tolerated = 0
         self._logged: set[tuple[str | int, ...]] = set()
 
     def quickly(self, data: bytes, cls: type[M]) -> M | None:
@@ -88,6 +90,8 @@ class Reading:
         options = self.options
         if options["keep_unknown"] and cls in RESPONSES and _is_misplaced(obj):
             options = {**options, "keep_unknown": False}  # so that the codec says what is wrong
+        if self._tolerated >= _MAX_EXAMINED:
+            return _tolerance.read_leniently(obj, cls, options)
         try:
             message = codec.from_dict(obj, cls, **options)
         except DecodeError as error:
@@ -95,10 +99,11 @@ class Reading:
                 raise
             problems = error.problems
         else:
-            if self.tolerant:
-                self._log(_tolerance.missing_state(message))
+            if self.tolerant and (warnings := _tolerance.missing_state(message)):
+                self._log(warnings)
             return message
         message = _tolerance.read_leniently(obj, cls, options)
+        self._tolerated += 1
         self._log(problems)
         return message
 
@@ -117,11 +122,7 @@ class Reading:
                 raise
             problems = error.problems
         message = codec.from_binary(data, cls, validate=False, max_bytes=self.max_bytes)
-        try:
-            tree = codec.to_dict(message)
-        except EncodeError as error:
-            raise DecodeError(error.problems) from None
-        _tolerance.refuse_if_meaningless(tree, cls, self.options["keep_unknown"])
+        _tolerance.require_meaning(message, self.options["keep_unknown"])
         self._log(problems)
         return message
 

@@ -55,6 +55,7 @@ class StreamReader:
             tolerant=tolerant,
         )
         self._parser = _sse.Parser(max_bytes)
+        self._may_be_v1 = True  # trying the quick way on every v0.3 event would only cost time
         # To refuse or to keep an event of a newer kind is the codec's business.
         self._skips_newer = not (strict or keep_unknown)
 
@@ -74,7 +75,9 @@ class StreamReader:
                 raise _error_bodies.from_body(data, 200)
             if name in _KEEP_ALIVES or data == _DONE:
                 continue
-            event = _answers.read_quickly(data, StreamResponse, self._wrapping, self._reading)
+            event = None
+            if self._may_be_v1:
+                event = _answers.read_quickly(data, StreamResponse, self._wrapping, self._reading)
             if event is None:
                 try:
                     event = self._read_with_care(name, data)
@@ -89,6 +92,8 @@ class StreamReader:
         if self._skips_newer and name != _sse.WHOLE_BODY and is_of_newer_kind(obj):
             log.warning("Skipped an event of an unknown kind: %s", quote(", ".join(obj)))
             return None
+        if isinstance(obj, dict) and "kind" in obj:
+            self._may_be_v1 = False
         is_final = self._reading.translates and _take_final(obj)
         event = self._reading.from_tree(obj, StreamResponse)
         self.saw_final |= is_final

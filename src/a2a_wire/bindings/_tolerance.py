@@ -6,7 +6,6 @@ stands under an unknown name. The walk below refuses the first and finds the sec
 JSON, because a list of problems has a cap.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 from google.protobuf.message import Message
@@ -18,6 +17,7 @@ from .._protojson import codec
 from .._protojson.codec import ReadOptions
 from .._protojson.problems import (
     DecodeError,
+    EncodeError,
     Findings,
     Problem,
     Reason,
@@ -28,6 +28,8 @@ from .._protojson.problems import (
 )
 from .._protojson.wrapper import M, shape_of_class
 from .._schema.shapes import Shape
+
+_Object = tuple[dict[str, Any], Shape, Steps]
 
 _MISSING = Reason("missing_field", "required, but missing")
 _NO_PAYLOAD = Reason("empty_oneof", "the agent's answer holds no task, message or update")
@@ -48,8 +50,7 @@ def read_leniently(obj: Any, cls: type[M], options: ReadOptions) -> M:
     """Read JSON that is not valid, or raise the problems that cannot be tolerated."""
     lenient: ReadOptions = {**options, "validate": False}
     message = codec.from_dict(obj, cls, **lenient)
-    refuse_if_meaningless(obj, cls, options["keep_unknown"])
-    objects = _objects_in(obj, shape_of_class(cls), ())
+    objects = _refuse_if_meaningless(obj, cls, options["keep_unknown"])
     if not options["keep_unknown"] and any(
         _would_lose(inner, shape) for inner, shape, _ in objects
     ):
@@ -58,12 +59,23 @@ def read_leniently(obj: Any, cls: type[M], options: ReadOptions) -> M:
     return message
 
 
-def refuse_if_meaningless(obj: dict[str, Any], cls: type[Message], keep_unknown: bool) -> None:
+def require_meaning(message: Message, keep_unknown: bool) -> None:
+    """The same refusals for a message that came in binary form, which loses nothing."""
+    try:
+        _refuse_if_meaningless(codec.to_dict(message), type(message), keep_unknown)
+    except EncodeError as error:
+        raise DecodeError(error.problems) from None
+
+
+def _refuse_if_meaningless(obj: Any, cls: type[Message], keep_unknown: bool) -> list[_Object]:
+    """Gives the objects that it has looked at."""
     root = shape_of_class(cls)
-    if all(field.value_in(obj) is None for field in root.fields):
+    has_known_field = any(value is not None and key in root.by_key for key, value in obj.items())
+    if not (has_known_field or (keep_unknown and cls in RESPONSES and obj)):
         raise refusal(_NO_PAYLOAD if cls in RESPONSES else _NO_KNOWN_FIELD)
+    objects = _objects_in(obj, root)
     with Findings() as findings:
-        for inner, shape, where in _objects_in(obj, root, ()):
+        for inner, shape, where in objects:
             if shape.name == "Task":
                 for name in ("id", "status"):
                     if inner.get(name) in (None, ""):
@@ -73,37 +85,40 @@ def refuse_if_meaningless(obj: dict[str, Any], cls: type[Message], keep_unknown:
                 if state is None and _has_unknown_key(inner, shape):
                     findings.error((*where, "state"), _NO_STATE)
                 elif _is_unknown_name(state, TaskState) and not keep_unknown:
-                    text = f"the agent's state {quote(state)} is in neither version of A2A"
+                    text = f"the agent's state {quote(str(state))} is in neither version of A2A"
                     findings.error((*where, "state"), Reason("unknown_enum", text))
     if findings.problems:
         raise DecodeError(findings.problems)
+    return objects
 
 
-def _objects_in(obj: Any, shape: Shape, where: Steps) -> Iterator[tuple[Any, Shape, Steps]]:
+def _objects_in(root: Any, root_shape: Shape) -> list[_Object]:
     """Each message in JSON that the codec has read, and whose types are therefore right."""
-    yield obj, shape, where
-    for key, value in obj.items():
-        field = shape.by_key.get(key)
-        # The codec itself only warns of the faults in a history.
-        if field is None or field.kind != "message" or value is None or field.name == "history":
-            continue
-        if field.is_single:
-            yield from _objects_in(value, field.shape, (*where, key))
-        elif field.is_list:
-            for at, item in enumerate(value):
-                yield from _objects_in(item, field.shape, (*where, key, at))
+    objects: list[_Object] = [(root, root_shape, ())]
+    for obj, shape, where in objects:  # the list grows as we go
+        for key, value in obj.items():
+            field = shape.by_key.get(key)
+            # The codec itself only warns of the faults in a history.
+            if field is None or field.kind != "message" or value is None or key == "history":
+                continue
+            if field.is_single:
+                objects.append((value, field.shape, (*where, key)))
+            elif field.is_list:
+                objects += [(item, field.shape, (*where, key, at)) for at, item in enumerate(value)]
+    return objects
 
 
 def _would_lose(obj: dict[str, Any], shape: Shape) -> bool:
     if shape.name == "Message" and _is_unknown_name(obj.get("role"), Role):
         return True
     names = _CONTENT_FIELDS.get(shape.name)
-    is_hollow = names is not None and all(obj.get(name) in (None, []) for name in names)
-    return is_hollow and _has_unknown_key(obj, shape)
+    if names is None or not _has_unknown_key(obj, shape):
+        return False
+    return all(obj.get(name) in (None, []) for name in names)
 
 
 def _has_unknown_key(obj: dict[str, Any], shape: Shape) -> bool:
-    return any(key not in shape.by_key for key in obj)
+    return not obj.keys() <= shape.by_key.keys()
 
 
 def _is_unknown_name(value: Any, enum: Any) -> bool:
