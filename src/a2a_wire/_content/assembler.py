@@ -21,8 +21,8 @@ from .._protojson.problems import quote
 from .artifact_set import ArtifactSet
 from .drafts import MetadataDraft, unknown_fields
 from .events import ANSWERED, ENDING, INTERRUPTED, RESPONSES, TERMINAL, Event, payload_of
-from .history import History
-from .reading import last_reply, text_of, text_of_pieces
+from .history import History, Reply
+from .reading import last_reply, text_of
 from .transcript import Transcript
 
 
@@ -42,8 +42,7 @@ class TaskAssembler:
         self._transcript = Transcript()
         self._artifacts = ArtifactSet(self._transcript)
         self._history = History()
-        self._reply: list[bytes] = []  # the Message events with one id since the last status
-        self._reply_id = ""
+        self._reply: Reply | None = None  # the last Message event, until a status outdates it
         self._named_by_answer = ""  # the task of the messages that came before any task
         self._has_old_status = False  # whether the status is still the one that we began with
         if task is not None:
@@ -61,13 +60,12 @@ class TaskAssembler:
         task = Task.FromString(self._start)
         if self._status.ByteSize():
             task.status.CopyFrom(self._status)
-        if self._reply_is_status_message():
-            task.status.message.CopyFrom(_joined(self._reply))
+        if self._reply and self._reply_is_status_message():
+            task.status.message.CopyFrom(self._reply.whole())
         self._metadata.write_to(task.metadata)
         for artifact in self._artifacts.serialized():
             task.artifacts.add().MergeFromString(artifact)
-        for message in self._history.serialized:
-            task.history.add().MergeFromString(message)
+        self._history.write_to(task)
         return task
 
     def _reply_is_status_message(self) -> bool:
@@ -75,15 +73,20 @@ class TaskAssembler:
 
         It does so in the history only if the task is completed or paused, with no other text.
         """
-        if not self._reply or self._artifacts.with_text or not text_of(_joined(self._reply)):
+        if self._artifacts.with_text:
             return False
         return self.state not in ANSWERED or bool(text_of(self._status))
 
     @property
     def message(self) -> Message | None:
         """The agent's direct answer, if there was no task. Further messages add their parts."""
-        pieces = self._history.serialized
-        return _joined(pieces) if self._id is None and pieces else None
+        if self._id is not None or not self._history:
+            return None
+        answer, *further = self._history
+        for message in further:
+            answer.parts.extend(message.parts)
+        answer.MergeFromString(b"".join(map(unknown_fields, further)))
+        return answer
 
     @property
     def state(self) -> TaskState.ValueType:
@@ -93,7 +96,7 @@ class TaskAssembler:
     @property
     def finished(self) -> bool:
         """Whether the task is in a terminal state, or a direct answer has come."""
-        return self.state in TERMINAL or (self._id is None and bool(self._history.serialized))
+        return self.state in TERMINAL or (self._id is None and bool(self._history))
 
     def apply(self, event: Event) -> str:
         """Take in an event, and return the text that it adds to the answer.
@@ -123,7 +126,7 @@ class TaskAssembler:
             return self._take_snapshot(payload)
         if self._id is None:
             self._named_by_answer = self._named_by_answer or payload.task_id
-            self._history.add(payload)
+            self._record(payload)
             return self._transcript.more_of_remark(text_of(payload), payload.message_id)
         self._begin(payload.task_id, payload.context_id)
         return self._take_message(payload)
@@ -138,27 +141,36 @@ class TaskAssembler:
             self._start += Task(id=self._id, context_id=context_id).SerializeToString()
 
     def _take_message(self, message: Message) -> str:
-        """A message in a task's stream. Those in a row with one id are pieces, and may be equal."""
-        continues = bool(self._reply) and message.message_id == self._reply_id != ""
+        """A message in a task's stream."""
+        continues = self._continues_reply(message)
         if not continues:
             if self._status.HasField("message"):
                 self._history.add_once(self._status.message)
             if message in self._history:
                 return ""
-        self._history.add(message)
-        text = text_of(message)
+        self._record(message)
         if message.role == Role.ROLE_USER:
-            self._reply = []
             self._transcript.end_turn()
             return ""
-        if continues:
-            self._reply.append(message.SerializeToString())
-        elif text:
-            self._reply, self._reply_id = [message.SerializeToString()], message.message_id
         if self._artifacts.with_text:
             return ""
         tell = self._transcript.more_of_remark if continues else self._transcript.remark
-        return tell(text, message.message_id)
+        return tell(text_of(message), message.message_id)
+
+    def _continues_reply(self, message: Message) -> bool:
+        """Messages in a row with one id are pieces of one, and may well be equal."""
+        is_same = self._reply is not None and message.message_id == self._reply.id != ""
+        return is_same and message.role != Role.ROLE_USER
+
+    def _record(self, message: Message) -> None:
+        if self._reply and self._continues_reply(message):
+            self._reply.add(message)
+            return
+        reply = self._history.add(message)
+        if message.role == Role.ROLE_USER:
+            self._reply = None
+        elif text_of(message):
+            self._reply = reply
 
     def _update_status(self, event: TaskStatusUpdateEvent) -> str:
         status = event.status
@@ -181,9 +193,9 @@ class TaskAssembler:
             self._remember_stale(task.status)
         else:
             self._set_status(task.status)
-        takes_history = task.history and not (is_stale and self._history.serialized)
+        takes_history = task.history and not (is_stale and self._history)
         if takes_history and self._history.replace(task.history[:]):
-            self._reply = []
+            self._reply = None
         start = Task.FromString(task.SerializeToString())
         for name in ("status", "artifacts", "history"):
             start.ClearField(name)
@@ -214,7 +226,7 @@ class TaskAssembler:
         self._status = TaskStatus.FromString(status.SerializeToString())
         self._state, self._time = state, _time_of(status)
         if self._reply and (status.HasField("message") or state in ANSWERED):
-            self._reply = []
+            self._reply = None
 
     def _conclude(self, may_go_on: bool = False) -> str:
         """Once the agent's turn is over, tell what was held back, or an answer with no artifact."""
@@ -225,9 +237,9 @@ class TaskAssembler:
             return text
         if said := text_of(self._status):
             return text + self._transcript.remark(said, self._status.message.message_id)
-        if self.state in ANSWERED and (pieces := last_reply(self._history.newest_first())):
-            said, message_id = text_of_pieces(pieces), pieces[0].message_id
-            text += self._transcript.remark(said, message_id, may_be_its_end=True)
+        if self.state in ANSWERED:
+            last = last_reply(self._history.newest_first())
+            text += self._transcript.remark(text_of(last), last.message_id, may_be_its_end=True)
         return text
 
     def _remember_stale(self, status: TaskStatus) -> None:
@@ -240,12 +252,3 @@ def _time_of(status: TaskStatus) -> tuple[int, int] | None:
         return None
     timestamp = status.timestamp
     return timestamp.seconds, timestamp.nanos
-
-
-def _joined(messages: list[bytes]) -> Message:
-    """The first message, with the parts of the others, and the unknown fields that they hold."""
-    answer, *further = map(Message.FromString, messages)
-    for message in further:
-        answer.parts.extend(message.parts)
-    answer.MergeFromString(b"".join(dict.fromkeys(map(unknown_fields, further))))
-    return answer

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from a2a_wire_pb import Message, Role
+from a2a_wire_pb import Message, Role, Task
 
 _USER = Role.ROLE_USER
+_LISTS = ("extensions", "reference_task_ids")
 _Identity = tuple[str, bytes]
 
 
@@ -16,27 +17,63 @@ def _identity(message: Message) -> _Identity:
     return message.message_id, b"".join(content)
 
 
+def _parse(stored: bytearray) -> Message:
+    return Message.FromString(bytes(stored))
+
+
+class Reply:
+    """A message of the history that further pieces with its id may continue."""
+
+    def __init__(self, first: Message, stored: bytearray) -> None:
+        self.id = first.message_id
+        self._stored = stored
+        self._listed = {name: set(getattr(first, name)) for name in _LISTS}
+
+    def add(self, piece: Message) -> None:
+        if piece.extensions or piece.reference_task_ids:  # each piece may repeat these
+            piece = Message.FromString(piece.SerializeToString())
+            for name, known in self._listed.items():
+                items = getattr(piece, name)
+                items[:] = [item for item in items if item not in known]
+                known.update(items)
+        self._stored += piece.SerializeToString()  # in the binary form, appending merges
+
+    def whole(self) -> Message:
+        return _parse(self._stored)
+
+
 class History:
     def __init__(self) -> None:
-        self.serialized: list[bytes] = []
+        self._messages: list[bytearray] = []
         self._identities: set[_Identity] | None = None  # most streams never need them
         self._turn_start = 0  # the place after the user's last message
 
     def __contains__(self, message: Message) -> bool:
         return _identity(message) in self._known()
 
+    def __iter__(self) -> Iterator[Message]:
+        return map(_parse, self._messages)
+
+    def __len__(self) -> int:
+        return len(self._messages)
+
     def _known(self) -> set[_Identity]:
         if self._identities is None:
             self._identities = set(map(_identity, self.newest_first()))
         return self._identities
 
-    def newest_first(self) -> Iterator[Message]:
-        return map(Message.FromString, reversed(self.serialized))
+    def write_to(self, task: Task) -> None:
+        for message in self._messages:
+            task.history.add().MergeFromString(bytes(message))
 
-    def add(self, message: Message) -> None:
+    def newest_first(self) -> Iterator[Message]:
+        return map(_parse, reversed(self._messages))
+
+    def add(self, message: Message) -> Reply:
         if self._identities is not None:
             self._identities.add(_identity(message))
         self._append(message)
+        return Reply(message, self._messages[-1])
 
     def add_once(self, message: Message) -> None:
         if self._learn(message):
@@ -45,15 +82,14 @@ class History:
     def add_late(self, message: Message) -> None:
         """Put a message before the agent's others of this turn, so that it is not their last."""
         if self._learn(message):
-            self.serialized.insert(self._turn_start, message.SerializeToString())
+            self._messages.insert(self._turn_start, bytearray(message.SerializeToString()))
 
     def replace(self, messages: list[Message]) -> bool:
         """Take a snapshot's history, unless it is only the start of ours. Says whether it did."""
-        if len(messages) < len(self.serialized):
-            ours = map(Message.FromString, self.serialized)
-            if all(_identity(a) == _identity(b) for a, b in zip(messages, ours, strict=False)):
-                return False
-        self.serialized, self._identities, self._turn_start = [], None, 0
+        pairs = zip(messages, self, strict=False)
+        if len(messages) < len(self) and all(_identity(a) == _identity(b) for a, b in pairs):
+            return False
+        self._messages, self._identities, self._turn_start = [], None, 0
         for message in messages:
             self._append(message)
         return True
@@ -66,6 +102,6 @@ class History:
         return is_new
 
     def _append(self, message: Message) -> None:
-        self.serialized.append(message.SerializeToString())
+        self._messages.append(bytearray(message.SerializeToString()))
         if message.role == _USER:
-            self._turn_start = len(self.serialized)
+            self._turn_start = len(self._messages)

@@ -50,10 +50,10 @@ def _answer_of(task: Task) -> str:
     text = "\n".join(filter(None, texts)) or text_of(task.status)
     if text or task.status.state not in ANSWERED:
         return text
-    return text_of_pieces(last_reply(reversed(task.history)))
+    return text_of(last_reply(reversed(task.history)))
 
 
-def text_of_pieces(pieces: Iterable[Artifact | Message]) -> str:
+def text_of_pieces(pieces: Iterable[Artifact]) -> str:
     return "".join([part.text for piece in pieces for part in piece.parts[:]])
 
 
@@ -69,14 +69,10 @@ def pieces_by_id(artifacts: Iterable[Artifact]) -> dict[str | int, list[Artifact
     return pieces
 
 
-def last_reply(newest_first: Iterable[Message]) -> list[Message]:
-    """The agent's last message with text since the user spoke, in the pieces that share its id."""
+def last_reply(newest_first: Iterable[Message]) -> Message:
+    """The agent's last message with text since the user's last one, or else an empty message."""
     turn = takewhile(lambda message: message.role != Role.ROLE_USER, newest_first)
-    last = next(filter(text_of, turn), None)
-    if last is None:
-        return []
-    earlier = takewhile(lambda message: message.message_id == last.message_id != "", turn)
-    return [last, *earlier][::-1]
+    return next(filter(text_of, turn), Message())
 
 
 def raw_of(part: Part) -> bytes:

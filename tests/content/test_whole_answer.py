@@ -53,6 +53,11 @@ STREAMS = {
     "messages with one id": (PAY, "Pay 100"),
     "messages with one id, after a task": ([snapshot("WORKING"), *PAY], "Pay 100"),
     "the same, and then the end": ([snapshot("WORKING"), *PAY, DONE], "Pay 100"),
+    "the same, with no task before them": ([*PAY, DONE], "Pay 100"),
+    "remarks that reuse an id": (
+        [status("WORKING", said("hm")), status("WORKING", said("hi")), DONE],
+        "hi",
+    ),
     "a message after the end": ([snapshot("COMPLETED"), {"message": said("hi")}], "hi"),
     "a message before a failure": ([snapshot("WORKING"), *PAY, status("FAILED")], "Pay 100"),
     "a message that repeats the status": (
@@ -321,6 +326,12 @@ def test_any_agent_over_any_connection():
         text, assembler = run(delivered(agent, rng))
         assert (text, text_of(assembler.task)) == (answer, answer), seed
         assert a2a.TaskState.Name(assembler.state) == f"TASK_STATE_{agent.state}", seed
+
+
+def test_pieces_are_one_message_in_the_history():
+    pieces = [{"message": {**said(text), "extensions": ["urn:a", f"urn:{text}"]}} for text in "bc"]
+    (message,) = run([snapshot("WORKING"), *pieces, DONE])[1].task.history
+    assert (text_of(message), message.extensions) == ("bc", ["urn:a", "urn:b", "urn:c"])
 
 
 def test_a_direct_answer_keeps_the_unknown_fields_of_its_pieces():
