@@ -35,7 +35,7 @@ def environment(tmp_path_factory):
 @pytest.mark.parametrize(
     "commands",
     [
-        ["a2a-wire generate proto/invoice.proto --out gen"],
+        ["a2a-wire generate proto/invoice.proto --out gen --package gen"],
         ["a2a-wire export --out third_party", "buf generate"],
     ],
     ids=["command", "buf"],
@@ -50,7 +50,8 @@ def test_the_example_extension(commands, environment, official_agent, tmp_path):
 
     for command in commands:
         there(*command.split())
-    there("a2a-wire", "generate", "proto", "--out", "gen", "--check")  # both ways write the same
+    # The command and buf write the very same files.
+    there("a2a-wire", "generate", "proto", "--out", "gen", "--package", "gen", "--check")
     there("mypy", "--strict", "-m", "send_invoice", "-m", "gen.invoice_pb2_grpc")
     there("python", "-c", BESIDE_THE_OFFICIAL_SDK)
 

@@ -4,4 +4,5 @@ inputs:
 plugins:
   - local: protoc-gen-a2a-wire
     out: gen
+    opt: package=gen
     strategy: all

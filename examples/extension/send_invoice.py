@@ -1,6 +1,7 @@
 """Send an invoice to an agent as an extension, and read it back from the task's history.
 
-Run `a2a-wire generate proto --out gen`, and then `python send_invoice.py URL`.
+First run `a2a-wire generate proto --out gen --package gen`, or else `a2a-wire export --out
+third_party` and `buf generate`. Then run `python send_invoice.py URL`.
 """
 
 import sys

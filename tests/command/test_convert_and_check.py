@@ -60,11 +60,12 @@ def test_files_as_people_save_them(cli, encoding, newline, text, count):
         ("a.json", PRETTY.replace("m1", "m1" * 200), "--max-bytes"),
         ("a.jsonl", LINE.encode("utf-16") + b"{", "not UTF-16"),
         ("a.json", f"[{LINE}]", "jq -c"),
+        ("a.jsonl", f"[\n{LINE}]", "jq -c"),
         ("a.jsonl.gz", gzip.compress(LINE.encode())[:-3], "gzip data is damaged"),
         ("a.json.gz", gzip.compress(PRETTY.encode())[:40], "gzip data is damaged"),
         ("a.json", PRETTY.encode("utf-16") + b"{", "not UTF-16"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_bad_file_gets_a_message_that_names_the_cause(cli, name, data, words):
     Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
@@ -242,6 +243,11 @@ def test_options_may_stand_between_files(cli):
     result = cli("check", "a.json", "--strict", "b.json", "-t", "Message")
     assert (result.status, result.err) == (0, "a.json: ok\nb.json: ok\n")
     assert cli("check", "-t", "Message", "--", "-c.json").err == "-c.json: ok\n"
+
+
+def test_an_empty_log_is_valid_but_not_called_ok(cli):
+    result = cli("check", "-t", "Message", "--from", "jsonl")
+    assert (result.status, result.err) == (0, "<stdin>: no messages\n")
 
 
 def test_the_version_names_the_codec(cli):

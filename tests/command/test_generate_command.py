@@ -195,6 +195,11 @@ def test_mistakes_are_named(cli, args, words):
     assert words in result.err
 
 
+def test_a_comment_cannot_swallow_a_file_with_old_line_ends(cli):
+    write("a.proto", "// Comment\rmessage A {}\r")
+    assert "CR alone" in cli("generate", "a.proto", "-o", "gen").err
+
+
 def test_without_the_extra(cli, acme, monkeypatch):
     monkeypatch.setitem(sys.modules, "grpc_tools", None)
     assert "a2a-wire[codegen]" in cli("generate", acme, "-o", "gen").err

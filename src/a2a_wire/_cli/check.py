@@ -24,11 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     status = OK
     for name in args.files:
-        counts = {"error": 0, "warning": 0}
+        counts, is_empty = {"error": 0, "warning": 0}, True
         try:
-            for number, problem in _problems(name, args):
-                counts[problem.severity] += 1
-                _report(label(name), number, problem, args.format)
+            for number, problems in _problems_by_record(name, args):
+                is_empty = False
+                for problem in problems:
+                    counts[problem.severity] += 1
+                    _report(label(name), number, problem, args.format)
         except OSError as error:
             if error.filename is None:  # it is the output that failed
                 raise
@@ -41,19 +43,21 @@ def run(args: argparse.Namespace) -> int:
             tally = [
                 f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count
             ]
-            note(f"{label(name)}: {', '.join(tally) or 'ok'}")
+            note(f"{label(name)}: {', '.join(tally) or ('no messages' if is_empty else 'ok')}")
     return status
 
 
-def _problems(name: str, args: argparse.Namespace) -> Iterator[tuple[int | None, Problem]]:
+def _problems_by_record(
+    name: str, args: argparse.Namespace
+) -> Iterator[tuple[int | None, list[Problem]]]:
     try:
         for at, (number, data) in enumerate(records(name, args.source, args.max_bytes)):
-            if problems := _problems_in(data, args):
-                yield from ((number, p) for p in explained(problems, (number, data), args.source))
-                if at == 0 and data.strip() in (b"{", b"["):
-                    return  # the file is pretty-printed, so each further line would fail too
+            problems = _problems_in(data, args)
+            yield number, problems and explained(problems, (number, data), args.source)
+            if problems and at == 0 and data.strip() in (b"{", b"["):
+                return  # the file is pretty-printed, so each further line would fail too
     except DecodeError as error:
-        yield from ((error.line, problem) for problem in error.problems)
+        yield error.line, error.problems
 
 
 def _problems_in(data: bytes, args: argparse.Namespace) -> list[Problem]:

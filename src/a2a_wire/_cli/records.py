@@ -121,7 +121,8 @@ def explained(problems: list[Problem], record: Record, source: str | None) -> li
     if source in BINARY:
         return problems
     first = problems[0]
-    if first.code == "wrong_type" and not first.path and data.lstrip().startswith(b"["):
+    is_list = data.lstrip().startswith(b"[") and not first.path
+    if is_list and first.code in ("wrong_type", "cut_short"):
         hint = "for a list of messages, make JSON Lines of it with `jq -c '.[]'`"
     elif number:
         return on_line(DecodeError(problems), number, data).problems

@@ -44,6 +44,8 @@ def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path
     roots = given_roots + sorted(r for r in found_roots if found_roots.isdisjoint(r.parents))
 
     paths = list(dict.fromkeys(paths))
+    for path in paths:
+        _refuse_old_line_ends(path)
     try:
         files, warnings = tools.compile_files(paths, [*map(str, roots), *installed.import_paths()])
     except GeneratorError as error:
@@ -77,6 +79,13 @@ def _may_hold_sources(folder: Path) -> bool:
     """Hidden folders and installed packages are full of other people's protos."""
     is_environment = (folder / "pyvenv.cfg").exists() or folder.name == "node_modules"
     return not (is_environment or folder.name.startswith("."))
+
+
+def _refuse_old_line_ends(path: Path) -> None:
+    """To protoc a lone CR ends no line, so a comment would silently swallow what follows it."""
+    if re.search(rb"//[^\r\n]*\r+[^\r\n]", path.read_bytes()):
+        name = _with_short_paths(str(path))
+        raise GeneratorError(f"{name}: lines end in CR alone; save the file with LF or CRLF")
 
 
 def _root_of(path: Path, roots: Sequence[Path]) -> Path | None:
