@@ -7,6 +7,8 @@ serves something else there. Comments, which readers do not see, say the rest:
     <!-- serve: 8001 -->                    The Python block below is a program of its own, and
                                             uvicorn serves its `app`.
     <!-- serve: 8002 examples/x.py ARG -->  This script serves; its last argument will be the port.
+    <!-- file: x.proto -->                  The proto block below is saved under this name, and
+                                            its classes are generated into the package `gen`.
     <!-- needs services -->                 `make test-recipes` runs the page, and `make test`
                                             does not.
 
@@ -29,6 +31,7 @@ _SERVE = re.compile(
     r"^<!-- serve: (?P<port>\d+)(?: (?P<command>[^\n]*?) -->| -->\s*^```python\n(?P<code>.*?)^```)",
     re.M | re.S,
 )
+_PROTO = re.compile(r"^<!-- file: (\S+) -->\s*^```proto\n(.*?)^```", re.M | re.S)
 
 
 @dataclass
@@ -54,7 +57,14 @@ class Page:
         main = "\n".join(self.samples("python"))
         return {**served, "sample": main} if main else served
 
+    def generate_protos(self, folder):
+        for name, text in _PROTO.findall(self.text):
+            (folder / name).write_text(text, "utf-8")
+            run("a2a-wire", "generate", name, "--out", "gen", cwd=folder, env=SHELL)
+            (folder / "gen/__init__.py").touch()
+
     def run(self, language, example_agent, folder):
+        self.generate_protos(folder)
         urls = {"8000": example_agent}
 
         def live(code):

@@ -19,6 +19,7 @@ from support.processes import ROOT, run
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("programs")
     for page in PAGES:
+        page.generate_protos(folder)
         for name, code in page.programs().items():
             stem = re.sub(r"\W", "_", page.name.removesuffix(".md"))
             (folder / f"{stem}_{name}.py").write_text(code, "utf-8")
@@ -45,6 +46,7 @@ def test_mypy(programs):
 def test_pyright(programs):
     settings = {
         "extraPaths": [str(ROOT / "src"), str(ROOT / "generated")],
+        "exclude": ["gen"],
         "enableTypeIgnoreComments": False,
         "reportUnnecessaryTypeIgnoreComment": "error",
     }
