@@ -1,135 +1,163 @@
 """Cutting content into artifact events."""
 
-from __future__ import annotations
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable, Iterator
+from typing import Any, overload
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypedDict, overload
-
-from a2a_wire_pb import TaskArtifactUpdateEvent
+from a2a_wire_pb import Artifact, Part, TaskArtifactUpdateEvent
 
 from .._protojson.data import BigInts
 from .messages import new_artifact
 
-if TYPE_CHECKING:
-    from typing_extensions import Required, Unpack
-
 Piece = str | bytes | bytearray | memoryview
-
-
-class ChunkOptions(TypedDict, total=False):
-    task_id: Required[str]
-    context_id: Required[str]
-    artifact_id: str
-    name: str
-    description: str
-    media_type: str
-    filename: str
-    metadata: Any
-    big_ints: BigInts
-    chunk_size: int
+CHUNK_SIZE = 65536
 
 
 @overload
 def artifact_chunks(
-    source: Piece | Iterable[Piece], **options: Unpack[ChunkOptions]
+    source: Piece | Iterable[Piece | None],
+    *,
+    task_id: str,
+    context_id: str,
+    artifact_id: str = "",
+    name: str = "",
+    description: str = "",
+    media_type: str = "",
+    filename: str = "",
+    metadata: Any = None,
+    big_ints: BigInts = "refuse",
+    chunk_size: int = CHUNK_SIZE,
 ) -> Iterator[TaskArtifactUpdateEvent]: ...
 @overload
 def artifact_chunks(
-    source: AsyncIterable[Piece], **options: Unpack[ChunkOptions]
+    source: AsyncIterable[Piece | None],
+    *,
+    task_id: str,
+    context_id: str,
+    artifact_id: str = "",
+    name: str = "",
+    description: str = "",
+    media_type: str = "",
+    filename: str = "",
+    metadata: Any = None,
+    big_ints: BigInts = "refuse",
+    chunk_size: int = CHUNK_SIZE,
 ) -> AsyncIterator[TaskArtifactUpdateEvent]: ...
-def artifact_chunks(source: Any, **options: Unpack[ChunkOptions]) -> Any:
+def artifact_chunks(
+    source: Piece | Iterable[Piece | None] | AsyncIterable[Piece | None],
+    *,
+    task_id: str,
+    context_id: str,
+    artifact_id: str = "",
+    name: str = "",
+    description: str = "",
+    media_type: str = "",
+    filename: str = "",
+    metadata: Any = None,
+    big_ints: BigInts = "refuse",
+    chunk_size: int = CHUNK_SIZE,
+) -> Iterator[TaskArtifactUpdateEvent] | AsyncIterator[TaskArtifactUpdateEvent]:
     """The events that stream text, bytes, or a sync or async iterable of either as one artifact.
 
-    Needs `task_id` and `context_id`. The first event carries `name`, `description` and `metadata`,
-    and its part `media_type` and `filename`. A piece longer than `chunk_size` (65,536 characters or
-    bytes) is split. Each piece waits for the next, which decides its `last_chunk`.
+    The first event carries `name`, `description` and `metadata`, and its part `media_type` and
+    `filename`. A piece longer than `chunk_size` characters or bytes is split.
+
+    Each piece of an iterable leaves at once, and None is skipped. Only the iterable's end shows
+    that a piece was the last, so one more event, with an empty piece, has `last_chunk`.
     """
-    chunker = _Chunker(**options)
+    if chunk_size < 1:
+        raise ValueError("chunk_size must be at least 1")
+    opening = new_artifact(
+        Part(media_type=media_type, filename=filename),
+        artifact_id=artifact_id,
+        name=name,
+        description=description,
+        metadata=metadata,
+        big_ints=big_ints,
+    )
+    chunker = Chunker(task_id, context_id, opening, chunk_size)
+    if isinstance(source, Piece):
+        return chunker.add(source, is_last=True)
     if isinstance(source, AsyncIterable):
-        return _chunk_async(source, chunker)
-    return _chunk([source] if isinstance(source, Piece) else source, chunker)
+        return _chunks_async(source, chunker)
+    return _chunks(source, chunker)
 
 
-def _chunk(source: Iterable[Piece], chunker: _Chunker) -> Iterator[TaskArtifactUpdateEvent]:
-    try:
-        for piece in source:
-            yield from chunker.add(piece)
-    except Exception:
-        yield from chunker.waiting
-        raise
-    yield chunker.last()
+class Chunker:
+    """Makes the events of one artifact.
+
+    `opening` is the first event's artifact. Its one part has no content yet.
+    """
+
+    def __init__(
+        self, task_id: str, context_id: str, opening: Artifact, chunk_size: int = CHUNK_SIZE
+    ) -> None:
+        self._chunk_size = chunk_size
+        self._media_type = opening.parts[0].media_type
+        self._is_text: bool | None = None
+        self._first: TaskArtifactUpdateEvent | None = TaskArtifactUpdateEvent(
+            task_id=task_id, context_id=context_id, artifact=opening
+        )
+        later = TaskArtifactUpdateEvent(task_id=task_id, context_id=context_id, append=True)
+        later.artifact.artifact_id = opening.artifact_id
+        later.artifact.parts.add()
+        self._later = later.SerializeToString()  # parsing this is quicker than building each event
+
+    def add(self, piece: Piece | None, is_last: bool = False) -> Iterator[TaskArtifactUpdateEvent]:
+        if piece is None:
+            return
+        if not isinstance(piece, Piece):
+            raise TypeError(f"expected str or bytes, not {type(piece).__name__}")
+        if self._is_text is None:
+            self._is_text = isinstance(piece, str)
+        elif self._is_text != isinstance(piece, str):
+            raise TypeError("a source gives either text or bytes, not both")
+
+        content = piece if isinstance(piece, (str, bytes)) else bytes(piece)
+        for start in range(0, len(content), self._chunk_size):
+            end = start + self._chunk_size
+            yield self._event(content[start:end], is_last and end >= len(content))
+        if is_last and not content:
+            yield self.seal()
+
+    def add_text_part(self, part: Part) -> TaskArtifactUpdateEvent:
+        """The event for a text part that has a media type, a filename or metadata of its own."""
+        event = self._event("", False)
+        event.artifact.parts[0].CopyFrom(part)
+        return event
+
+    def seal(self) -> TaskArtifactUpdateEvent:
+        is_text = self._is_text
+        if is_text is None:
+            is_text = not self._media_type or self._media_type.startswith("text/")
+        return self._event("" if is_text else b"", True)
+
+    def _event(self, content: str | bytes, is_last: bool) -> TaskArtifactUpdateEvent:
+        event, self._first = self._first, None
+        if event is None:
+            event = TaskArtifactUpdateEvent.FromString(self._later)
+        if isinstance(content, str):
+            event.artifact.parts[0].text = content
+        else:
+            event.artifact.parts[0].raw = content
+        if is_last:
+            event.last_chunk = True
+        return event
 
 
-async def _chunk_async(
-    source: AsyncIterable[Piece], chunker: _Chunker
+def _chunks(source: Iterable[Piece | None], chunker: Chunker) -> Iterator[TaskArtifactUpdateEvent]:
+    for piece in source:
+        yield from chunker.add(piece)
+    yield chunker.seal()
+
+
+async def _chunks_async(
+    source: AsyncIterable[Piece | None], chunker: Chunker
 ) -> AsyncIterator[TaskArtifactUpdateEvent]:
     try:
         async for piece in source:
             for event in chunker.add(piece):
                 yield event
-    except Exception:
-        for event in chunker.waiting:
-            yield event
-        raise
-    yield chunker.last()
-
-
-class _Chunker:
-    def __init__(
-        self,
-        *,
-        task_id: str,
-        context_id: str,
-        media_type: str = "",
-        filename: str = "",
-        chunk_size: int = 65536,
-        **artifact_options: Any,
-    ) -> None:
-        if chunk_size < 1:
-            raise ValueError("chunk_size must be at least 1")
-        self.waiting: list[TaskArtifactUpdateEvent] = []  # at most one
-        self._size = chunk_size
-        self._is_text: bool | None = None
-        artifact = new_artifact("", **artifact_options)
-        artifact.parts[0].media_type, artifact.parts[0].filename = media_type, filename
-        self._first = TaskArtifactUpdateEvent(
-            task_id=task_id, context_id=context_id, artifact=artifact
-        )
-        later = TaskArtifactUpdateEvent(task_id=task_id, context_id=context_id, append=True)
-        later.artifact.artifact_id = artifact.artifact_id
-        self._later = later.SerializeToString()
-
-    def add(self, piece: Piece) -> Iterator[TaskArtifactUpdateEvent]:
-        is_text = isinstance(piece, str)
-        if not isinstance(piece, Piece):
-            raise TypeError(f"expected str or bytes, not {type(piece).__name__}")
-        if self._is_text is None:
-            self._is_text = is_text
-        elif is_text != self._is_text:
-            raise TypeError("a source gives either text or bytes, not both")
-        content = piece if isinstance(piece, (str, bytes)) else bytes(piece)
-        for start in range(0, len(content), self._size):
-            event = self._event(content[start : start + self._size])
-            ready, self.waiting = self.waiting, [event]
-            yield from ready
-
-    def last(self) -> TaskArtifactUpdateEvent:
-        media_type = self._first.artifact.parts[0].media_type or "text/"
-        is_text = media_type.startswith("text/") if self._is_text is None else self._is_text
-        empty = "" if is_text else b""
-        event = self.waiting[0] if self.waiting else self._event(empty)
-        event.last_chunk = True
-        return event
-
-    def _event(self, content: str | bytes) -> TaskArtifactUpdateEvent:
-        if self.waiting:
-            event = TaskArtifactUpdateEvent.FromString(self._later)
-            part = event.artifact.parts.add()
-        else:
-            event = self._first
-            part = event.artifact.parts[0]
-        if isinstance(content, str):
-            part.text = content
-        else:
-            part.raw = content
-        return event
+    finally:
+        if isinstance(source, AsyncGenerator):  # unlike a plain one, it does not close when dropped
+            await source.aclose()
+    yield chunker.seal()
