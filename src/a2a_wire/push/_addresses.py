@@ -1,0 +1,40 @@
+"""Which addresses a stranger's webhook may have."""
+
+from collections.abc import Iterable
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from .._content.messages import strings
+
+_GLOBAL_UNICAST = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
+# `is_global` accepts some of these, depending on the version of Python.
+_NEVER_PUBLIC = [
+    ip_network("192.0.0.0/24"),  # protocol assignments, and one cloud's metadata service
+    ip_network("192.88.99.0/24"),  # 6to4 relays
+    ip_network("168.63.129.16/32"),  # Azure's service on each of its hosts
+    ip_network("2001::/23"),  # protocol assignments, Teredo tunnels among them
+    ip_network("2002::/16"),  # 6to4 tunnels, which may end at any IPv4 address
+    ip_network("3fff::/20"),  # documentation
+]
+
+
+def is_allowed(address: str, allow: Iterable[str] = ()) -> bool:
+    """Whether `send` would connect to an IP address: if it is public, or in a network of `allow`.
+
+    `allow` holds addresses and networks, such as "127.0.0.1" or "10.2.0.0/16".
+    """
+    ip = _destination(ip_address(address))
+    return any(ip in ip_network(network) for network in strings(allow)) or _is_public(ip)
+
+
+def _destination(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    """Some IPv6 addresses only stand for the IPv4 address in their last 32 bits."""
+    if isinstance(ip, IPv6Address) and (ip.ipv4_mapped is not None or ip in _NAT64):
+        return IPv4Address(ip.packed[-4:])
+    return ip
+
+
+def _is_public(ip: IPv4Address | IPv6Address) -> bool:
+    if isinstance(ip, IPv6Address) and ip not in _GLOBAL_UNICAST:
+        return False
+    return ip.is_global and not ip.is_multicast and not any(ip in net for net in _NEVER_PUBLIC)

@@ -1,0 +1,247 @@
+"""The address rule is tested as a pure function. Every connection here is to loopback."""
+
+import asyncio
+import datetime
+import json
+import socket
+import ssl
+from contextlib import asynccontextmanager
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+import a2a_wire as a2a
+from a2a_wire import push, v03
+from a2a_wire.bindings import errors
+from a2a_wire.push import _posting, _sending
+from support.apps import in_loop
+from support.processes import free_port
+
+TASK = a2a.Task(id="t", context_id="c", status={"state": "TASK_STATE_COMPLETED"})
+BODY = a2a.to_json(a2a.StreamResponse(task=TASK)).encode()
+LOOPBACK = ["127.0.0.1"]
+
+
+@pytest.mark.parametrize(
+    "address",
+    """
+    0.0.0.0 0.1.2.3 127.0.0.1 127.255.0.9 10.0.0.1 172.16.0.1 172.31.255.255 192.168.1.1
+    169.254.169.254 100.64.0.1 100.100.100.200 192.0.0.192 198.18.0.1 168.63.129.16 224.0.0.1
+    240.0.0.1 255.255.255.255 :: ::1 fe80::1 fe80::1%eth0 fc00::1 fd00:ec2::254 fec0::1 ff0e::1
+    ::ffff:127.0.0.1 ::ffff:a00:1 ::127.0.0.1 ::ffff:0:10.0.0.1 64:ff9b::a9fe:a9fe 64:ff9b:1::1
+    2002:7f00:1:: 2001::1 2001:db8::1
+    """.split(),  # noqa: SIM905
+)
+def test_an_address_that_is_not_public(address):
+    assert not push.is_allowed(address)
+
+
+@pytest.mark.parametrize(
+    "address", ["8.8.8.8", "172.32.0.1", "2606:4700::1111", "::ffff:8.8.8.8", "64:ff9b::808:808"]
+)
+def test_a_public_address(address):
+    assert push.is_allowed(address)
+
+
+def test_allowing_a_network_allows_no_other():
+    allow = ["10.2.0.0/16", "::1"]
+    addresses = ["10.2.3.4", "::ffff:10.2.3.4", "::1", "10.3.0.1", "127.0.0.1"]
+    assert [push.is_allowed(a, allow) for a in addresses] == [True, True, True, False, False]
+    assert push.is_allowed("127.0.0.1", "127.0.0.1")
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(_sending, "_FIRST_PAUSE", 0.001)
+
+
+@asynccontextmanager
+async def webhook(*statuses, tls=None):
+    """Gives its port and its requests. A status of None answers nothing."""
+    requests, left = [], list(statuses)
+
+    async def answer(reader, writer):
+        try:
+            line, *fields = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
+            headers = {k.lower(): v for k, _, v in (field.partition(": ") for field in fields)}
+            requests.append(
+                (line, headers, await reader.readexactly(int(headers["content-length"])))
+            )
+            if status := left.pop(0):
+                # It promises a body that never comes, which a sender must not wait for.
+                writer.write(b"HTTP/1.1 %d X\r\nLocation: /b\r\nContent-Length: 9\r\n\r\n" % status)
+            await reader.read()
+        finally:
+            writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", ssl=tls) as server:
+        yield server.sockets[0].getsockname()[1], requests
+
+
+def config_for(port, host="127.0.0.1", scheme="http", **fields):
+    return a2a.TaskPushNotificationConfig(
+        url=f"{scheme}://{host}:{port}/hook?key=hunter2", **fields
+    )
+
+
+@pytest.mark.parametrize("version", ["1.0", "0.3"])
+@in_loop
+async def test_what_is_sent_can_be_received(version, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", f"http://127.0.0.1:{free_port()}")
+    async with webhook(204) as (port, requests):
+        config = config_for(
+            port, token="t0", authentication={"scheme": "Basic", "credentials": "c"}
+        )
+        await asyncio.to_thread(push.send, config, TASK, allow=LOOPBACK, version=version)
+    ((line, headers, body),) = requests
+    assert (line, headers["authorization"]) == ("POST /hook?key=hunter2 HTTP/1.1", "Basic c")
+    assert ("task" in json.loads(body), "a2a" in headers["content-type"]) == (version == "1.0",) * 2
+    for token in ("t0", "c"):
+        assert push.receive(body, headers, token=token, task_id="t").task == TASK
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"])
+@in_loop
+async def test_loopback_is_refused_however_it_is_spelt(host):
+    async with webhook() as (port, requests):
+        with pytest.raises(push.PushError, match="no public address") as caught:
+            await push.send_async(config_for(port, host), TASK)
+    assert (requests, caught.value.is_temporary) == ([], False)
+
+
+@pytest.fixture
+def look_ups(monkeypatch):
+    """Makes hook.test a name for loopback, and lists the times that it was looked up."""
+    real, asked = socket.getaddrinfo, []
+
+    def look_up(host, *arguments, **options):
+        asked.append(host)
+        return [
+            found
+            for address in ("127.0.0.3", "127.0.0.2", "127.0.0.1")
+            for found in real(address, *arguments, **options)
+        ]
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    return asked
+
+
+@in_loop
+async def test_the_address_that_was_checked_is_the_one_connected_to(look_ups):
+    async with webhook(200) as (port, requests):
+        config = config_for(port, "ada:p%40ss@hook.test")
+        await push.send_async(config, TASK, allow=["127.0.0.2", "127.0.0.1"], retries=0)
+    ((_, headers, _),) = requests
+    assert (look_ups, headers["host"]) == (["hook.test"], f"hook.test:{port}")
+    assert headers["authorization"] == "Basic YWRhOnBAc3M="
+
+
+@in_loop
+async def test_the_certificate_must_be_the_names(look_ups, tmp_path, monkeypatch):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.timezone.utc)
+    name, day = x509.Name.from_rfc4514_string("CN=hook.test"), datetime.timedelta(1)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+        .add_extension(x509.SubjectAlternativeName([x509.DNSName("hook.test")]), False)
+        .sign(key, hashes.SHA256())
+    )
+    pem, path = serialization.Encoding.PEM, tmp_path / "hook.pem"
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    path.write_bytes(certificate.public_bytes(pem) + private)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(path))
+    monkeypatch.setattr(_posting, "_tls_context", _posting._tls_context.__wrapped__)
+
+    async with webhook(200, tls=tls) as (port, requests):
+        await push.send_async(config_for(port, "hook.test", "https"), TASK, allow=LOOPBACK)
+        with pytest.raises(push.PushError, match="CERTIFICATE_VERIFY_FAILED"):
+            await push.send_async(config_for(port, "other.test", "https"), TASK, allow=LOOPBACK)
+    assert len(requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("statuses", "failure"),
+    [([503, 429, 200], None), ([500] * 3, 500), ([404], 404), ([307], 307), ([503, 401], 401)],
+)
+@in_loop
+async def test_retries_are_bounded_and_redirects_are_not_followed(statuses, failure):
+    status = None
+    async with webhook(*statuses) as (port, requests):
+        try:
+            await push.send_async(config_for(port), TASK, allow=LOOPBACK, retries=2)
+        except push.PushError as error:
+            status = error.status
+            assert "hunter2" not in str(error)
+    assert (status, len(requests)) == (failure, len(statuses))
+
+
+@in_loop
+async def test_a_webhook_that_is_silent_or_down():
+    async with webhook(None) as (port, _):
+        with pytest.raises(push.PushError, match=r"within 0.05 s|Timeout"):
+            await push.send_async(config_for(port), TASK, allow=LOOPBACK, timeout=0.05, retries=0)
+    with pytest.raises(push.PushError, match="could not be reached") as caught:
+        await push.send_async(config_for(free_port()), TASK, allow=LOOPBACK)
+    assert caught.value.is_temporary
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"url": "file:///hook"},
+        {"url": "ftp://127.0.0.1/"},
+        {"url": "http://"},
+        {"url": "http://127.0.0.1:99999/"},
+        {"url": "http://127.0.0.1/\r\nX: y"},
+        {"url": "http://127.0.0.1/", "token": "a\r\nX: y"},
+        {"url": "http://127.0.0.1/", "authentication": {"scheme": "Bearer", "credentials": "é"}},
+    ],
+)
+def test_a_config_that_cannot_be_used(fields):
+    with pytest.raises(push.PushError, match=r"URL|header"):
+        push.send(a2a.TaskPushNotificationConfig(**fields), TASK)
+
+
+@in_loop
+async def test_mistakes_of_the_sender():
+    with pytest.raises(a2a.EncodeError, match="status"):
+        await push.send_async(config_for(1), a2a.Task(id="t"))
+    with pytest.raises(ValueError, match="retries"):
+        await push.send_async(config_for(1), TASK, retries=-1)
+    with pytest.raises(RuntimeError, match="send_async"):
+        push.send(config_for(1), TASK)
+
+
+@pytest.mark.parametrize("body", [BODY, v03.to_json(TASK).encode()])
+@pytest.mark.parametrize("expected", ["t", {"t": 1}, ["u", "t"]])
+def test_receiving_either_version(body, expected):
+    headers = [(b"x-a2a-notification-token", b"secret")]
+    assert push.receive(body, headers, token="secret", task_id=expected).task == TASK
+
+
+@pytest.mark.parametrize(
+    ("headers", "body", "expected", "status"),
+    [
+        ({}, BODY, "t", 401),
+        ({"Authorization": "Bearer secre"}, b"not even read", "t", 401),
+        ({"X-A2A-Notification-Token": "sécret"}, BODY, "t", 401),
+        ({"Authorization": "Bearer secret"}, b"{}", "t", 400),
+        ({"Authorization": "Bearer secret"}, BODY, "task", 404),
+        ({"Authorization": "Bearer secret"}, BODY, set(), 404),
+        ({"Authorization": "Bearer secret"}, v03.to_json(a2a.agent_message("a")).encode(), "", 404),
+    ],
+)
+def test_what_a_webhook_refuses(headers, body, expected, status):
+    with pytest.raises(errors.ProtocolError) as caught:
+        push.receive(body, headers, token="secret", task_id=expected)
+    assert caught.value.http_status == status
+
+
+def test_a_webhook_needs_a_token():
+    with pytest.raises(ValueError, match="empty"):
+        push.receive(BODY, {}, token="", task_id="t")
