@@ -1,42 +1,91 @@
-"""A FastAPI webhook that rebuilds tasks from push notifications.
+"""A FastAPI service that gives an agent work, and hears of the result through a webhook.
 
-Run: WEBHOOK_TOKEN=secret uvicorn --app-dir examples webhook:app
+Run: python examples/webhook.py AGENT_URL [PORT]
+Then: curl --json '"Hello"' http://127.0.0.1:8002/jobs
+
+A notification may come twice, late or never, and a repeated chunk of text looks just like a new
+one. So the webhook adds nothing up: it takes a change of status as its cue to fetch the task.
 """
 
-import os
+import asyncio
 import secrets
-from collections import defaultdict
+import sys
+from dataclasses import dataclass, field
 from typing import Annotated
 
-from fastapi import Depends, FastAPI, Header, HTTPException
+import uvicorn
+from fastapi import Body, FastAPI, HTTPException, Request
 
-from a2a_wire import StreamResponse, Task, TaskAssembler, payload_of
+from a2a_wire import Task, TaskPushNotificationConfig, push
+from a2a_wire.bindings import errors
+from a2a_wire.client import AsyncClient
 from a2a_wire.pydantic import ProtoJSON
 
-assemblers: defaultdict[str, TaskAssembler] = defaultdict(TaskAssembler)
+MAX_BYTES = 16 * 2**20
 
 
-def authenticate(authorization: Annotated[str, Header()] = "") -> None:
-    """Give the agent this token in the `authentication` of its push config."""
-    expected = f"Bearer {os.environ['WEBHOOK_TOKEN']}"
-    if not secrets.compare_digest(authorization.encode(), expected.encode()):
-        raise HTTPException(401)
+@dataclass
+class Job:
+    token: str = field(default_factory=secrets.token_urlsafe)
+    task: Task = field(default_factory=Task)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-app = FastAPI(dependencies=[Depends(authenticate)])
+async def read_body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BYTES:
+            raise HTTPException(413)
+    return bytes(body)
 
 
-@app.post("/events", status_code=204)
-async def receive(event: ProtoJSON[StreamResponse]) -> None:
-    payload = payload_of(event)
-    try:
-        assemblers[payload.id if isinstance(payload, Task) else payload.task_id].apply(event)
-    except ValueError as error:
-        raise HTTPException(409, str(error)) from None
+def new_app(agent_url: str, own_url: str) -> FastAPI:
+    app = FastAPI()
+    jobs: dict[str, Job] = {}  # a real service has a database here
+
+    def find(job_id: str) -> Job:
+        if job_id not in jobs:
+            raise HTTPException(404)
+        return jobs[job_id]
+
+    @app.post("/jobs")
+    async def start(text: Annotated[str, Body()]) -> str:
+        job_id = secrets.token_urlsafe()
+        job = jobs[job_id] = Job()
+        config = TaskPushNotificationConfig(url=f"{own_url}/jobs/{job_id}/events", token=job.token)
+        async with AsyncClient.connect(agent_url) as agent:
+            answer = await agent.send_message(text, push_config=config, return_immediately=True)
+            if not isinstance(answer, Task):
+                del jobs[job_id]
+                raise HTTPException(502, "The agent answered with no task")
+            job.task = answer
+            await refresh(job, agent)  # notifications that came before the task's id were refused
+        return job_id
+
+    @app.post("/jobs/{job_id}/events", status_code=204)
+    async def receive(job_id: str, request: Request) -> None:
+        job = find(job_id)
+        body = await read_body(request)
+        try:
+            event = push.receive(body, request.headers, token=job.token, task_id=job.task.id)
+        except errors.ProtocolError as error:
+            raise HTTPException(error.http_status, error.message) from None
+        if not event.HasField("artifact_update"):
+            async with AsyncClient.connect(agent_url) as agent:
+                await refresh(job, agent)
+
+    async def refresh(job: Job, agent: AsyncClient) -> None:
+        async with job.lock:  # or an older answer could overtake a newer one
+            job.task = await agent.get_task(job.task.id)
+
+    @app.get("/jobs/{job_id}")
+    async def show(job_id: str) -> ProtoJSON[Task]:
+        return find(job_id).task
+
+    return app
 
 
-@app.get("/tasks/{task_id}")
-async def show(task_id: str) -> ProtoJSON[Task]:
-    if task_id not in assemblers or (task := assemblers[task_id].task) is None:
-        raise HTTPException(404)
-    return task
+if __name__ == "__main__":
+    port = int(sys.argv[2]) if len(sys.argv) > 2 else 8002
+    uvicorn.run(new_app(sys.argv[1], f"http://127.0.0.1:{port}"), host="127.0.0.1", port=port)

@@ -37,7 +37,8 @@ def official_agent():
 
 @pytest.fixture(scope="session")
 def example_agent():
-    with serving(sys.executable, ROOT / "examples/agent.py") as server:
+    options = ["--db", ":memory:", "--allow-webhook", "127.0.0.1"]
+    with serving(sys.executable, ROOT / "examples/sqlite_agent.py", *options) as server:
         yield server.url
 
 

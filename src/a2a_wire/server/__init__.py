@@ -1,0 +1,12 @@
+"""Serving an agent or a gateway. It needs no extra, but for gRPC and for the gateway's client."""
+
+from ._app import App
+from ._call import Call
+from ._function import AgentFunction, Output, task_events
+from ._gateway import Gateway
+from ._handler import Handler
+
+__all__ = ["AgentFunction", "App", "Call", "Gateway", "Handler", "Output", "task_events"]
+
+for _public in (App, Call, Gateway, Handler):
+    _public.__module__ = __name__

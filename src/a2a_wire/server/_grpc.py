@@ -1,0 +1,101 @@
+"""Answering gRPC. It is imported only when an app serves gRPC."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager
+from typing import Any
+
+import grpc
+
+from .._protojson.codec import ReadOptions
+from ..bindings import OPERATIONS, Operation, Request, errors, headers
+from ..bindings import grpc as binding
+from ._call import Call
+from ._service import Service, error_headers, log_refusal, sendable
+
+_GRACE_SECONDS = 5  # how long running calls may go on when the server stops
+
+
+@asynccontextmanager
+async def listening(
+    service: Service,
+    options: ReadOptions,
+    address: str,
+    credentials: grpc.ServerCredentials | None,
+    interceptors: Sequence[Any],
+) -> AsyncIterator[int]:
+    settings = [("grpc.max_receive_message_length", min(options["max_bytes"], 2**31 - 1))]
+    server = grpc.aio.server(interceptors=interceptors, options=settings)
+    for operation in OPERATIONS.values():
+        # With no serializers gRPC passes bytes, so that the binding reads and validates them.
+        answer = _Method(service, options, operation).answer
+        method: grpc.RpcMethodHandler[bytes, bytes | None] = (
+            grpc.unary_stream_rpc_method_handler(answer)
+            if operation.streams
+            else grpc.unary_unary_rpc_method_handler(answer)
+        )
+        _, service_name, name = operation.grpc_path.split("/")
+        server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(service_name, {name: method})]
+        )
+    if credentials is None:
+        port = server.add_insecure_port(address)
+    else:
+        port = server.add_secure_port(address, credentials)
+    await server.start()
+    try:
+        yield port
+    finally:
+        await server.stop(_GRACE_SECONDS)
+
+
+class _Method:
+    def __init__(
+        self, service: Service, options: ReadOptions, operation: Operation[Any, Any]
+    ) -> None:
+        self._service = service
+        self._options = options
+        self._operation = operation
+
+    async def answer(self, data: bytes, context: Any) -> bytes | None:
+        try:
+            request, call = self._read(data, context)
+            if self._operation.streams:
+                await self._stream(request, call, context)
+                return None
+            body = await self._service.answer(request, call, binding.write_response)
+            await _name_extensions(call, context)
+            return body
+        except errors.ProtocolError as error:
+            status = binding.write_error(sendable(error))
+            trailers = (*status.trailing_metadata, *error_headers(error).items())
+        await context.abort(grpc.StatusCode[status.code], status.message, trailers)
+        return None
+
+    def _read(self, data: bytes, context: Any) -> tuple[Request, Call]:
+        metadata = headers.HeaderMap(
+            pair for pair in context.invocation_metadata() or () if isinstance(pair[1], str)
+        )
+        try:
+            headers.require_version(metadata)
+            request = binding.read_request(self._operation, data, **self._options)
+        except errors.ProtocolError as error:
+            log_refusal("GRPC", error)
+            raise
+        scope = {"grpc_context": context}
+        return request, Call(request.params, headers=metadata, binding="GRPC", scope=scope)
+
+    async def _stream(self, request: Request, call: Call, context: Any) -> None:
+        # gRPC cancels this when the caller leaves, and `write` waits while the caller is behind.
+        is_first = True
+        async with aclosing(self._service.stream(request, call, binding.write_response)) as events:
+            async for event in events:
+                if is_first:
+                    is_first = False
+                    await _name_extensions(call, context)
+                await context.write(event)
+
+
+async def _name_extensions(call: Call, context: Any) -> None:
+    if call.extensions:
+        named = headers.write(call.extensions)[headers.EXTENSIONS]
+        await context.send_initial_metadata([(headers.EXTENSIONS.lower(), named)])

@@ -1,0 +1,193 @@
+"""What happens to a call whatever its binding: the checks, the handler, and the log.
+
+A binding reads a request and hands it over with the function that writes a result in that binding.
+What comes back is bytes or a `ProtocolError`, and never any other exception.
+"""
+
+import logging
+import time
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing, contextmanager
+from typing import Any
+
+from a2a_wire_pb import AgentCard, AgentInterface, SendMessageRequest
+
+from .._protojson.problems import EncodeError, quote
+from ..bindings import Binding, Request, errors, headers, jsonrpc, operations
+from ._call import Call
+from ._cards import require_servable, with_capabilities, with_interfaces
+from ._handler import Handler
+from ._results import paths_of, require_valid, trimmed
+from ._user_code import log, outputs_of, result_of
+
+Write = Callable[[Request, Any], bytes]
+
+# For each operation: the handler's method, and the capability that the card must have (3.3.4).
+_METHODS = {
+    operations.SEND_MESSAGE.name: ("send_message", ""),
+    operations.SEND_STREAMING_MESSAGE.name: ("stream_message", "streaming"),
+    operations.GET_TASK.name: ("get_task", ""),
+    operations.LIST_TASKS.name: ("list_tasks", ""),
+    operations.CANCEL_TASK.name: ("cancel_task", ""),
+    operations.SUBSCRIBE_TO_TASK.name: ("subscribe_to_task", "streaming"),
+    operations.CREATE_PUSH_CONFIG.name: ("create_push_config", "push_notifications"),
+    operations.GET_PUSH_CONFIG.name: ("get_push_config", "push_notifications"),
+    operations.LIST_PUSH_CONFIGS.name: ("list_push_configs", "push_notifications"),
+    operations.DELETE_PUSH_CONFIG.name: ("delete_push_config", "push_notifications"),
+    operations.GET_EXTENDED_CARD.name: ("get_extended_card", "extended_agent_card"),
+}
+
+
+class Service:
+    def __init__(
+        self,
+        handler: Handler,
+        card: AgentCard | None,
+        interfaces_for: Callable[[Call], list[AgentInterface]],
+    ) -> None:
+        self._handler = handler
+        self._given_card = card
+        self._interfaces_for = interfaces_for
+        self._rules: _CardRules | None = None
+
+    async def card(self) -> AgentCard:
+        """The card, but for the interfaces that come from a request's address."""
+        with _logged("AgentCard", "HTTP"):
+            return (await self._card_rules()).card
+
+    async def answer(self, request: Request, call: Call, write: Write) -> bytes:
+        with _logged(request.operation, call.binding, call.version):
+            result = await result_of(await self._admit(request, call), request.params, call)
+            if isinstance(result, AgentCard):
+                public = (await self._card_rules()).card
+                interfaces = list(public.supported_interfaces) or self._interfaces_for(call)
+                result = with_interfaces(with_capabilities(result, public), interfaces)
+            return _written(request, result, write)
+
+    async def stream(
+        self, request: Request, call: Call, write: Write
+    ) -> AsyncGenerator[bytes, None]:
+        with _logged(request.operation, call.binding, call.version):
+            method = await self._admit(request, call)
+            is_empty = True
+            async with aclosing(outputs_of(method, request.params, call)) as events:
+                async for event in events:
+                    is_empty = False
+                    yield _written(request, event, write)
+            if is_empty:
+                raise RuntimeError("the stream ended with no event")
+
+    async def _card_rules(self) -> "_CardRules":
+        if self._rules is None:
+            described = await result_of(self._handler.describe)
+            card = with_capabilities(self._given_card or described, described)
+            require_servable(card)
+            self._rules = _CardRules(card)
+        return self._rules
+
+    async def _admit(self, request: Request, call: Call) -> Callable[..., Any]:
+        """The handler's method for a call that the card allows."""
+        method, capability = _METHODS[request.operation]
+        params = request.params
+        rules = await self._card_rules()
+        rules.require_tenant(call.tenant)
+        if capability:
+            rules.require_capability(capability)
+        if isinstance(params, SendMessageRequest) and params.configuration.HasField(
+            "task_push_notification_config"
+        ):
+            rules.require_capability("push_notifications")
+        if rules.extensions:
+            call.extensions = rules.activate(headers.read_extensions(call.headers))
+        return getattr(self._handler, method)  # type: ignore[no-any-return]
+
+
+class _CardRules:
+    """What a card demands of each call."""
+
+    def __init__(self, card: AgentCard) -> None:
+        self.card = card
+        self.extensions = {extension.uri for extension in card.capabilities.extensions}
+        self._required = [each.uri for each in card.capabilities.extensions if each.required]
+        self._tenants = {interface.tenant for interface in card.supported_interfaces}
+
+    def require_tenant(self, tenant: str) -> None:
+        # With no tenant in the card, the handler decides which exist.
+        if tenant not in self._tenants and any(self._tenants):
+            said = f"{quote(tenant)} is not" if tenant else "send one that is"
+            raise errors.InvalidParamsError(f"tenant: {said} in the card's interfaces")
+
+    def require_capability(self, name: str) -> None:
+        if getattr(self.card.capabilities, name):
+            return
+        if name == "push_notifications":
+            raise errors.PushNotificationNotSupportedError
+        raise errors.UnsupportedOperationError(f"This agent offers no {name.replace('_', ' ')}")
+
+    def activate(self, requested: list[str]) -> list[str]:
+        if missing := [uri for uri in self._required if uri not in requested]:
+            raise errors.ExtensionSupportRequiredError(
+                f"This agent requires {', '.join(missing)} in the {headers.EXTENSIONS} header"
+            )
+        return [uri for uri in requested if uri in self.extensions]
+
+
+def _written(request: Request, result: Any, write: Write) -> bytes:
+    if result is not None:
+        result = trimmed(result, request.params)
+        require_valid(result)
+    try:
+        return write(request, result)
+    except EncodeError as error:
+        if request.version == "1.0":
+            raise
+        raise errors.VersionNotSupportedError(
+            f"A2A 0.3 cannot express the answer's {paths_of(error)}; call with version 1.0"
+        ) from error
+
+
+@contextmanager
+def _logged(operation: str, *route: str) -> Iterator[None]:
+    """Log a call's outcome, and hide from the caller any exception that was not meant for it."""
+    start = time.perf_counter()
+    outcome = "abandoned"
+    try:
+        yield
+        outcome = "ok"
+    except errors.ProtocolError as error:
+        outcome = type(error).__name__
+        raise
+    except Exception:
+        outcome = "InternalError"
+        log.exception("%s failed", operation)
+        raise errors.InternalError from None
+    finally:
+        if log.isEnabledFor(logging.DEBUG):
+            milliseconds = (time.perf_counter() - start) * 1000
+            log.debug(
+                "%s over %s: %s in %.1f ms", operation, " ".join(route), outcome, milliseconds
+            )
+
+
+def log_refusal(binding: Binding, error: errors.ProtocolError) -> None:
+    log.debug("A request over %s was refused: %s", binding, type(error).__name__)
+
+
+def sendable(error: errors.ProtocolError) -> errors.ProtocolError:
+    """The error, or an internal one if a handler gave it details that JSON cannot hold."""
+    try:
+        jsonrpc.write_error(error)
+    except Exception:
+        log.exception("The handler's error cannot be written")
+        return errors.InternalError()
+    return error
+
+
+def error_headers(error: errors.ProtocolError) -> dict[str, str]:
+    """The headers to send with an error. It may be another agent's, with all of that response's."""
+    named = {name: error.headers.get(name, "") for name in ("www-authenticate", "retry-after")}
+    return {name: text for name, text in named.items() if text and _is_header_value(text)}
+
+
+def _is_header_value(text: str) -> bool:
+    return text.isascii() and text.isprintable()

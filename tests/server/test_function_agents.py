@@ -1,0 +1,314 @@
+import asyncio
+import contextvars
+import random
+import sqlite3
+import threading
+from contextlib import closing
+from datetime import datetime, timezone
+from functools import partial
+
+import pytest
+
+import a2a_wire as a2a
+from a2a_wire import TaskState, agent_message, new_status, text_of
+from a2a_wire.bindings import errors
+from a2a_wire.server import App, Call, task_events
+from support.apps import BINDINGS, CARD, client_of, connected, in_loop
+
+WORKING, COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
+FAILED, INPUT_REQUIRED = TaskState.TASK_STATE_FAILED, TaskState.TASK_STATE_INPUT_REQUIRED
+
+
+def giving(*outputs):
+    async def agent(message, call):
+        for output in outputs:
+            if isinstance(output, Exception):
+                raise output
+            yield output
+
+    return agent
+
+
+async def answer_of(function, text="hi"):
+    return await (await client_of(App(function, CARD))).send_message(text)
+
+
+async def events_of(function):
+    call = Call(a2a.SendMessageRequest(message=a2a.user_message("hi")))
+    return [event async for event in task_events(function, call)]
+
+
+async def async_generator(message, call):
+    yield "H"
+    yield None
+    yield "I"
+
+
+def generator(message, call):
+    yield "H"
+    return "I"
+
+
+async def coroutine(message, call):
+    return "HI"
+
+
+class Callable:
+    async def __call__(self, message, call):
+        yield "HI"
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        async_generator,
+        generator,
+        coroutine,
+        Callable(),
+        partial(async_generator),
+        lambda message, call: text_of(message).upper(),
+        lambda message, call: ["H", "I"],
+        lambda message, call: map(str.upper, "hi"),
+        lambda message, call: async_generator(message, call),
+        lambda message, call: coroutine(message, call),
+    ],
+)
+@in_loop
+async def test_any_kind_of_function_is_an_agent(function):
+    task = await answer_of(function)
+    assert (task.status.state, a2a.to_dict(task.artifacts[0])["parts"]) == (
+        COMPLETED,
+        [{"text": "HI"}],
+    )
+    assert (text_of(task.history[0]), task.history[0].task_id) == ("hi", task.id)
+
+
+@pytest.mark.parametrize("wrong", [lambda message: "", Callable, "echo"])
+def test_what_is_no_agent_is_refused_at_once(wrong):
+    with pytest.raises(TypeError, match=r"\(message, call\)"):
+        App(wrong, CARD)
+
+
+@pytest.mark.parametrize("binding", BINDINGS)
+@in_loop
+async def test_a_stream_is_the_task_its_tokens_a_seal_and_the_end(binding):
+    async with connected(App(async_generator, CARD), binding) as agent:
+        task, first, second, seal, end = [e async for e in agent.stream_message("hi")]
+    assert (task.task.status.state, end.status_update.status.state) == (WORKING, COMPLETED)
+    chunks = [event.artifact_update for event in (first, second, seal)]
+    assert [(text_of(c), c.append, c.last_chunk) for c in chunks] == [
+        ("H", False, False),
+        ("I", True, False),
+        ("", True, True),
+    ]
+
+
+OUTPUTS = [
+    "token ",
+    None,
+    a2a.text_part("marked", metadata={"thought": True}),
+    a2a.raw_part(b"\x00"),
+    a2a.data_part({"n": 1}),
+    a2a.new_artifact("whole", artifact_id="whole"),
+    new_status(WORKING, "busy", timestamp=datetime(2020, 1, 1, tzinfo=timezone.utc)),
+    a2a.TaskStatus(state=WORKING),
+    agent_message("said"),
+    a2a.TaskArtifactUpdateEvent(artifact=a2a.new_artifact("more", artifact_id="own"), append=True),
+    a2a.StreamResponse(status_update={"status": {"state": WORKING}}),
+]
+
+
+@pytest.mark.parametrize("seed", range(40))
+@in_loop
+async def test_any_outputs_make_a_valid_task_that_loses_nothing(seed):
+    rng = random.Random(seed)
+    outputs = ["start ", *rng.choices(OUTPUTS, k=rng.randrange(12))]
+    before = [str(output) for output in OUTPUTS]
+    events = await events_of(giving(*outputs))
+
+    assembler = a2a.TaskAssembler()
+    for event in events:
+        assert a2a.check(event) == []
+        assembler.apply(event)
+    task = assembler.task
+    stamps = [stamp for event in events if (stamp := a2a.timestamp_of(event))]
+    assert (type(events[0]), task.status.state, stamps) == (a2a.Task, COMPLETED, sorted(stamps))
+    written = a2a.to_json(task)
+    for word, output in [("token", 0), ("marked", 2), ("AA==", 3), ('"n"', 4), ("more", 9)]:
+        assert written.count(word) == sum(each is OUTPUTS[output] for each in outputs)
+    assert [str(output) for output in OUTPUTS] == before
+
+
+@in_loop
+async def test_a_message_is_the_answer_the_last_word_or_progress():
+    direct = await answer_of(giving(agent_message("Hello")))
+    assert (type(direct), text_of(direct), direct.task_id) == (a2a.Message, "Hello", "")
+    assert direct.context_id
+
+    task = await answer_of(giving(agent_message("Thinking"), "42", agent_message("Done")))
+    assert [text_of(m) for m in (*task.history, task, task.status)] == [
+        "hi",
+        "Thinking",
+        "42",
+        "Done",
+    ]
+    task = await answer_of(giving(new_status(INPUT_REQUIRED), agent_message("Which?")))
+    assert (task.status.state, text_of(task.status)) == (INPUT_REQUIRED, "Which?")
+
+
+@in_loop
+async def test_a_function_that_gives_nothing_or_a_whole_task():
+    assert (await answer_of(giving())).status.state == COMPLETED
+    whole = a2a.Task(status={"state": FAILED}, artifacts=[a2a.new_artifact("so far")])
+    task = await answer_of(giving(whole))
+    assert (task.status.state, text_of(task), len(task.id)) == (FAILED, "so far", 36)
+
+
+@in_loop
+async def test_code_after_the_last_status_still_runs(caplog):
+    saved = []
+
+    async def agent(message, call):
+        yield new_status(COMPLETED)
+        saved.append(call.task_id)
+        yield "too late"
+
+    task = await answer_of(agent)
+    assert (task.status.state, saved, len(task.artifacts)) == (COMPLETED, [task.id], 0)
+    assert "after the status that ended" in caplog.text
+
+
+@pytest.mark.parametrize("binding", BINDINGS)
+@in_loop
+async def test_a_question_can_be_answered_in_another_process(binding):
+    async def ask(message, call):
+        yield f"You said {text_of(message)}" if message.task_id else new_status(INPUT_REQUIRED, "?")
+
+    async with connected(App(ask, CARD), binding) as agent:
+        asked = await agent.send_message("hi")
+        in_context = await agent.send_message(a2a.user_message("hi", context_id="mine"))
+    assert in_context.context_id == "mine"
+
+    async with connected(App(ask, CARD), binding) as agent:
+        for task, message in [
+            (asked, a2a.reply(asked, "red")),
+            (asked, a2a.user_message("red", task_id=asked.id)),
+            (in_context, a2a.reply(in_context, "red")),
+        ]:
+            done = await agent.send_message(message)
+            assert (done.id, done.context_id) == (task.id, task.context_id)
+            assert text_of(done) == "You said red"
+        for ids in [{"task_id": "made-up"}, {"task_id": asked.id, "context_id": "other"}]:
+            with pytest.raises(errors.TaskNotFoundError):
+                await agent.send_message(a2a.user_message("red", **ids))
+
+
+@pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON", "GRPC"])
+@in_loop
+async def test_what_needs_a_store_gets_the_specifications_error(binding):
+    config = a2a.TaskPushNotificationConfig(task_id="t", url="http://127.0.0.1/hook")
+    async with connected(App(coroutine, CARD), binding) as agent:
+        for error, attempt in [
+            (errors.TaskNotFoundError, lambda: agent.get_task("t")),
+            (errors.TaskNotFoundError, lambda: agent.cancel_task("t")),
+            (errors.TaskNotFoundError, lambda: anext(agent.subscribe_to_task("t"))),
+            (errors.UnsupportedOperationError, agent.list_tasks_page),
+            (errors.UnsupportedOperationError, agent.get_extended_card),
+            (errors.PushNotificationNotSupportedError, lambda: agent.create_push_config(config)),
+            (errors.PushNotificationNotSupportedError, lambda: agent.get_push_config("t", "c")),
+            (errors.PushNotificationNotSupportedError, lambda: agent.delete_push_config("t", "c")),
+            (errors.PushNotificationNotSupportedError, lambda: anext(agent.list_push_configs("t"))),
+            (
+                errors.PushNotificationNotSupportedError,
+                lambda: agent.send_message("hi", push_config=config),
+            ),
+        ]:
+            with pytest.raises(error):
+                await attempt()
+        # Nobody could fetch the result later, so the send waits for it.
+        assert text_of(await agent.send_message("hi", return_immediately=True)) == "HI"
+
+
+@pytest.mark.parametrize("binding", BINDINGS)
+@in_loop
+async def test_an_exception_is_logged_and_its_text_stays_here(binding, caplog):
+    async with connected(App(giving(KeyError("hunter2")), CARD), binding) as agent:
+        for attempt in (agent.send_message("hi"), anext(agent.stream_message("hi"))):
+            with pytest.raises(errors.InternalError) as caught:
+                await attempt
+            assert "hunter2" not in repr((caught.value.message, caught.value.details))
+    async with connected(App(giving("so far", OSError("hunter2")), CARD), binding) as agent:
+        task = await agent.send_message("hi")
+    assert (task.status.state, text_of(task.artifacts[0])) == (FAILED, "so far")
+    assert "hunter2" not in a2a.to_json(task)
+    assert [type(r.exc_info[1]) for r in caplog.records if r.exc_info] == [KeyError] * 2 + [OSError]
+
+
+@in_loop
+async def test_a_protocol_error_is_meant_for_the_caller():
+    refusal = errors.ContentTypeNotSupportedError("Text only")
+    with pytest.raises(errors.ContentTypeNotSupportedError, match="Text only"):
+        await answer_of(giving(refusal))
+    task = await answer_of(giving(agent_message("Looking"), refusal))
+    assert (task.status.state, text_of(task.status)) == (FAILED, "Text only")
+    assert text_of(task.history[-1]) == "Looking"
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        42,
+        b"bytes",
+        {"a": 1},
+        "\ud800",
+        a2a.Part(),
+        a2a.Part(data={"number_value": float("nan")}),
+        a2a.Artifact(artifact_id="no parts", name="", parts=[{}]),
+        a2a.Message(parts=[{"text": "no id"}]),
+        a2a.TaskStatus(),
+        a2a.TaskStatusUpdateEvent(task_id="another", status={"state": WORKING}),
+        a2a.TaskArtifactUpdateEvent(artifact=a2a.new_artifact("x", artifact_id="a"), append=True),
+    ],
+    ids=repr,
+)
+@in_loop
+async def test_invalid_output_fails_the_task_and_is_not_sent(wrong):
+    events = await events_of(giving(a2a.new_artifact("sealed", artifact_id="a"), wrong))
+    assert [type(event) for event in events] == [
+        a2a.Task,
+        a2a.TaskArtifactUpdateEvent,
+        a2a.TaskStatusUpdateEvent,
+    ]
+    assert events[-1].status.state == FAILED
+
+
+@in_loop
+async def test_blocking_functions_block_neither_the_loop_nor_each_other():
+    everyone = threading.Barrier(40)  # more than the loop's own pool of threads
+
+    def agent(message, call):
+        everyone.wait(30)
+        return "met"
+
+    tasks = await asyncio.gather(*(answer_of(agent) for _ in range(40)))
+    assert {text_of(task) for task in tasks} == {"met"}
+
+
+@in_loop
+async def test_a_blocking_generator_keeps_its_thread_and_its_context():
+    user = contextvars.ContextVar("user")
+    user.set("ada")
+
+    def agent(message, call):
+        with closing(sqlite3.connect(":memory:")) as database:  # it refuses any other thread
+            for _ in range(20):
+                yield database.execute("SELECT ?", [user.get()]).fetchone()[0]
+
+    tasks = await asyncio.gather(*(answer_of(agent) for _ in range(4)))
+    assert {text_of(task) for task in tasks} == {"ada" * 20}
+
+
+@in_loop
+async def test_stop_iteration_from_a_blocking_function_is_an_error_like_any_other():
+    with pytest.raises(errors.InternalError):
+        await answer_of(lambda message, call: next(iter([])))

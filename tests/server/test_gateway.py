@@ -1,0 +1,242 @@
+import asyncio
+import json
+from contextlib import asynccontextmanager
+
+import httpx
+import pytest
+
+import a2a_wire as a2a
+from a2a_wire import text_of
+from a2a_wire.bindings import errors
+from a2a_wire.client import AsyncClient
+from a2a_wire.server import App, Gateway, Handler
+from agent import echo
+from sqlite_agent import SqliteAgent
+from support.apps import (
+    BINDINGS,
+    CARD,
+    MESSAGE,
+    Caller,
+    client_of,
+    connected,
+    data_lines,
+    http_to,
+    in_loop,
+    rpc,
+    under_uvicorn,
+    until,
+)
+from support.processes import free_port
+
+
+@asynccontextmanager
+async def through_gateway(app, inner="JSONRPC", outer="JSONRPC", **options):
+    async with (
+        connected(app, inner) as agent,
+        connected(App(Gateway(agent, **options), CARD), outer) as caller,
+    ):
+        yield caller
+
+
+def gateway_to(answer):
+    """A gateway to an agent that answers each request's JSON with the results that it lists."""
+
+    def respond(request):
+        sent = json.loads(request.content)
+        results = [
+            json.dumps({"jsonrpc": "2.0", "id": sent["id"], "result": r}) for r in answer(sent)
+        ]
+        if sent["method"] != "SendStreamingMessage":
+            return httpx.Response(200, text=results[0])
+        events = "".join(f"data: {result}\n\n" for result in results)
+        return httpx.Response(200, text=events, headers={"Content-Type": "text/event-stream"})
+
+    http = httpx.AsyncClient(transport=httpx.MockTransport(respond))
+    return http_to(App(Gateway(AsyncClient("http://agent.test", http_client=http)), CARD))
+
+
+@pytest.mark.parametrize("outer", BINDINGS)
+@pytest.mark.parametrize("inner", BINDINGS)
+@in_loop
+async def test_any_binding_or_version_in_and_any_out(inner, outer):
+    handler = SqliteAgent(echo, ":memory:")
+    async with through_gateway(App(handler, CARD), inner, outer) as agent:
+        parts = [a2a.raw_part(b"\0\xff", filename="a"), a2a.data_part({"n": 3})]
+        task = await agent.send_message(a2a.user_message("é 😀", *parts))
+        assert (text_of(task), [a.parts[0] for a in task.artifacts[1:]]) == ("é 😀", parts)
+        assert await agent.get_task(task.id) == task
+        if "0.3" not in (inner, outer):
+            assert [listed.id async for listed in agent.list_tasks()] == [task.id]
+        assert "".join([text_of(e) async for e in agent.stream_message("a b c")]) == "a b c"
+
+        asked = await agent.send_message("ask")
+        config = a2a.TaskPushNotificationConfig(task_id=asked.id, id="w", url="http://127.0.0.1/")
+        assert await agent.create_push_config(config) == config
+        assert await agent.get_push_config(asked.id, "w") == config
+        assert [listed async for listed in agent.list_push_configs(asked.id)] == [config]
+        await agent.delete_push_config(asked.id, "w")
+        assert a2a.is_terminal(await agent.cancel_task(asked.id))
+        with pytest.raises(errors.TaskNotCancelableError):
+            await agent.cancel_task(asked.id)
+        with pytest.raises(errors.TaskNotFoundError):
+            await anext(agent.subscribe_to_task("nope"))
+    await handler.aclose()
+
+
+@pytest.mark.parametrize("path", ["/", "/message:send", "/message:stream"])
+@in_loop
+async def test_what_a_newer_peer_says_passes_both_ways(path):
+    parts = [{"text": "a", "tone": 2**70}, {"hologram": {"depth": 3}}]
+    message = {**MESSAGE, "parts": parts, "priority": "high"}
+
+    def answer(sent):
+        assert sent["params"] == {"message": message, "budget": {"cents": 5}}
+        return [{"message": {**message, "role": "ROLE_AGENT"}}]
+
+    params = {"message": message, "budget": {"cents": 5}}
+    response = await gateway_to(answer).post(
+        path, json=rpc(params=params) if path == "/" else params
+    )
+    (got,) = data_lines(response.text) or [response.json()]
+    assert got.get("result", got) == {"message": {**message, "role": "ROLE_AGENT"}}
+
+
+@in_loop
+async def test_an_event_and_a_state_of_a_newer_kind_pass():
+    ids = {"taskId": "t", "contextId": "c"}
+    events = [
+        {"task": {"id": "t", "contextId": "c", "status": {"state": "TASK_STATE_DREAMING"}}},
+        {"costUpdate": {"cents": 5}},
+        {"statusUpdate": {**ids, "status": {"state": "TASK_STATE_COMPLETED"}}},
+    ]
+    response = await gateway_to(lambda sent: events).post(
+        "/message:stream", json={"message": MESSAGE}
+    )
+    assert data_lines(response.text) == events
+
+
+@in_loop
+async def test_what_a_careless_agent_leaves_out_is_filled_in():
+    said = {"parts": [{"text": "Done"}]}
+    events = [
+        {"task": {"id": "t", "contextId": "c", "status": {"state": "TASK_STATE_WORKING"}}},
+        {"artifactUpdate": {"taskId": "t", "artifact": {"parts": [{"text": "a"}]}}},
+        {"artifactUpdate": {"taskId": "t", "artifact": {"parts": [{"text": "b"}]}, "append": True}},
+        {"artifactUpdate": {"taskId": "t", "artifact": {"artifactId": "empty"}}},
+        {
+            "statusUpdate": {
+                "taskId": "t",
+                "status": {"state": "TASK_STATE_COMPLETED", "message": said},
+            }
+        },
+    ]
+    response = await gateway_to(lambda sent: events).post(
+        "/message:stream", json={"message": MESSAGE}
+    )
+    assembler = a2a.TaskAssembler()
+    for event in data_lines(response.text):
+        assembler.apply(a2a.from_dict(event, a2a.StreamResponse, strict=True))
+    assert (text_of(assembler.task), text_of(assembler.task.status)) == ("ab", "Done")
+
+
+@in_loop
+async def test_an_answer_that_means_nothing_is_the_agents_error():
+    response = await gateway_to(lambda sent: [{"task": {"id": 5}}]).post("/", json=rpc())
+    assert response.json()["error"]["code"] == errors.InvalidAgentResponseError.code
+
+
+@pytest.mark.parametrize("forwarded", [[], ["Authorization"]])
+@in_loop
+async def test_no_credentials_pass_unless_named(forwarded):
+    def tell(message, call):
+        return " ".join(
+            call.headers.get(name, "-") for name in ("authorization", "cookie", "x-key")
+        )
+
+    secrets = {"Authorization": "caller", "Cookie": "a=b", "X-Key": "k"}
+    agent = await client_of(App(tell, CARD), headers={"Authorization": "gateway"})
+    caller = await client_of(App(Gateway(agent, forward_headers=forwarded)), headers=secrets)
+    assert text_of(await caller.send_message("hi")) == f"{'caller' if forwarded else 'gateway'} - -"
+
+
+def test_wrong_settings_are_refused_at_once():
+    with pytest.raises(ValueError, match="host"):
+        Gateway("http://127.0.0.1", forward_headers=["Host"])
+    with pytest.raises(TypeError, match="AsyncClient"):
+        Gateway(None)
+
+
+@in_loop
+async def test_the_card_is_the_agents_at_the_gateways_address():
+    class Member(Handler):
+        async def get_extended_card(self, request, call):
+            return a2a.new_card("More", "For members", url="http://inner.test")
+
+        async def send_message(self, request, call):
+            return a2a.agent_message(" ".join(call.extensions))
+
+    card = a2a.new_card(
+        "Inner",
+        "Behind the gateway",
+        url="http://inner.test",
+        capabilities=a2a.AgentCapabilities(extensions=[{"uri": "urn:x"}]),
+        security_schemes={"b": a2a.SecurityScheme(http_auth_security_scheme={"scheme": "Bearer"})},
+    )
+    inner = AsyncClient.connect("http://inner.test", http_client=http_to(App(Member(), card), {}))
+    caller, heard = await client_of(App(Gateway(inner))), []
+    assert (caller.card.name, len(caller.card.security_schemes)) == ("Inner", 0)
+    assert not caller.card.capabilities.streaming
+    extended = await caller.get_extended_card()
+    assert (extended.name, "inner.test" in a2a.to_json(extended) + a2a.to_json(caller.card)) == (
+        "More",
+        False,
+    )
+    answer = await caller.send_message(
+        "hi", extensions=["urn:x", "urn:y"], on_response=heard.append
+    )
+    assert (text_of(answer), heard[0].extensions) == ("urn:x", ["urn:x"])
+
+
+@in_loop
+async def test_a_caller_cannot_choose_another_tenant_than_the_clients():
+    http = http_to(App(lambda message, call: call.tenant, CARD), {})
+    agent = AsyncClient("http://agent.test", tenant="own", http_client=http)
+    gateway = http_to(App(Gateway(agent), CARD))
+    answer = await gateway.post("/message:send", json={"message": MESSAGE})
+    assert answer.json()["task"]["artifacts"][0]["parts"] == [{"text": "own"}]
+    answer = await gateway.post("/theirs/message:send", json={"message": MESSAGE})
+    assert (answer.status_code, "tenant" in answer.text) == (400, True)
+
+
+@in_loop
+async def test_an_agent_that_is_down_is_unavailable_and_its_address_stays_here():
+    port = free_port()
+    gateway = Gateway(f"http://127.0.0.1:{port}")
+    http = http_to(App(gateway))
+    answers = await asyncio.gather(
+        http.post("/", json=rpc()), http.get("/.well-known/agent-card.json"), http.get("/tasks")
+    )
+    assert {(answer.status_code, str(port) in answer.text) for answer in answers} == {(503, False)}
+    async with under_uvicorn(App(echo, CARD), port):
+        assert "COMPLETED" in (await http.post("/", json=rpc())).text
+        await gateway.aclose()
+
+
+@in_loop
+async def test_a_caller_that_leaves_closes_the_agents_generator():
+    closed = []
+
+    async def agent(message, call):
+        try:
+            yield "first"
+            await asyncio.sleep(600)
+        finally:
+            closed.append(True)
+
+    async with under_uvicorn(App(agent, CARD)) as url:
+        gateway = Gateway(url)
+        caller = Caller(App(gateway), rpc("SendStreamingMessage"))
+        await caller.read_until(b"first")
+        await caller.leave()
+        await until(lambda: closed)
+        await gateway.aclose()
