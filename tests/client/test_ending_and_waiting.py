@@ -10,7 +10,14 @@ import pytest
 import a2a_wire as a2a
 from a2a_wire import is_terminal, text_of
 from a2a_wire.bindings import errors
-from a2a_wire.client import Client, IncompleteStreamError, TaskTimeoutError, _streams, _waiting
+from a2a_wire.client import (
+    AsyncClient,
+    Client,
+    IncompleteStreamError,
+    TaskTimeoutError,
+    _streams,
+    _waiting,
+)
 from support.clients import both_clients, connected
 from support.samples import message_json, task_json
 from support.scripted import (
@@ -311,3 +318,18 @@ def test_a_blocking_stream_outlives_an_event_loop_that_it_started_in(server):
     with Client.connect(server.url) as agent:
         events = agent.stream_message("x")
         assert [a2a.to_dict(event) for event in (asyncio.run(start()), *events)] == [WORKING, DONE]
+
+
+def test_an_async_stream_that_is_canceled_or_left_open_closes_quietly(server, caplog):
+    async def scenario():
+        async with AsyncClient.connect(server.url) as agent:
+            canceled, left = agent.stream_message("x"), agent.stream_message("x")
+            await anext(canceled)
+            with pytest.raises(asyncio.TimeoutError):
+                await asyncio.wait_for(anext(canceled), 0.02)
+            await anext(left)
+        return left
+
+    server.routes[STREAM] = streaming(WORKING, then="stall")
+    asyncio.run(scenario())
+    assert (caplog.text, server.is_idle()) == ("", True)

@@ -1,6 +1,6 @@
 """Calling an agent. Needs the `client` extra, and the `grpc` extra for gRPC."""
 
-from ._async_client import AsyncClient
+from ._async_client import AsyncClient, Connecting
 from ._client import Client
 from ._credentials import Credentials, credentials_for
 from ._errors import IncompleteStreamError, TaskTimeoutError, TransportError, UntrustedHostError
@@ -9,6 +9,7 @@ from ._types import GrpcChannel, HttpClient, ResponseInfo, Timeout
 __all__ = [
     "AsyncClient",
     "Client",
+    "Connecting",
     "Credentials",
     "GrpcChannel",
     "HttpClient",

@@ -1,7 +1,7 @@
 """What the methods of both clients do, as coroutines. Importing this needs httpx."""
 
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
-from contextlib import aclosing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import a2a_wire_pb as pb
@@ -21,6 +21,7 @@ from ._call import Call
 from ._deadlines import deadline_in
 from ._errors import IncompleteStreamError, TransportError
 from ._hosts import parse_grpc_address, parse_url
+from ._nested import Nested
 from ._session import Session
 from ._settings import CallOptions, Settings
 from ._streams import Events
@@ -98,7 +99,7 @@ class Agent:
         if session.can_stream:
             call = Call(operations.SEND_STREAMING_MESSAGE, request, self._options)
             try:
-                async with aclosing(_streams.read_and_resume(session, call)) as events:
+                async with Nested(_streams.read_and_resume(session, call)) as events:
                     async for event in events:
                         has_events = True
                         yield event
@@ -111,7 +112,7 @@ class Agent:
                 )
                 if has_events or is_unclear:
                     raise
-        async with aclosing(self._send_and_poll(request)) as events:
+        async with Nested(self._send_and_poll(request)) as events:
             async for event in events:
                 yield event
 
@@ -129,14 +130,14 @@ class Agent:
         if task.status.state in _AT_WORK:
             length = _streams.history_length_of(request)
             with _naming_the_task(task.id):
-                async with aclosing(self._poll(task.id, length, task)) as events:
+                async with Nested(self._poll(task.id, length, task)) as events:
                     async for event in events:
                         yield event
 
     async def _poll(self, task_id: str, history_length: int | None, last: pb.Task | None) -> Events:
         """A stream's stand-in. As in a stream, the timeout limits the time between events."""
         watch = self._watch(task_id, history_length, deadline_in(self._options.silence))
-        async with aclosing(watch.poll(last)) as snapshots:
+        async with Nested(watch.poll(last)) as snapshots:
             async for task in snapshots:
                 yield as_stream_response(task)
                 watch.deadline = deadline_in(self._options.silence)

@@ -1,7 +1,6 @@
 """The async client. Its methods only name their arguments; `_agent.py` does the work."""
 
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterable, Mapping
-from contextlib import aclosing
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
@@ -12,6 +11,7 @@ from .._protojson.syntax import MAX_BYTES
 from ..bindings import Binding, Operation, operations
 from . import _requests
 from ._base_client import BaseClient
+from ._nested import Nested
 from ._types import DEFAULT, GrpcChannel, HttpClient, Req, Res, ResponseInfo, Timeout
 
 if TYPE_CHECKING:
@@ -155,7 +155,7 @@ class AsyncClient(BaseClient):
             push_config,
             metadata,
         )
-        async with aclosing(agent.stream_message(request)) as events:
+        async with Nested(agent.stream_message(request)) as events:
             async for event in events:
                 yield event
 
@@ -217,7 +217,7 @@ class AsyncClient(BaseClient):
             page_size,
             page_token,
         )
-        async with aclosing(agent.list_tasks(request)) as tasks:
+        async with Nested(agent.list_tasks(request)) as tasks:
             async for task in tasks:
                 yield task
 
@@ -275,7 +275,7 @@ class AsyncClient(BaseClient):
     ) -> AsyncGenerator[pb.StreamResponse, None]:
         """Yield a task that has not ended, and then its events."""
         agent = self._agent(headers, timeout, extensions, on_response)
-        async with aclosing(agent.subscribe_to_task(task_id)) as events:
+        async with Nested(agent.subscribe_to_task(task_id)) as events:
             async for event in events:
                 yield event
 
@@ -319,7 +319,7 @@ class AsyncClient(BaseClient):
     ) -> AsyncGenerator[pb.TaskPushNotificationConfig, None]:
         """Yield a task's webhooks, fetching pages as needed."""
         agent = self._agent(headers, timeout, extensions, on_response)
-        async with aclosing(agent.list_push_configs(task_id, page_size)) as configs:
+        async with Nested(agent.list_push_configs(task_id, page_size)) as configs:
             async for config in configs:
                 yield config
 

@@ -1,7 +1,6 @@
 """Running the client's coroutines without an event loop. `_transport.py` says why that works."""
 
 import contextvars
-import sys
 import threading
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from queue import Empty, SimpleQueue
@@ -9,33 +8,27 @@ from typing import Any, TypeVar
 
 from ._deadlines import seconds_until
 from ._errors import DeadlineError
+from ._nested import Nested
 
 T = TypeVar("T")
 
 
 def run(coroutine: Coroutine[Any, Any, T]) -> T:
     """The result of a coroutine that never suspends."""
-    # An event loop in this thread, as in a notebook, would adopt our async generators, and close
-    # them when it stops.
-    hooks = sys.get_asyncgen_hooks()
-    if hooks.firstiter:
-        sys.set_asyncgen_hooks(None, None)
     try:
         coroutine.send(None)
     except StopIteration as stop:
         result: T = stop.value
         return result
-    finally:
-        if hooks.firstiter:
-            sys.set_asyncgen_hooks(*hooks)
     raise RuntimeError("a blocking client was given something that needs an event loop")
 
 
 def iterate(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
     """The items of an async generator that never suspends."""
+    nested = Nested(items)
 
-    async def next_item() -> T:  # so that even the first step happens inside `run`
-        return await anext(items)
+    async def next_item() -> T:
+        return await anext(nested)
 
     try:
         while True:
@@ -43,7 +36,7 @@ def iterate(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
     except StopAsyncIteration:
         return
     finally:
-        run(items.aclose())
+        run(nested.aclose())
 
 
 class Worker:

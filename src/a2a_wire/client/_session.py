@@ -4,7 +4,6 @@ import json
 import logging
 import time
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
 from typing import Any
 
 from a2a_wire_pb import AgentCard, SendMessageRequest
@@ -18,6 +17,7 @@ from ._call import Call, Endpoint
 from ._credentials import credentials_for
 from ._errors import NotConnectedError
 from ._hosts import show
+from ._nested import Nested
 from ._settings import Settings
 from ._transport import Transport
 from ._types import Req, Res
@@ -86,7 +86,7 @@ class Session:
             call.params = _with_tenant(params, endpoint.interface.tenant)
             started, outcome = time.monotonic(), "done"
             try:
-                async with aclosing(await self._start(endpoint, call, endpoints)) as responses:
+                async with Nested(await self._start(endpoint, call, endpoints)) as responses:
                     async for response in responses:
                         if refusals:
                             refusals.clear()

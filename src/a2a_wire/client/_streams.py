@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from typing import Any
 
 from a2a_wire_pb import (
@@ -22,6 +21,7 @@ from ._call import Call
 from ._deadlines import deadline_in
 from ._errors import DeadlineError, IncompleteStreamError, SilenceError, TransportError
 from ._http import is_passing
+from ._nested import Nested
 from ._progress import Progress
 from ._session import Session
 
@@ -52,7 +52,7 @@ async def read_once(
     """The events of one request. If they stop too early, this raises `IncompleteStreamError`."""
     progress = progress or _progress_of(call)
     try:
-        async with aclosing(session.responses(call)) as events:
+        async with Nested(session.responses(call)) as events:
             async for event in events:
                 progress.see(event, call.saw_final)
                 yield event
@@ -77,7 +77,7 @@ async def read_and_resume(session: Session, call: Call[Any, StreamResponse]) -> 
     progress = _progress_of(call)
     failure: IncompleteStreamError | None = None
     try:
-        async with aclosing(read_once(session, call, progress)) as events:
+        async with Nested(read_once(session, call, progress)) as events:
             async for event in events:
                 yield event
     except IncompleteStreamError as error:
@@ -90,7 +90,7 @@ async def read_and_resume(session: Session, call: Call[Any, StreamResponse]) -> 
     resumption = _Resumption(session, call, progress)
     if failure is None and not await resumption.was_closed_early():
         return
-    async with aclosing(resumption.events()) as events:
+    async with Nested(resumption.events()) as events:
         async for event in events:
             yield event
     if not resumption.is_done:
@@ -136,7 +136,7 @@ class _Resumption:
             log.debug("Resuming a stream that stopped before its task ended")
             started, content = time.monotonic(), self._most_content
             try:
-                async with aclosing(self._attempt()) as events:
+                async with Nested(self._attempt()) as events:
                     async for event in events:
                         yield event
             except (ProtocolError, TransportError) as error:
@@ -150,7 +150,7 @@ class _Resumption:
     async def _attempt(self) -> Events:
         if self._session.can_stream:
             try:
-                async with aclosing(self._subscribe()) as events:
+                async with Nested(self._subscribe()) as events:
                     async for event in events:
                         yield event
             except (ProtocolError, TransportError) as error:  # as when the task has just ended
@@ -169,7 +169,7 @@ class _Resumption:
         request = SubscribeToTaskRequest(id=self._progress.task_id)
         call = Call(operations.SUBSCRIBE_TO_TASK, request, self._call.options)
         is_whole = None  # whether the subscription opened with all that was missed
-        async with aclosing(read_once(self._session, call)) as events:
+        async with Nested(read_once(self._session, call)) as events:
             async for event in events:
                 is_first = is_whole is None
                 if is_first:

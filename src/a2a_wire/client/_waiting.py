@@ -1,7 +1,7 @@
 """Waiting until a task ends or pauses."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import suppress
 
 from a2a_wire_pb import GetTaskRequest, SubscribeToTaskRequest, Task
 
@@ -14,6 +14,7 @@ from ._call import Call
 from ._deadlines import deadline_in, least, seconds_until
 from ._errors import DeadlineError, SilenceError, TaskTimeoutError, TransportError
 from ._http import is_passing
+from ._nested import Nested
 from ._session import Session
 from ._settings import CallOptions
 
@@ -44,7 +45,7 @@ class Watch:
         streamed = await self._subscribe() if self._session.can_stream else None
         # The stored task has the last word, since a stream may leave content out.
         try:
-            async with aclosing(self.poll()) as snapshots:
+            async with Nested(self.poll()) as snapshots:
                 async for task in snapshots:
                     if task.status.state in AT_REST:
                         return task
@@ -66,7 +67,7 @@ class Watch:
         assembler, is_whole = TaskAssembler(Task(id=request.id)), False
         # Polling is the way out of every failure, and it reports those that last.
         with suppress(ProtocolError, TransportError, DeadlineError, ValueError):
-            async with aclosing(self._session.responses(call)) as events:
+            async with Nested(self._session.responses(call)) as events:
                 async for event in events:
                     is_whole = is_whole or event.HasField("task")
                     assembler.apply(event)
