@@ -186,6 +186,7 @@ def test_an_exported_schema_is_still_ours(cli):
         (["generate", ".", "-o", os.devnull], "not a folder"),
         (["schema", "nope_pb2:A"], "PYTHONPATH"),
         (["schema", "google.protobuf.type_pb2:Feild"], "did you mean Field?"),
+        (["schema", "google.protobuf.struct_pb2:Struct"], "not an A2A message"),
         (["schema", "os:system"], "there is no message type"),
     ],
 )

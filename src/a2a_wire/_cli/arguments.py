@@ -12,6 +12,7 @@ import a2a_wire_pb
 from .._protojson import texts
 from .._protojson.codec import ReadOptions
 from .._protojson.syntax import MAX_BYTES
+from .._protojson.wrapper import shape_of_class
 
 FORMATS = ("json", "jsonl", "binary", "delimited")
 TYPE_HELP = "a message type, such as Task, or one of your own as package.module:Class"
@@ -28,12 +29,16 @@ def message_type(name: str) -> type[Message]:
             hint = texts.did_you_mean(step, classes) or usual
             raise argparse.ArgumentTypeError(f"there is no message type {name!r}{hint}")
         found = classes[step]
+    try:
+        shape_of_class(found)
+    except TypeError as error:  # a well-known type, such as Struct
+        raise argparse.ArgumentTypeError(str(error)) from None
     cls: type[Message] = found
     return cls
 
 
 def _is_message_class(value: object) -> bool:
-    return isinstance(value, type) and issubclass(value, Message)
+    return isinstance(value, type) and issubclass(value, Message) and value is not Message
 
 
 def _import_users_module(name: str) -> object:
