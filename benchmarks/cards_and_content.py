@@ -28,7 +28,9 @@ def _card(count):
         a2a.AgentSkill(id=f"s{n}", name="Draw", description=workloads.sentence(12), tags=["art"])
         for n in range(count)
     ]
-    return a2a.new_card("Boats", "Draws boats", url="https://a.example", skills=skills)
+    card = a2a.new_card("Boats", "Draws boats", url="https://a.example", skills=skills)
+    card.capabilities.streaming = True
+    return card
 
 
 def _cards(count, folder):

@@ -126,9 +126,9 @@ def new_status(
     """A status stamped to the millisecond, by default with now. A string is the agent's message."""
     if timestamp is not None and timestamp.utcoffset() is None:
         raise ValueError("the datetime has no time zone; give it one, such as timezone.utc")
-    status = TaskStatus(
-        state=state, message=agent_message(message) if isinstance(message, str) else message
-    )
+    status = TaskStatus(state=state)
+    if message is not None:
+        status.message.CopyFrom(agent_message(message) if isinstance(message, str) else message)
     try:
         status.timestamp.FromDatetime(timestamp or datetime.now(timezone.utc))
     except OverflowError:

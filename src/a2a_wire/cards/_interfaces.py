@@ -17,7 +17,7 @@ _LONGEST_SPELLING = 20
 
 def standard_binding(name: str) -> str:
     """`JSONRPC`, `HTTP+JSON` or `GRPC` if the name means one. A custom binding keeps its name."""
-    if len(name) > _LONGEST_SPELLING:
+    if name in _BINDINGS.values() or len(name) > _LONGEST_SPELLING:
         return name
     return _BINDINGS.get(re.sub(r"[-+_\s]", "", name.upper()), name)
 

@@ -2,7 +2,7 @@
 
 from a2a_wire_pb import AgentCard
 
-from .._protojson.codec import to_dict
+from .._protojson.codec import to_dict, try_from_json
 from .._protojson.data import BigInts
 from .._protojson.syntax import MAX_BYTES, JsonText, print_json
 from .._v03 import codec as v03
@@ -23,7 +23,7 @@ def from_json(
     This also takes the JS SDK's `$case` security schemes, and scopes written as a bare list. Any
     error raises `DecodeError`; `read` makes the best of a faulty card.
     """
-    return v03.from_json(
+    return flawless_card(data, big_ints, max_bytes) or v03.from_json(
         data,
         AgentCard,
         validate=validate,
@@ -32,6 +32,11 @@ def from_json(
         max_bytes=max_bytes,
         keep_unknown=keep_unknown,
     )
+
+
+def flawless_card(data: JsonText, big_ints: BigInts, max_bytes: int) -> AgentCard | None:
+    """The card, if it is v1.0 without even a warning, so that there is nothing to translate."""
+    return try_from_json(data, AgentCard, strict=True, big_ints=big_ints, max_bytes=max_bytes)
 
 
 def to_json(card: AgentCard, *, indent: int | None = None) -> str:

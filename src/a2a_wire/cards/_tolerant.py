@@ -19,6 +19,7 @@ from .._v03 import upgrade_cards, upgrade_requirements
 from .._v03.trees import Obj, key_in
 from .._v03.upgrade_schemes import UNKNOWN_TYPE
 from ._interfaces import standard_binding, usable_interfaces
+from ._json import flawless_card
 from ._pruning import Pruner, is_small
 
 _REQUIREMENTS_KEYS = upgrade_requirements.KEYS
@@ -30,6 +31,7 @@ _ADDRESS_KEYS = {
 }
 # Faults of the JSON text that concern one value, and leave the rest of the document clear.
 _LOCAL_FAULTS = {"duplicate_key", "not_finite", "surrogate"}
+_ONLY_MISSING = {"missing_field", "empty_field", "empty_oneof"}
 _NO_INTERFACE = Reason("no_interface", "the card has no usable interface")
 _UNCLEAR_SECURITY = Reason("unclear_security", "the card's security cannot be understood")
 
@@ -79,6 +81,19 @@ def read(
 
 def salvage(data: JsonText | dict[str, Any], options: ReadOptions) -> Salvage:
     """Raises `DecodeError` only if there is no card to show."""
+    card = None
+    if isinstance(data, JsonText):
+        card = flawless_card(data, options["big_ints"], options["max_bytes"])
+    salvaged = _translate_and_prune(data, options) if card is None else Salvage(card, [], True)
+    card = salvaged.card
+    salvaged.problems.extend(_misspelt_bindings(card))
+    interfaces = usable_interfaces(card)
+    del card.supported_interfaces[:]
+    card.supported_interfaces.extend(interfaces)
+    return salvaged
+
+
+def _translate_and_prune(data: JsonText | dict[str, Any], options: ReadOptions) -> Salvage:
     sent, problems = _parse(data, options["max_bytes"])
     findings, obj = Findings(warnings=True), None
     with findings:
@@ -94,20 +109,14 @@ def salvage(data: JsonText | dict[str, Any], options: ReadOptions) -> Salvage:
     _read_draft_interfaces(obj)
     is_security_clear = True
     pruner = Pruner(options)
-    if _errors(problems):
+    if errors := _errors(problems):
+        needs_pruning = any(error.code not in _ONLY_MISSING for error in errors)
+        if needs_pruning and not is_small(obj):
+            raise DecodeError(errors)
         is_security_clear = _settle_security(obj, findings.problems, pruner, options)
-    try:
-        card = pruner.read(obj)
-    except DecodeError:
-        if not is_small(obj):
-            raise DecodeError(problems) from None
-        card = pruner.read(pruner.prune_card(obj))
-
-    problems += _misspelt_bindings(card)
-    interfaces = usable_interfaces(card)
-    del card.supported_interfaces[:]
-    card.supported_interfaces.extend(interfaces)
-    return Salvage(card, problems, is_security_clear)
+        if needs_pruning:
+            obj = pruner.prune_card(obj)
+    return Salvage(pruner.read(obj), problems, is_security_clear)
 
 
 def _parse(data: JsonText | dict[str, Any], max_bytes: int) -> tuple[Any, list[Problem]]:
