@@ -446,8 +446,10 @@ def test_kept_fields_survive_publishing_and_downgrading():
     assert a2a.to_dict(cards.from_json(cards.to_json(card), keep_unknown=True)) == sent
 
     odd = {"oauth2SecurityScheme": {"flows": {"clientCredentials": FLOW, "note": "x"}, "type": 0}}
-    card = read(sent | {"securitySchemes": {"o": odd}}, keep_unknown=True)
+    schemes = {"o": odd, "t": {"mtlsSecurityScheme": {"flows": 0}}}
+    card = read(sent | {"securitySchemes": schemes}, keep_unknown=True)
     assert a2a.to_dict(cards.from_json(cards.to_json(card), keep_unknown=True)) == a2a.to_dict(card)
     assert problems_of(v03.to_json, card, raises=a2a.EncodeError).keys() == {
-        "securitySchemes.o.type"
+        "securitySchemes.o.type",
+        "securitySchemes.t.flows",
     }

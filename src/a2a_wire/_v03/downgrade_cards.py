@@ -44,7 +44,8 @@ def _scheme(scheme: Obj, where: Steps, findings: Findings) -> Any:
             settings = scheme.pop(key)
             if settings.get("location") not in ("cookie", "header", "query"):
                 refuse(settings, ("location",), (*where, key), findings)
-            child(settings, "flows", _flows, (*where, key), findings)
+            if kind == "oauth2":
+                child(settings, "flows", _flows, (*where, key), findings)
             fields = _SCHEME_KINDS[key].fields_by_camelcase_name
             old = {"in" if k == "location" else k: v for k, v in settings.items() if k in fields}
             # Fields kept from a newer schema stay, unless v0.3 would take them for its own.
