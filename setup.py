@@ -14,6 +14,10 @@ PACKAGE = Path("src/a2a_wire")
 COMPILED = [*sorted(PACKAGE.glob("_transcoder/[!_]*.py")), PACKAGE / "_formats/times.py"]
 # Only the compiled modules are analysed. `make lint` checks the types of the whole package.
 MYPY_FLAGS = ["--config-file=", "--follow-imports=skip", "--ignore-missing-imports"]
+C_FLAGS = [
+    "-fvisibility=hidden",  # or no function is inlined, since another library could replace it
+    "-ffp-contract=off",  # doubles must round as they do in Python
+]
 
 
 class BuildAllOrNothing(build_ext):
@@ -46,8 +50,7 @@ extensions = mypycify(
 )
 if sys.platform != "win32":
     for extension in extensions:
-        # Without this, no function may be inlined into another, since a library could replace it.
-        extension.extra_compile_args = [*extension.extra_compile_args, "-fvisibility=hidden"]
+        extension.extra_compile_args = [*extension.extra_compile_args, *C_FLAGS]
 
 setup(
     ext_modules=extensions, cmdclass={"build_ext": BuildAllOrNothing, "build_py": BuildWithSchema}

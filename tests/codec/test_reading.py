@@ -5,6 +5,7 @@ import tracemalloc
 from collections import OrderedDict
 
 import pytest
+from google.protobuf import json_format
 from google.protobuf.struct_pb2 import Struct
 
 import a2a_wire as a2a
@@ -362,3 +363,26 @@ def test_a_refusal_names_the_option_that_lifts_it_once():
 )
 def test_faults_in_the_grammar_are_found_wherever_they_stand(text):
     assert problems_of(from_json, text, Part)
+
+
+@pytest.mark.parametrize("size", [7, 8, 126, 127, 128, 1020, 1023, 1024, 2050, 40_000])
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_strings_of_every_length_with_an_escape_anywhere(size, ensure_ascii):
+    for odd in ("", "\n", '"', "\\", "é", "😀"):
+        for text in ("a" * size + odd, odd + "a" * size, "a" * size + odd + "b" * size):
+            tree = message_json(parts=[{"text": text}, {"data": {text: text}}, {"text": "z"}])
+            message = from_json(json.dumps(tree, ensure_ascii=ensure_ascii), Message)
+            assert message.parts[0].text == text
+            assert json.loads(a2a.to_json(message)) == tree
+
+
+def test_large_files_between_small_parts():
+    parts = [Part(raw=bytes([at]) * size) for at, size in enumerate([40_000, 1, 70_000, 32_768])]
+    task = Task(id="t", status=TaskStatus(state=1), history=[a2a.user_message(*parts)] * 2)
+    text = a2a.to_json(task)
+    assert from_json(text, Task) == json_format.Parse(text, Task()) == task
+
+
+def test_a_key_or_a_name_with_needless_escapes_is_still_known():
+    text = '{"\\u006dessageId":"m","role":"ROLE_\\u0055SER","parts":[{"text":""}]}'
+    assert from_json(text, Message, strict=True).role == a2a.Role.ROLE_USER

@@ -12,7 +12,7 @@ pattern: five of them take 153 days. This module is compiled with the transcoder
 from typing import Final
 
 from librt.strings import BytesWriter
-from mypy_extensions import i64
+from mypy_extensions import i64, u8
 
 # What stands at the end of a timestamp.
 UTC: Final = 0
@@ -146,7 +146,9 @@ def _is_digit(text: bytes, at: i64) -> bool:
 
 
 def _two_digits(text: bytes, at: i64, most: i64) -> i64:
-    number: i64 = (text[at] - ord("0")) * 10 + text[at + 1] - ord("0")
+    tens: i64 = text[at]
+    ones: i64 = text[at + 1]
+    number = (tens - ord("0")) * 10 + ones - ord("0")
     if not (_is_digit(text, at) and _is_digit(text, at + 1)) or number > most:
         raise ValueError
     return number
@@ -176,8 +178,8 @@ def _fraction(text: bytes, at: i64, end: i64) -> tuple[i64, i64]:
 
 
 def _write_two_digits(out: BytesWriter, number: i64) -> None:
-    out.append(ord("0") + number // 10)
-    out.append(ord("0") + number % 10)
+    out.append(u8(ord("0") + number // 10))
+    out.append(u8(ord("0") + number % 10))
 
 
 def _write_fraction(out: BytesWriter, nanos: i64) -> None:
@@ -185,7 +187,7 @@ def _write_fraction(out: BytesWriter, nanos: i64) -> None:
     out.append(ord("."))
     while True:
         group = nanos // 1_000_000
-        out.append(ord("0") + group // 100)
+        out.append(u8(ord("0") + group // 100))
         _write_two_digits(out, group % 100)
         nanos = nanos % 1_000_000 * 1000
         if nanos == 0:

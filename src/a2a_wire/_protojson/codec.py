@@ -172,8 +172,8 @@ def to_json(
 
     `timespec="milliseconds"` truncates timestamps; "auto" keeps their precision.
     """
-    if indent is None and timespec == "auto" and (text := transcoder.write_json(message, False)):
-        return text.decode()  # the usual call, spared three more calls
+    if indent is None and timespec == "auto" and (text := transcoder.write_text(message)):
+        return text  # the usual call, spared three more calls
     return indented(to_json_bytes(message, timespec), indent)
 
 

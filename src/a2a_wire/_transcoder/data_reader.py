@@ -10,47 +10,58 @@
 
 from typing import Final
 
-from librt.strings import BytesWriter, write_f64_le
-from mypy_extensions import i64, u64
+from librt.strings import write_f64_le
+from mypy_extensions import i64, mypyc_attr, u8, u64
 
 from .._formats import numbers
 from .._schema import policy
 from . import wire
 from .scanner import CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, Scanner
-from .words import copy
+from .words import copy, copy_plain
 
 _MAX_DEPTH: Final[i64] = policy.MAX_DATA_DEPTH
+_ONE_BYTE_LENGTHS: Final = 128
 
 
+@mypyc_attr(acyclic=True)
 class DataReader(Scanner):
     def __init__(self, text: bytes, value_limit: i64, big_ints: str) -> None:
         Scanner.__init__(self, text, value_limit)
-        self.out = BytesWriter()
-        self.big_ints = big_ints
+        self.big_ints: Final = big_ints
 
-    def write_last_string(self) -> None:
-        out = self.out
-        wire.write_varint(out, u64(self.stop - self.start))
-        copy(out, self.chars, self.start, self.stop)
+    def write_string(self, at: i64) -> i64:
+        """Write a string's length and content."""
+        # Most strings are short and have no escapes, and their length takes one byte.
+        size: i64 = len(self.out)
+        self.out.append(0)
+        stop = copy_plain(self.out, self.text, at + 1, at + _ONE_BYTE_LENGTHS)
+        if self.text[at] == QUOTE and self.text[stop] == QUOTE:
+            self.out[size] = u8(stop - at - 1)
+            return stop + 1
+        self.out.truncate(size)
+        start = self.open_length()
+        at = self.copy_string(self.out, at)
+        self.close_length(start)
+        return at
 
     def struct(self, at: i64, depth: i64) -> i64:
         if depth == _MAX_DEPTH:
             raise ValueError
-        out = self.out
         base = self.top
         at = self.enter(at, OPEN_OBJECT)
         while self.has_more:
             at = self.key(at)
             self.note_key()
-            out.append(wire.ITEM_TAG)
-            entry = wire.open_length(out)
-            out.append(wire.KEY_TAG)
-            self.write_last_string()
-            out.append(wire.VALUE_TAG)
-            value = wire.open_length(out)
+            self.out.append(wire.ITEM_TAG)
+            entry = self.open_length()
+            self.out.append(wire.KEY_TAG)
+            wire.write_varint(self.out, u64(self.stop - self.start))
+            copy(self.out, self.chars, self.start, self.stop)
+            self.out.append(wire.VALUE_TAG)
+            value = self.open_length()
             at = self.value(at, depth + 1)
-            wire.close_length(out, value)
-            wire.close_length(out, entry)
+            self.close_length(value)
+            self.close_length(entry)
             at = self.advance(at, CLOSE_OBJECT)
         self.require_distinct_keys(base)
         return at
@@ -58,45 +69,42 @@ class DataReader(Scanner):
     def items(self, at: i64, depth: i64) -> i64:
         if depth == _MAX_DEPTH:
             raise ValueError
-        out = self.out
         at = self.enter(at, OPEN_ARRAY)
         while self.has_more:
-            out.append(wire.ITEM_TAG)
-            item = wire.open_length(out)
+            self.out.append(wire.ITEM_TAG)
+            item = self.open_length()
             at = self.value(at, depth + 1)
-            wire.close_length(out, item)
+            self.close_length(item)
             at = self.advance(at, CLOSE_ARRAY)
         return at
 
     def value(self, at: i64, depth: i64) -> i64:
         """`depth` counts the objects and arrays around the value."""
-        out = self.out
         first: i64 = self.text[at]
         if first == QUOTE:
-            at = self.string(at)
-            out.append(wire.STRING_TAG)
-            self.write_last_string()
+            self.out.append(wire.STRING_TAG)
+            at = self.write_string(at)
         elif first in (OPEN_OBJECT, OPEN_ARRAY):
-            out.append(wire.STRUCT_TAG if first == OPEN_OBJECT else wire.LIST_TAG)
-            start = wire.open_length(out)
+            self.out.append(wire.STRUCT_TAG if first == OPEN_OBJECT else wire.LIST_TAG)
+            start = self.open_length()
             at = self.struct(at, depth) if first == OPEN_OBJECT else self.items(at, depth)
-            wire.close_length(out, start)
+            self.close_length(start)
         elif first == ord("t") or first == ord("f"):
             at = self.boolean(at)
-            out.append(wire.BOOL_TAG)
-            out.append(1 if self.truth else 0)
+            self.out.append(wire.BOOL_TAG)
+            self.out.append(1 if self.truth else 0)
         elif self.is_null(at):
             at += 4
-            out.append(wire.NULL_TAG)
-            out.append(0)
+            self.out.append(wire.NULL_TAG)
+            self.out.append(0)
         else:
             start = at
             at = self.read_number(at)
             if self.is_long_integer:
                 self._long_integer(self.text[start:at])
             else:
-                out.append(wire.NUMBER_TAG)
-                write_f64_le(out, self.number)
+                self.out.append(wire.NUMBER_TAG)
+                write_f64_le(self.out, self.number)
         return at
 
     def _long_integer(self, digits: bytes) -> None:

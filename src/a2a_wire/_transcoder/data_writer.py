@@ -12,105 +12,93 @@ position, go on the stack, where insertion keeps them sorted. UTF-8 sorts like t
 import math
 from typing import Final
 
-from librt.strings import BytesWriter, read_f64_le, write_u64_le
-from mypy_extensions import i64, u8
+from librt.strings import read_f64_le
+from mypy_extensions import i64, mypyc_attr, u8
 
 from .._formats.json_text import dump_json
 from .._schema import policy
 from . import wire
+from .buffers import LARGE, Buffers
 from .digits import write_double
-from .stack import WithStack
-from .words import WORD, plain_bytes, sort_key, word_at
+from .words import copy_plain, plain_end, sort_key
 
 _MAX_DEPTH: Final[i64] = policy.MAX_DATA_DEPTH
 _FEW_ENTRIES: Final = 48  # more are sorted by the library, since insertion is quadratic
-_ESCAPES: Final = [dump_json(chr(code))[1:-1] for code in range(128)]
+_SORT_KEY_SIZE: Final = 7
+_ESCAPES: Final[list[bytes]] = [dump_json(chr(code))[1:-1] for code in range(128)]
 
 
-class DataWriter(WithStack):
+@mypyc_attr(acyclic=True)
+class DataWriter(Buffers):
     def __init__(self, data: bytes, is_checking: bool) -> None:
-        WithStack.__init__(self)
-        self.data = data
-        self.out = BytesWriter()
+        Buffers.__init__(self)
+        self.data: Final = data
         # To validate a message, its JSON is read again. Content that no rule looks at is left out.
         self.is_checking = is_checking
 
     def close(self, bracket: u8) -> None:
-        out = self.out
-        last = len(out) - 1
-        if out[last] == ord(","):
-            out[last] = bracket
+        last: i64 = len(self.out)
+        last -= 1
+        if self.out[last] == ord(","):
+            self.out[last] = bracket
         else:
-            out.append(bracket)
+            self.out.append(bracket)
 
     def string(self, at: i64, stop: i64) -> None:
-        data = self.data
-        out = self.out
-        out.append(ord('"'))
-        while at < stop:
-            word = word_at(data, at)
-            write_u64_le(out, word)
-            count = plain_bytes(word)
-            if at + count >= stop:
-                out.truncate(len(out) - WORD + stop - at)
-                break
-            if count < WORD:
-                out.truncate(len(out) - WORD + count)
-                out.write(_ESCAPES[data[at + count]])
-                at += count + 1
-            else:
-                at += WORD
-        out.append(ord('"'))
+        self.out.append(ord('"'))
+        if stop - at >= LARGE and plain_end(self.data, at, stop) >= stop:
+            self.put(self.data, at, stop)
+        else:
+            at = copy_plain(self.out, self.data, at, stop)
+            while at < stop:
+                self.out.write(_ESCAPES[self.data[at]])
+                at = copy_plain(self.out, self.data, at + 1, stop)
+        self.out.append(ord('"'))
 
     def struct(self, at: i64, end: i64, depth: i64) -> None:
         if depth == _MAX_DEPTH:
             raise ValueError
-        data = self.data
-        out = self.out
         base = self.top
         self.sort_entries(at, end, wire.ITEM_TAG)
-        out.append(ord("{"))
+        self.out.append(ord("{"))
         for slot in range(base, self.top, 2):
-            start, stop = wire.read_span(data, self.stack[slot + 1])
+            start, stop = wire.read_span(self.data, self.stack[slot + 1])
             self.string(start, stop)
-            out.append(ord(":"))
-            start, stop = wire.read_span(data, stop + 1)
+            self.out.append(ord(":"))
+            start, stop = wire.read_span(self.data, stop + 1)
             self.value(start, stop, depth + 1)
-            out.append(ord(","))
+            self.out.append(ord(","))
         self.top = base
         self.close(ord("}"))
 
     def items(self, at: i64, end: i64, depth: i64) -> None:
         if depth == _MAX_DEPTH:
             raise ValueError
-        data = self.data
-        out = self.out
-        out.append(ord("["))
-        while at < end and data[at] == wire.ITEM_TAG:
-            start, at = wire.read_span(data, at + 1)
+        self.out.append(ord("["))
+        while at < end and self.data[at] == wire.ITEM_TAG:
+            start, at = wire.read_span(self.data, at + 1)
             self.value(start, at, depth + 1)
-            out.append(ord(","))
+            self.out.append(ord(","))
         self.close(ord("]"))
 
     def value(self, at: i64, end: i64, depth: i64) -> None:
-        data = self.data
-        tag: i64 = data[at] if at < end else wire.NULL_TAG
+        tag: i64 = self.data[at] if at < end else wire.NULL_TAG
         if tag == wire.STRING_TAG:
-            start, stop = wire.read_span(data, at + 1)
+            start, stop = wire.read_span(self.data, at + 1)
             self.string(start, start if self.is_checking else stop)
         elif tag == wire.NUMBER_TAG:
-            number = read_f64_le(data, at + 1)
+            number = read_f64_le(self.data, at + 1)
             if math.isnan(number) or math.isinf(number):
                 raise ValueError
             write_double(self.out, 0.0 if self.is_checking else number)
         elif tag == wire.STRUCT_TAG:
-            start, stop = wire.read_span(data, at + 1)
+            start, stop = wire.read_span(self.data, at + 1)
             self.struct(start, stop, depth)
         elif tag == wire.LIST_TAG:
-            start, stop = wire.read_span(data, at + 1)
+            start, stop = wire.read_span(self.data, at + 1)
             self.items(start, stop, depth)
         elif tag == wire.BOOL_TAG:
-            self.out.write(b"true" if data[at + 1] else b"false")
+            self.out.write(b"true" if self.data[at + 1] else b"false")
         else:
             self.out.write(b"null")
 
@@ -119,18 +107,17 @@ class DataWriter(WithStack):
 
         Each takes two places on the stack. The second says where its key's length is.
         """
-        data = self.data
         base = self.top
         while at < end:
-            tag, after_tag = wire.read_size(data, at)
+            tag, after_tag = wire.read_size(self.data, at)
             if tag != entry_tag:
                 break
-            entry, at = wire.read_span(data, after_tag)
-            start, stop = wire.read_span(data, entry + 1)
+            entry, at = wire.read_span(self.data, after_tag)
+            start, stop = wire.read_span(self.data, entry + 1)
             self.require_only_value(stop, at)
-            if data[entry] != wire.KEY_TAG:
+            if self.data[entry] != wire.KEY_TAG:
                 raise ValueError
-            self.push(sort_key(data, start, stop))
+            self.push(sort_key(self.data, start, stop))
             self.push(entry + 1)
         if self.top - base > 2 * _FEW_ENTRIES:
             self._sort_many(base)
@@ -148,6 +135,17 @@ class DataWriter(WithStack):
         start, stop = wire.read_span(self.data, at)
         return self.data[start:stop]
 
+    def _is_after(self, one: i64, other: i64) -> bool:
+        one, one_stop = wire.read_span(self.data, one)
+        other, other_stop = wire.read_span(self.data, other)
+        while one < one_stop and other < other_stop:
+            difference = sort_key(self.data, one, one_stop) - sort_key(self.data, other, other_stop)
+            if difference:
+                return difference > 0
+            one += _SORT_KEY_SIZE
+            other += _SORT_KEY_SIZE
+        return one_stop - one > other_stop - other
+
     def _sort_few(self, base: i64) -> None:
         stack = self.stack
         for new in range(base + 2, self.top, 2):
@@ -156,10 +154,7 @@ class DataWriter(WithStack):
             slot = new
             while slot > base and (
                 stack[slot - 2] > prefix
-                or (
-                    stack[slot - 2] == prefix
-                    and self._key_at(stack[slot - 1]) > self._key_at(position)
-                )
+                or (stack[slot - 2] == prefix and self._is_after(stack[slot - 1], position))
             ):
                 stack[slot] = stack[slot - 2]
                 stack[slot + 1] = stack[slot - 1]

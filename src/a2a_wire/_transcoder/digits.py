@@ -8,6 +8,7 @@ All other doubles go to the library.
 
 import math
 import struct
+from collections.abc import Callable
 from typing import Final
 
 from librt.strings import BytesWriter, write_u64_le
@@ -16,7 +17,7 @@ from mypy_extensions import i64, u64
 
 from .._formats import numbers
 from .._formats.json_text import dump_json
-from .words import WORD
+from .words import WORD, take_back
 
 EXACT_DIGITS: Final = 15
 EXACT_POWERS: Final = 22
@@ -24,8 +25,10 @@ POWERS_OF_TEN: Final = vec[float]([float(10**power) for power in range(EXACT_POW
 
 _DIGITS_LIMIT: Final = 1e15
 _SMALLEST_PLAIN: Final = 0.001  # the library prints an exponent for some numbers below this
+_NO_FRACTION: Final = 4503599627370496.0  # 2**52: a double this large has no bits for a fraction
 _EIGHT_DIGITS: Final = 100_000_000
 _USUAL_DECIMALS: Final = 3
+_print: Final[Callable[[object], bytes]] = dump_json
 _FLOAT32: Final = struct.Struct("<f")
 
 
@@ -50,7 +53,7 @@ def write_digits(out: BytesWriter, number: u64, least: i64) -> None:
         number //= 10
         count += 1
     write_u64_le(out, word)
-    out.truncate(len(out) - WORD + count)
+    take_back(out, WORD - count)
 
 
 def write_double(out: BytesWriter, number: float) -> None:
@@ -63,11 +66,11 @@ def write_double(out: BytesWriter, number: float) -> None:
                 out.append(ord("-"))
             _write_decimal(out, size, decimals)
         else:
-            out.write(dump_json(number))
+            out.write(_print(number))
     elif number == 0 and math.copysign(1.0, number) > 0:
         out.append(ord("0"))
     else:
-        out.write(dump_json(numbers.as_written(number)))
+        out.write(_print(numbers.as_written(number)))
 
 
 def shortest_float32(number: float) -> float:
@@ -79,18 +82,17 @@ def shortest_float32(number: float) -> float:
     return float(f"{number:.9g}")
 
 
-def _scaled(size: float, decimals: i64) -> i64:
-    digits: i64 = int(size * POWERS_OF_TEN[decimals] + 0.5)
-    return digits
+def _rounded(size: float) -> float:
+    return size + _NO_FRACTION - _NO_FRACTION
 
 
 def _is_exact(size: float, decimals: i64) -> bool:
-    return float(_scaled(size, decimals)) / POWERS_OF_TEN[decimals] == size
+    return _rounded(size * POWERS_OF_TEN[decimals]) / POWERS_OF_TEN[decimals] == size
 
 
 def _decimals_of(size: float) -> i64:
     """A number of decimals that is enough to say `size` within 15 digits, or -1."""
-    if _is_exact(size, 0):
+    if _rounded(size) == size:
         return 0
     if size * POWERS_OF_TEN[_USUAL_DECIMALS] < _DIGITS_LIMIT and _is_exact(size, _USUAL_DECIMALS):
         return _USUAL_DECIMALS
@@ -105,7 +107,8 @@ def _write_decimal(out: BytesWriter, size: float, decimals: i64) -> None:
     write_digits(out, u64(whole), 1)
     if decimals > 0:
         unit: i64 = int(POWERS_OF_TEN[decimals])
-        fraction = u64(_scaled(size, decimals) - whole * unit)
+        digits: i64 = int(_rounded(size * POWERS_OF_TEN[decimals]))
+        fraction = u64(digits - whole * unit)
         while fraction % 10 == 0:
             fraction //= 10
             decimals -= 1

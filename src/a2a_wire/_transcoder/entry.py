@@ -44,12 +44,13 @@ def read_json(
     if not SWITCH.is_on:
         return None
     try:
-        if isinstance(data, str) and len(data) <= max_bytes:
+        most: int = max_bytes if isinstance(max_bytes, int) else int(min(max_bytes, _NO_LIMIT))
+        if isinstance(data, str) and len(data) <= most:
             data = data.encode()
-        if not isinstance(data, bytes) or len(data) > max_bytes:
+        if not isinstance(data, bytes) or len(data) > most:
             return None
         is_large = len(data) > _LEAST_VALUE_LIMIT
-        limit: i64 = policy.value_limit(max_bytes) if is_large else _NO_LIMIT
+        limit: i64 = policy.value_limit(most) if is_large else _NO_LIMIT
         reader = Reader(
             data, limit, _big_ints(big_ints), bool(validate), bool(strict), bool(keep_unknown)
         )
@@ -90,9 +91,14 @@ def write_json(message: Any, millis: bool) -> bytes | None:
         return None
     try:
         table = _message_table(type(message))
-        return Writer(message.SerializeToString(), millis, False, False).write(table)
+        return Writer(table.serialize(message), millis, False, False).write(table)
     except Exception:
         return None
+
+
+def write_text(message: Any) -> str | None:
+    text = write_json(message, False)
+    return None if text is None else text.decode()
 
 
 def write_data(source: Any) -> bytes | None:
@@ -100,7 +106,8 @@ def write_data(source: Any) -> bytes | None:
     if not SWITCH.is_on:
         return None
     try:
-        return Writer(source.SerializeToString(), False, False, False).write(table_of(type(source)))
+        table = table_of(type(source))
+        return Writer(table.serialize(source), False, False, False).write(table)
     except Exception:
         return None
 
@@ -111,7 +118,7 @@ def is_valid(message: Any, validate: object, strict: object, keep_unknown: objec
         return False
     try:
         table = _message_table(type(message))
-        writer = Writer(message.SerializeToString(), False, True, bool(strict))
+        writer = Writer(table.serialize(message), False, True, bool(strict))
         text = writer.write(table)
         keep = writer.found_kept or bool(keep_unknown)
         Reader(text, _NO_LIMIT, "refuse", bool(validate), bool(strict), keep).read(table)

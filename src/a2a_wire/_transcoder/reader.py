@@ -6,8 +6,7 @@ have a bit for each field, so each rule about a whole message is a test of bits 
 
 from typing import Final, final
 
-from librt.strings import BytesWriter
-from mypy_extensions import i64, u64
+from mypy_extensions import i64, mypyc_attr, u64
 
 from .._formats import field_masks
 from .._formats.json_text import load_json
@@ -33,6 +32,7 @@ class Extras:
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Reader(ScalarReader):
     def __init__(
         self, text: bytes, value_limit: i64, big_ints: str, validate: bool, strict: bool, keep: bool
@@ -43,7 +43,7 @@ class Reader(ScalarReader):
 
     def read(self, table: Table) -> bytes:
         self.finish(self._content(table, self.spaces(0), False))
-        return self.out.getvalue()
+        return self.result()
 
     def _content(self, table: Table, at: i64, may_be_chunk: bool) -> i64:
         """Write the fields of a message of any kind."""
@@ -80,8 +80,10 @@ class Reader(ScalarReader):
         at = self.enter(start, OPEN_OBJECT)
         while self.has_more:
             key_at = at
-            value_at = self.key(at)
-            name = table.keys.find(self.chars, self.start, self.stop)
+            name = table.keys.find(self.text, at)
+            value_at = self.key(at) if name is None else self.colon(at + name.size)
+            if name is None:
+                name = self.escaped_name(table.keys)
             field = None if name is None else name.field
             if name is None or field is None:
                 extras = extras or Extras()
@@ -97,7 +99,10 @@ class Reader(ScalarReader):
                     extras.nulls.append(field)
             else:
                 sent |= field.bit
-                at = self._field(field, value_at)
+                if field.is_one_string:  # most fields, so they are spared three calls
+                    at = self.string_field(field, value_at)
+                else:
+                    at = self._field(field, value_at)
                 if self.met_newer_name:
                     extras = extras or Extras()
                     self._newer_name(extras, field, value_at, at)
@@ -123,6 +128,8 @@ class Reader(ScalarReader):
         return at
 
     def _unknown_member(self, extras: Extras, key_at: i64, value_at: i64, is_in_any: bool) -> i64:
+        if extras.has_risky_key:  # it may have been found without being read
+            self.string(key_at)
         self.require_utf8()
         self.note_key()
         if is_in_any and self.last_string() == "@type":
@@ -214,40 +221,37 @@ class Reader(ScalarReader):
         table = field.table
         if table is None:
             return self.scalar(field, at)
-        out = self.out
-        wire.write_varint(out, u64(field.value_tag))
-        start = wire.open_length(out)
+        wire.write_varint(self.out, u64(field.value_tag))
+        start = self.open_length()
         at = self._content(table, at, field.holds_chunk)
-        wire.close_length(out, start)
+        self.close_length(start)
         return at
 
     def _map(self, field: Column, key_field: Column, at: i64) -> i64:
-        out = self.out
         base = self.top
         at = self.enter(at, OPEN_OBJECT)
         while self.has_more:
             at = self.key(at)
             self.note_key()
-            before: i64 = len(out)
-            wire.write_varint(out, u64(field.tag))
-            entry = wire.open_length(out)
+            before: i64 = len(self.out)
+            wire.write_varint(self.out, u64(field.tag))
+            entry = self.open_length()
             self._map_key(key_field)
-            key_end: i64 = len(out)
+            key_end: i64 = len(self.out)
             at = self._element(field, at)
-            wire.close_length(out, entry)
-            if len(out) == key_end:  # an enum's unknown name takes its entry with it
-                out.truncate(before)
+            self.close_length(entry)
+            if len(self.out) == key_end:  # an enum's unknown name takes its entry with it
+                self.out.truncate(before)
             at = self.advance(at, CLOSE_OBJECT)
         self.require_distinct_keys(base)
         return at
 
     def _map_key(self, field: Column) -> None:
-        wire.write_varint(self.out, u64(field.tag))
-        if field.kind == tables.STRING:
-            self.require_utf8()  # protobuf never sees the key of an entry that is dropped
-            self.write_last_string()
-            return
         key = self.last_string()
+        if field.kind == tables.STRING:
+            wire.write_delimited(self.out, u64(field.tag), key.encode())
+            return
+        wire.write_varint(self.out, u64(field.tag))
         if field.kind == tables.BOOL:
             self.out.append(("false", "true").index(key))
         elif len(key) <= 20 and str(int(key)) == key and field.low <= int(key) <= field.high:
@@ -264,16 +268,24 @@ class Reader(ScalarReader):
         url, shape = type_urls.resolve(self.last_string(), table.shape)
         inner = tables.table_of(shape.cls)
 
-        outer = self.out
-        self.out = BytesWriter()
+        # A reader of its own gives the content an output of its own.
+        reader = Reader(
+            self.text,
+            self.values_left,
+            self.big_ints,
+            self.validate,
+            self.strict,
+            self.keep_unknown,
+        )
+        reader.depth, reader.in_history = self.depth, self.in_history
         if inner.kind == tables.MESSAGE:
-            at = self._message(inner, start, False, True)
+            at = reader._message(inner, start, False, True)
         else:
-            at = self._value_in_any(inner, start)
-        content = inner.parse(self.out.getvalue()).SerializeToString(deterministic=True)
-        self.out = outer
-        wire.write_delimited(outer, wire.KEY_TAG, url.encode())
-        wire.write_delimited(outer, wire.VALUE_TAG, content)
+            at = reader._value_in_any(inner, start)
+        self.values_left = reader.values_left
+        content = inner.parse(reader.result()).SerializeToString(deterministic=True)
+        wire.write_delimited(self.out, wire.KEY_TAG, url.encode())
+        wire.write_delimited(self.out, wire.VALUE_TAG, content)
         return at
 
     def _find_member(self, start: i64, key: str) -> i64:
@@ -303,5 +315,4 @@ class Reader(ScalarReader):
             at = self.advance(at, CLOSE_OBJECT)
         if keys:
             raise ValueError
-        self.depth -= 1
         return at

@@ -5,20 +5,25 @@ the library and goes through the converter that the wrapper uses.
 """
 
 import math
-from typing import Any
+from typing import Any, Final
 
 import pybase64
 from librt.strings import write_f32_le, write_f64_le, write_u32_le, write_u64_le
-from mypy_extensions import i64, u64
+from mypy_extensions import i64, mypyc_attr, u64
 
 from .._formats import base64, numbers, times
 from .._formats.json_text import load_json
 from . import tables, wire
+from .buffers import part_of
 from .data_reader import DataReader
 from .scanner import QUOTE
 from .tables import Column
 
+_MOST_DIGITS: Final = 18  # that always fit an i64
+_decode_base64: Final[Any] = pybase64.b64decode
 
+
+@mypyc_attr(acyclic=True)
 class ScalarReader(DataReader):
     def __init__(
         self, text: bytes, value_limit: i64, big_ints: str, validate: bool, strict: bool, keep: bool
@@ -44,12 +49,10 @@ class ScalarReader(DataReader):
         """Write a value with its tag. An enum's unknown name writes nothing."""
         if field.kind == tables.ENUM:
             return self._enum(field, at)
-        wire.write_varint(self.out, u64(field.value_tag))
         if field.kind == tables.STRING:
-            at = self.string(at)
-            self.write_last_string()
-            self.is_empty = self.start == self.stop
-        elif field.kind == tables.BOOL:
+            return self.string_field(field, at)
+        wire.write_varint(self.out, u64(field.value_tag))
+        if field.kind == tables.BOOL:
             at = self.boolean(at)
             self.out.append(1 if self.truth else 0)
             self.is_empty = not self.truth
@@ -62,22 +65,27 @@ class ScalarReader(DataReader):
             at = self._bytes(at)
         return at
 
+    def string_field(self, field: Column, at: i64) -> i64:
+        wire.write_varint(self.out, u64(field.value_tag))
+        self.is_empty = self.text[at + 1] == QUOTE
+        return self.write_string(at)
+
     def _parsed(self, at: i64) -> tuple[Any, i64]:
         stop = self.skip(at)
         return load_json(self.text[at:stop]), stop
 
     def _integer(self, field: Column, at: i64) -> tuple[int, i64]:
-        text = self.text
-        quotes: i64 = 1 if text[at] == QUOTE else 0
-        first = at + quotes + (1 if text[at + quotes] == ord("-") else 0)
+        quotes: i64 = 1 if self.text[at] == QUOTE else 0
+        first = at + quotes + (1 if self.text[at + quotes] == ord("-") else 0)
         stop = first
         size: i64 = 0
-        while stop - first < 18 and ord("0") <= text[stop] <= ord("9"):  # 18 digits fit an i64
-            size = size * 10 + text[stop] - ord("0")
+        while stop - first < _MOST_DIGITS and ord("0") <= self.text[stop] <= ord("9"):
+            size = size * 10 + self.text[stop] - ord("0")
             stop += 1
-        after = text[stop]
-        is_whole = after == QUOTE if quotes else after in b",}] \n"
-        if is_whole and (stop == first + 1 or (stop > first and text[first] != ord("0"))):
+        after: i64 = self.text[stop]
+        goes_on = after in (ord("."), ord("e"), ord("E")) or ord("0") <= after <= ord("9")
+        has_ended = after == QUOTE if quotes else not goes_on
+        if has_ended and (stop == first + 1 or (stop > first and self.text[first] != ord("0"))):
             number: int = -size if first > at + quotes else size
             if not field.low <= number <= field.high:
                 raise ValueError
@@ -119,20 +127,22 @@ class ScalarReader(DataReader):
         # Plain base64 has no escapes, so the next quote ends it, and memchr finds that fastest.
         stop: i64 = self.text.index(b'"', at + 1)
         try:
-            content = pybase64.b64decode(memoryview(self.text)[at + 1 : stop], None, True)
+            content: bytes = _decode_base64(part_of(self.text, at + 1, stop), None, True)
             stop += 1
         except ValueError:
             stop = self.string(at)
             content = base64.decode(self.last_string())
         wire.write_varint(self.out, len(content))
-        self.out.write(content)
+        self.put(content, 0, len(content))
         self.is_empty = len(content) == 0
         return stop
 
     def _enum(self, field: Column, at: i64) -> i64:
         if self.text[at] == QUOTE:
-            stop = self.string(at)
-            name = field.enum_names.find(self.chars, self.start, self.stop)
+            name = field.enum_names.find(self.text, at)
+            stop = self.string(at) if name is None else at + name.size
+            if name is None:
+                name = self.escaped_name(field.enum_names)
             if name is not None:
                 return self._write_enum(field, name.number, stop)
             if field.source.is_newer_name(self.last_string()):

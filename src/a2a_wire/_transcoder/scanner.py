@@ -16,11 +16,21 @@ from typing import Final
 
 import msgspec.json
 from librt.strings import BytesWriter
-from mypy_extensions import i64, u8
+from mypy_extensions import i64, mypyc_attr, u8
 
+from .._formats.json_text import dump_json, load_json
+from .buffers import Buffers
 from .digits import EXACT_DIGITS, EXACT_POWERS, POWERS_OF_TEN
-from .stack import WithStack
-from .words import WORD, copy, first_bytes, hash_of, is_all_spaces, is_ascii, plain_end, word_at
+from .tables import Name, Names
+from .words import (
+    copy_plain,
+    first_bytes,
+    hash_of,
+    is_ascii,
+    leading_spaces,
+    plain_end,
+    word_at,
+)
 
 QUOTE: Final = 0x22
 OPEN_ARRAY: Final = 0x5B
@@ -34,23 +44,30 @@ _NULL: Final = 0x6C6C756E
 _TRUE: Final = 0x65757274
 _FALSE: Final = 0x65736C6166
 
-_ESCAPED: Final = b'"\\/bfnrt'
-_UNESCAPED: Final = b'"\\/\b\f\n\r\t'
+# By byte: what it means after a backslash, and as a hexadecimal digit.
+_NOTHING: Final = 0xFF
+_ESCAPES: Final = dict(zip(b'"\\/bfnrt', b'"\\/\b\f\n\r\t', strict=True))
+_HEX: Final = {digit: int(chr(digit), 16) for digit in b"0123456789abcdefABCDEF"}
+_UNESCAPED: Final = bytes([_ESCAPES.get(byte, _NOTHING) for byte in range(256)])
+_HEX_VALUES: Final = bytes([_HEX.get(byte, _NOTHING) for byte in range(256)])
 _HIGH_SURROGATES: Final = 0xD800
 _LOW_SURROGATES: Final = 0xDC00
 _SURROGATES: Final = 0x400  # of each half
 
 _MAX_SKIPPED_DEPTH: Final = 64  # with the deepest messages, still within the wrapper's 200 levels
 _MAX_DIGITS: Final = 400  # more than any double has
+_LONG_STRING: Final = 1024
+_NO_END: Final = 1 << 60
 _FEW_KEYS: Final = 16
 
 _parse_double: Final = msgspec.json.Decoder(float).decode
 
 
-class Scanner(WithStack):
+@mypyc_attr(acyclic=True)
+class Scanner(Buffers):
     def __init__(self, text: bytes, value_limit: i64) -> None:
-        WithStack.__init__(self)
-        self.text = text
+        Buffers.__init__(self)
+        self.text: Final = text
         self.values_left = value_limit
         self.has_more = False
         # The last string's content is `chars[start:stop]`.
@@ -63,7 +80,8 @@ class Scanner(WithStack):
         self.truth = False
 
     def spaces(self, at: i64) -> i64:
-        return at if self.text[at] > ord(" ") else _after_spaces(self.text, at)
+        byte: i64 = self.text[at]
+        return at if byte > ord(" ") else _after_spaces(self.text, at)
 
     def finish(self, at: i64) -> None:
         if at < len(self.text) and self.text[at:].strip(b" \t\r\n"):
@@ -79,49 +97,73 @@ class Scanner(WithStack):
     def advance(self, at: i64, closing: i64) -> i64:
         """Count the value that has been read, and go on to the next or past the bracket."""
         self.values_left -= 1
-        at = self.spaces(at)
-        self.has_more = self.text[at] == ord(",")
+        byte: i64 = self.text[at]
+        if byte <= ord(" "):
+            at = _after_spaces(self.text, at)
+            byte = self.text[at]
+        self.has_more = byte == ord(",")
         if self.has_more and self.values_left > 0:
             return self.spaces(at + 1)
-        if self.text[at] != closing or self.values_left < 0:
+        if byte != closing or self.values_left < 0:
             raise ValueError
         return at + 1
 
     def key(self, at: i64) -> i64:
         """Read a string and its colon, up to the value."""
-        at = self.spaces(self.string(at))
+        return self.colon(self.string(at))
+
+    def colon(self, at: i64) -> i64:
         if self.text[at] != ord(":"):
-            raise ValueError
+            at = self.spaces(at)
+            if self.text[at] != ord(":"):
+                raise ValueError
         return self.spaces(at + 1)
 
     def string(self, at: i64) -> i64:
-        text = self.text
-        if text[at] != QUOTE:
+        """Read a string into `chars[start:stop]`. One with no escapes stays where it is."""
+        if self.text[at] != QUOTE:
             raise ValueError
-        stop = plain_end(text, at + 1)
-        if text[stop] != QUOTE:
-            return self._escaped_string(at + 1, stop)
-        self.chars = text
-        self.start = at + 1
-        self.stop = stop
+        stop = plain_end(self.text, at + 1, len(self.text))
+        if self.text[stop] != QUOTE:
+            unescaped = BytesWriter()
+            at = self.copy_string(unescaped, at)
+            self.chars, self.start, self.stop = unescaped.getvalue(), 0, len(unescaped)
+            return at
+        if self.chars is not self.text:
+            self.chars = self.text
+        self.start, self.stop = at + 1, stop
         return stop + 1
+
+    def copy_string(self, out: BytesWriter, start: i64) -> i64:
+        """Read a string into `out`."""
+        if self.text[start] != QUOTE:
+            raise ValueError
+        size: i64 = len(out)
+        end = start + _LONG_STRING
+        at = copy_plain(out, self.text, start + 1, end)
+        while self.text[at] != QUOTE:
+            if at < end:
+                at = _unescape(out, self.text, at)
+            else:
+                # The library scans faster, once it is told where the string ends. That is cheap
+                # to find unless the next quote is an escaped one.
+                end = _NO_END
+                stop: i64 = self.text.index(b'"', at)
+                if stop - at > _LONG_STRING and self.text[stop - 1] != ord("\\"):
+                    content: str = load_json(self.text[start : stop + 1])
+                    out.truncate(size)
+                    out.write(content.encode())
+                    return stop + 1
+            if self.text[at] != ord("\\") and at < end:
+                at = copy_plain(out, self.text, at, end)
+        return at + 1
 
     def last_string(self) -> str:
         return self.chars[self.start : self.stop].decode()
 
-    def _escaped_string(self, at: i64, stop: i64) -> i64:
-        text = self.text
-        chars = BytesWriter()
-        copy(chars, text, at, stop)
-        while text[stop] != QUOTE:
-            at = _unescape(chars, text, stop)
-            stop = plain_end(text, at)
-            if stop > at:
-                copy(chars, text, at, stop)
-        self.chars = chars.getvalue()
-        self.start = 0
-        self.stop = len(chars)
-        return stop + 1
+    def escaped_name(self, names: Names) -> Name | None:
+        """Look up the last string, which `names.find` missed in the text. It may have escapes."""
+        return None if self.chars is self.text else names.find(dump_json(self.last_string()), 0)
 
     def is_null(self, at: i64) -> bool:
         return self.text[at] == ord("n") and first_bytes(word_at(self.text, at), 4) == _NULL
@@ -135,23 +177,23 @@ class Scanner(WithStack):
 
     def read_number(self, at: i64) -> i64:
         """Few digits and a small exponent are exact doubles, so one operation rounds rightly."""
-        text = self.text
         start = at
-        is_negative = text[at] == ord("-")
+        is_negative = self.text[at] == ord("-")
         first = at + 1 if is_negative else at
-        digits, at = _read_digits(text, first, 0)
+        digits, at = _read_digits(self.text, first, 0)
         count = at - first
-        if count > _MAX_DIGITS or (count > 1 and text[first] == ord("0")):
+        if count > _MAX_DIGITS or (count > 1 and self.text[first] == ord("0")):
             raise ValueError
         integer_end = at
         power: i64 = 0
-        if text[at] == ord("."):
-            digits, at = _read_digits(text, at + 1, digits)
+        if self.text[at] == ord("."):
+            digits, at = _read_digits(self.text, at + 1, digits)
             power = integer_end + 1 - at
             count -= power
-        if text[at] == ord("e") or text[at] == ord("E"):
-            sign = text[at + 1]
-            exponent, at = _read_digits(text, at + (2 if sign in (ord("+"), ord("-")) else 1), 0)
+        if self.text[at] == ord("e") or self.text[at] == ord("E"):
+            sign: i64 = self.text[at + 1]
+            has_sign = sign in (ord("+"), ord("-"))
+            exponent, at = _read_digits(self.text, at + 2 if has_sign else at + 1, 0)
             power += -exponent if sign == ord("-") else exponent
 
         is_integer = at == integer_end
@@ -163,7 +205,7 @@ class Scanner(WithStack):
             size = size / POWERS_OF_TEN[-power] if power < 0 else size * POWERS_OF_TEN[power]
             self.number = -size if is_negative else size
         else:
-            self.number = _parse_double(text[start:at])
+            self.number = _parse_double(self.text[start:at])
         return at
 
     def skip(self, at: i64, depth: i64 = 0) -> i64:
@@ -215,12 +257,11 @@ class Scanner(WithStack):
 def _after_spaces(text: bytes, at: i64) -> i64:
     while True:
         byte: i64 = text[at]
-        if byte == ord(" "):
-            at += WORD if is_all_spaces(word_at(text, at)) else 1
-        elif byte == ord("\n") or byte == ord("\r") or byte == ord("\t"):
-            at += 1
-        else:
+        if byte not in (ord(" "), ord("\n"), ord("\r"), ord("\t")):
             return at
+        at += 1
+        if text[at] == ord(" "):  # an indented line
+            at += leading_spaces(word_at(text, at))
 
 
 def _read_digits(text: bytes, start: i64, number: i64) -> tuple[i64, i64]:
@@ -242,12 +283,11 @@ def _read_digits(text: bytes, start: i64, number: i64) -> tuple[i64, i64]:
 def _unescape(out: BytesWriter, text: bytes, at: i64) -> i64:
     if text[at] != ord("\\"):  # a control character
         raise ValueError
-    letter = text[at + 1]
+    letter: i64 = text[at + 1]
     if letter != ord("u"):
-        index: i64 = 0
-        while _ESCAPED[index] != letter:
-            index += 1
-        out.append(_UNESCAPED[index])
+        if _UNESCAPED[letter] == _NOTHING:
+            raise ValueError
+        out.append(_UNESCAPED[letter])
         return at + 2
 
     code = _hex_escape(text, at)
@@ -270,13 +310,10 @@ def _hex_escape(text: bytes, at: i64) -> i64:
     code: i64 = 0
     for index in range(at + 2, at + 6):
         byte: i64 = text[index]
-        lowercase = byte | 0x20
-        if ord("0") <= byte <= ord("9"):
-            code = code * 16 + byte - ord("0")
-        elif ord("a") <= lowercase <= ord("f"):
-            code = code * 16 + lowercase - ord("a") + 10
-        else:
+        digit: i64 = _HEX_VALUES[byte]
+        if digit == _NOTHING:
             raise ValueError
+        code = code * 16 + digit
     return code
 
 

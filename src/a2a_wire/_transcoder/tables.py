@@ -58,85 +58,97 @@ _SLOTS: Final = 32
 class Name:
     """A key or an enum's name, and what it stands for."""
 
-    def __init__(self, text: bytes, field: Column | None, number: i64, other: Name | None) -> None:
-        self.text = text
-        self.size: i64 = len(text)
-        self.head: u64 = word_at(text, 0)
-        self.field = field
-        self.number = number
-        self.is_alias: bool = field is not None and text != field.source.json_name.encode()
-        self.next_in_slot = other
+    def __init__(self, name: str, field: Column | None, number: i64, other: Name | None) -> None:
+        self.text: Final[bytes] = dump_json(name)  # as JSON spells it, with its quotes
+        self.size: Final[i64] = len(self.text)
+        self.head: Final[u64] = word_at(self.text, 0)
+        self.tail: Final[u64] = word_at(self.text, max(0, self.size - WORD))
+        self.field: Final = field
+        self.number: Final = number
+        self.is_alias: Final[bool] = field is not None and name != field.source.json_name
+        self.next_in_slot: Final = other
 
-    def matches(self, text: bytes, start: i64, size: i64) -> bool:
-        if size != self.size or first_bytes(word_at(text, start), size) != self.head:
+    def is_at(self, text: bytes, at: i64, head: u64) -> bool:
+        if self.size <= WORD:
+            return first_bytes(head, self.size) == self.head
+        if head != self.head or word_at(text, at + self.size - WORD) != self.tail:
             return False
-        at = size - WORD  # from the end, where names such as an enum's differ
-        while at > 0:
-            if word_at(text, start + at) != word_at(self.text, at):
+        return self.size <= 2 * WORD or self._has_middle_at(text, at)
+
+    def _has_middle_at(self, text: bytes, at: i64) -> bool:
+        offset: i64 = WORD
+        while offset < self.size - WORD:
+            if word_at(text, at + offset) != word_at(self.text, offset):
                 return False
-            at -= WORD
+            offset += WORD
         return True
 
 
 @final
 class Names:
-    """A hash table that is searched with a stretch of the input, so that no string is made."""
+    """A hash table by the first two letters, searched in the input itself: no string is made."""
 
     def __init__(self) -> None:
-        self.slots: list[Name | None] = [None] * _SLOTS
+        self.slots: Final[list[Name | None]] = [None] * _SLOTS
 
     def add(self, name: str, field: Column | None, number: i64) -> None:
-        text = name.encode()
-        slot = _slot_of(text, 0, len(text))
-        self.slots[slot] = Name(text, field, number, self.slots[slot])
+        slot = _slot_of(word_at(dump_json(name), 0))
+        self.slots[slot] = Name(name, field, number, self.slots[slot])
 
-    def find(self, text: bytes, start: i64, stop: i64) -> Name | None:
-        name = self.slots[_slot_of(text, start, stop)]
-        while name is not None and not name.matches(text, start, stop - start):
+    def find(self, text: bytes, at: i64) -> Name | None:
+        """The name whose opening quote is at `at`, unless it is spelt with needless escapes."""
+        word = word_at(text, at)
+        name = self.slots[_slot_of(word)]
+        while name is not None:
+            if name.is_at(text, at, word):
+                return name
             name = name.next_in_slot
-        return name
+        return None
 
 
-def _slot_of(text: bytes, start: i64, stop: i64) -> i64:
-    first: i64 = text[start] if start < stop else 0
-    return (first + 5 * (stop - start)) & (_SLOTS - 1)
+def _slot_of(word: u64) -> i64:
+    return i64(((word >> 8) + 5 * (word >> 16)) & (_SLOTS - 1))
 
 
 @final
 class Column:
     """One field of a table. For a list or a map, `kind` and `table` describe the values."""
 
-    def __init__(self, source: Any, bit: int, table: Table | None) -> None:
-        self.source = source
-        self.bit = bit
-        self.table = table
-        self.kind: i64 = _KINDS[source.kind]
-        self.is_single: bool = source.is_single
-        self.has_presence: bool = source.has_presence
-        self.takes_null: bool = source.takes_null
-        self.is_history: bool = source.lenient
-        self.holds_chunk: bool = source.holds_chunk
-        self.is_quoted: bool = source.is_quoted
-        self.is_zigzag: bool = source.element.type in _ZIGZAG
-        self.low: int = source.int_range[0]
-        self.high: int = source.int_range[1]
-        self.bounds: tuple[int, int] | None = source.bounds
-        self.rivals = 0  # the other fields of its oneof
-        self.map_key: Column | None = Column(source.map_key, 0, None) if source.map_key else None
+    def __init__(self, source: Any, bit: int, rivals: int, table: Table | None) -> None:
+        self.source: Final = source
+        self.bit: Final = bit
+        self.table: Final = table
+        self.kind: Final[i64] = _KINDS[source.kind]
+        self.is_single: Final[bool] = source.is_single
+        self.is_one_string: Final[bool] = source.is_single and source.kind == "string"
+        self.has_presence: Final[bool] = source.has_presence
+        self.takes_null: Final[bool] = source.takes_null
+        self.is_history: Final[bool] = source.lenient
+        self.holds_chunk: Final[bool] = source.holds_chunk
+        self.is_quoted: Final[bool] = source.is_quoted
+        self.is_zigzag: Final[bool] = source.element.type in _ZIGZAG
+        self.low: Final[int] = source.int_range[0]
+        self.high: Final[int] = source.int_range[1]
+        self.bounds: Final[tuple[int, int] | None] = source.bounds
+        self.rivals: Final = rivals  # the other fields of its oneof
+        key = source.map_key
+        self.map_key: Final[Column | None] = Column(key, 0, 0, None) if key else None
 
         is_number = source.kind in ("bool", "int", "float", "enum")
         wire_type = _FIXED_WIDTHS.get(source.element.type, VARINT) if is_number else DELIMITED
-        self.wire_type: i64 = wire_type
-        self.value_tag: i64 = source.element.number << 3 | wire_type  # in a map, the entry's value
-        self.delimited_tag: i64 = source.number << 3 | DELIMITED  # a map's entry, or a packed list
-        self.tag: i64 = self.delimited_tag if source.map_key else self.value_tag
+        self.wire_type: Final[i64] = wire_type
+        # The tag before one value. In a map, that is the value field of the entry.
+        self.value_tag: Final[i64] = source.element.number << 3 | wire_type
+        # The tag before a map's entry, or before a packed list of numbers.
+        self.delimited_tag: Final[i64] = source.number << 3 | DELIMITED
+        self.tag: Final[i64] = self.delimited_tag if source.map_key else self.value_tag
 
-        self.label: bytes = dump_json(source.json_name) + b":"
-        self.always_written: bool = source.always_written
-        self.enum_texts: dict[int, bytes] = {
+        self.label: Final[bytes] = dump_json(source.json_name) + b":"
+        self.always_written: Final[bool] = source.always_written
+        self.enum_texts: Final[dict[int, bytes]] = {
             number: dump_json(name) for number, name in source.enum_names.items()
         }
-        self.enum_names = Names()
+        self.enum_names: Final = Names()
         for name, number in source.enum_numbers.items():
             self.enum_names.add(name, None, number)
 
@@ -146,23 +158,25 @@ class Table:
     """One message type."""
 
     def __init__(self, shape: Any) -> None:
-        self.shape = shape
-        self.parse: Any = shape.cls.FromString
-        self.kind: i64 = _KINDS[shape.kind] if _is_proto3(shape.descriptor.file) else NOT_PROTO3
-        self.is_in_number_order: bool = shape.is_in_number_order
-        self.needs_arranging: bool = shape.needs_arranging
-        self.oneof_is_open: bool = shape.oneof_is_open
-        self.never_only_unknown: bool = shape.never_only_unknown
-        self.fields: list[Column] = []
-        self.by_number: dict[int, Column] = {}
-        self.keys = Names()
+        self.shape: Final = shape
+        self.parse: Final[Any] = shape.cls.FromString
+        self.serialize: Final[Any] = shape.cls.SerializeToString
+        is_proto3 = _is_proto3(shape.descriptor.file)
+        self.kind: Final[i64] = _KINDS[shape.kind] if is_proto3 else NOT_PROTO3
+        self.is_in_number_order: Final[bool] = shape.is_in_number_order
+        self.needs_arranging: Final[bool] = shape.needs_arranging
+        self.oneof_is_open: Final[bool] = shape.oneof_is_open
+        self.never_only_unknown: Final[bool] = shape.never_only_unknown
+        self.fields: Final[list[Column]] = []
+        self.by_number: Final[dict[int, Column]] = {}
+        self.keys: Final = Names()
 
-        self.must_be_set = _bits(shape, "must_be_set")
-        self.may_be_missing = _bits(shape, "may_be_missing")
-        self.warn_if_empty = _bits(shape, "warn_if_empty")
-        self.empty_in_chunk = _bits(shape, "empty_in_chunk")
-        self.chunk_flags = _bits(shape, "marks_chunk")
-        self.needed_oneof = _oneof_bits(shape, shape.needed_oneof)
+        self.must_be_set: Final = _bits(shape, "must_be_set")
+        self.may_be_missing: Final = _bits(shape, "may_be_missing")
+        self.warn_if_empty: Final = _bits(shape, "warn_if_empty")
+        self.empty_in_chunk: Final = _bits(shape, "empty_in_chunk")
+        self.chunk_flags: Final = _bits(shape, "marks_chunk")
+        self.needed_oneof: Final = _oneof_bits(shape, shape.needed_oneof)
 
 
 def _bits(shape: Any, flag: str) -> int:
@@ -199,10 +213,9 @@ def _build(shape: Any, new: dict[object, Table]) -> Table:
         return table
     table = new[shape.cls] = Table(shape)
     for at, source in enumerate(shape.fields):
-        field = Column(
-            source, 1 << at, _build(source.shape, new) if source.holds_messages else None
-        )
-        field.rivals = _oneof_bits(shape, source.oneof) & ~field.bit
+        rivals = _oneof_bits(shape, source.oneof) & ~(1 << at)
+        child = _build(source.shape, new) if source.holds_messages else None
+        field = Column(source, 1 << at, rivals, child)
         table.fields.append(field)
         table.by_number[source.number] = field
     # A name with no field is an unknown key that may make its object unreadable.

@@ -13,7 +13,7 @@ A list repeats its field. A map is a list of messages with the key as field 1 an
 
 from typing import Final
 
-from librt.strings import BytesWriter, write_u32_le
+from librt.strings import BytesWriter
 from mypy_extensions import i64, u8, u64
 
 VARINT: Final = 0
@@ -43,14 +43,11 @@ NANOS_TAG: Final = 2 << 3 | VARINT
 _MORE: Final = 0x80
 _SEVEN_BITS: Final = 0x7F
 _MAX_SIGNED: Final = (1 << 63) - 1
-_PADDED_SIZE: Final = 4
-_PADDED_ZERO: Final = 0x00808080
-_PADDED_LIMIT: Final = 1 << 28
 _MAX_GROUP_DEPTH: Final = 100  # protobuf's own
 
 
 def write_varint(out: BytesWriter, number: u64) -> None:
-    while number >= _MORE:
+    while number >> 7:
         out.append(u8((number & _SEVEN_BITS) | _MORE))
         number >>= 7
     out.append(u8(number))
@@ -65,27 +62,6 @@ def write_delimited(out: BytesWriter, tag: u64, content: bytes) -> None:
     write_varint(out, tag)
     write_varint(out, len(content))
     out.write(content)
-
-
-def open_length(out: BytesWriter) -> i64:
-    """Leave room for a length that is not known yet, and return where its content starts.
-
-    A varint may have more bytes than it needs, so four serve for any length below 256 MiB.
-    """
-    write_u32_le(out, _PADDED_ZERO)
-    return len(out)
-
-
-def close_length(out: BytesWriter, start: i64) -> None:
-    size = len(out) - start
-    at = start - _PADDED_SIZE
-    out[at] = u8((size & _SEVEN_BITS) | _MORE)
-    if size >= _PADDED_LIMIT:
-        raise ValueError
-    if size >= _MORE:
-        out[at + 1] = u8((size >> 7 & _SEVEN_BITS) | _MORE)
-        out[at + 2] = u8((size >> 14 & _SEVEN_BITS) | _MORE)
-        out[at + 3] = u8(size >> 21)
 
 
 def read_varint(wire: bytes, at: i64) -> tuple[u64, i64]:

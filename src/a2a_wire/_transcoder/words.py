@@ -13,14 +13,15 @@ WORD: Final = 8
 
 _EACH_BYTE: Final = 0x0101010101010101  # times a byte, this repeats it eight times
 _LOW_BITS: Final = 0x7F * _EACH_BYTE
-_QUOTES: Final = 0x22 * _EACH_BYTE
+_FLAGS: Final = 0x80 * _EACH_BYTE
+_QUOTE_TO_SPACE: Final = (0x22 ^ 0x20) * _EACH_BYTE
 _BACKSLASHES: Final = 0x5C * _EACH_BYTE
-_SPACE_TO_FLAG: Final = (0x80 - 0x20) * _EACH_BYTE
 _SPACES: Final = 0x20 * _EACH_BYTE
+_ABOVE_SPACE_TO_FLAG: Final = (0x80 - 0x21) * _EACH_BYTE
 _EVEN_BYTES: Final = 0x00FF00FF00FF00FF
 _EVEN_PAIRS: Final = 0x0000FFFF0000FFFF
 _LOW_HALF: Final = 0x00000000FFFFFFFF
-_LONG_COPY: Final = 128  # from here on, memcpy wins although it needs a slice
+_LONG: Final = 128  # from here on, memcpy wins although it needs a slice
 
 _HASH_FACTOR: Final = 0x1F3D5B79A5C3E187  # any large odd number
 _HASH_BITS: Final = (1 << 62) - 1
@@ -29,14 +30,20 @@ _HASH_SEED: Final = hash("a2a_wire") & _HASH_BITS  # differs by process, so no o
 
 def word_at(text: bytes, at: i64) -> u64:
     """The eight bytes at `at`, with zeros for any past the end."""
-    missing = at + WORD - len(text)
-    if missing <= 0:
+    size: i64 = len(text)
+    if 0 <= at <= size - WORD:
         return read_u64_le(text, at)
-    if missing >= WORD:
-        return 0
-    if missing <= at:
-        return read_u64_le(text, at - missing) >> u64(8 * missing)
-    return read_u64_le(text + bytes(WORD), at)
+    return _last_word(text, at)
+
+
+def _last_word(text: bytes, at: i64) -> u64:
+    size: i64 = len(text)
+    if size >= WORD and at < size:
+        return read_u64_le(text, size - WORD) >> u64(8 * (at + WORD - size))
+    word: u64 = 0
+    for index in range(size - 1, at - 1, -1):
+        word = word << 8 | text[index]
+    return word
 
 
 def first_bytes(word: u64, count: i64) -> u64:
@@ -44,54 +51,77 @@ def first_bytes(word: u64, count: i64) -> u64:
     return word if count >= WORD else word & ((one << u64(8 * count)) - 1)
 
 
-def plain_bytes(word: u64) -> i64:
-    """How many bytes come before the first quote, backslash or control character; 8 if none does.
+def _zero_bytes(word: u64) -> i64:
+    """How many bytes come before the first one that is not zero."""
+    if word == 0:
+        return WORD
+    # Leave a one in each of those bytes. Multiplying sums them in the top byte.
+    ones = (((word - 1) ^ word) >> 8) & _EACH_BYTE
+    return i64((ones * _EACH_BYTE >> 56) & 0xFF)
+
+
+def _special_bytes(word: u64) -> u64:
+    """The flag of each quote, backslash or control character, and zeros elsewhere.
 
     Adding 0x7F to seven bits sets the eighth unless they are all zero, and never carries further.
     """
     low = word & _LOW_BITS
-    is_plain = word | (  # the top bit is set already in each byte of a non-ASCII character
-        (low + _SPACE_TO_FLAG) & ((low ^ _QUOTES) + _LOW_BITS) & ((low ^ _BACKSLASHES) + _LOW_BITS)
-    )
-    special = ((is_plain >> 7) & _EACH_BYTE) ^ _EACH_BYTE
-    if special == 0:
-        return WORD
-    # Leave a one in each byte below the first special one. Multiplying sums them in the top byte.
-    below = (((special - 1) ^ special) >> 1) & _EACH_BYTE
-    return i64((below * _EACH_BYTE >> 56) & 0xFF)
+    # Flipping one bit swaps the quote with the space, which puts it next to the controls.
+    is_above_quote = (low ^ _QUOTE_TO_SPACE) + _ABOVE_SPACE_TO_FLAG
+    is_no_backslash = (low ^ _BACKSLASHES) + _LOW_BITS
+    # The top bit is set already in each byte of a non-ASCII character.
+    return (((is_above_quote & is_no_backslash) | word) & _FLAGS) ^ _FLAGS
 
 
-def plain_end(text: bytes, at: i64) -> i64:
-    """Where the next quote, backslash or control character is, or else the end."""
-    while True:
-        count = plain_bytes(word_at(text, at))
-        if count < WORD:
-            return at + count
+def leading_spaces(word: u64) -> i64:
+    return _zero_bytes(word ^ _SPACES)
+
+
+def plain_end(text: bytes, at: i64, end: i64) -> i64:
+    """Where the first byte is that a JSON string has to escape. With none, `end` or beyond."""
+    while at < end:
+        special = _special_bytes(word_at(text, at))
+        if special:
+            return at + _zero_bytes(special)
         at += WORD
+    return at
 
 
-def is_ascii(text: bytes, start: i64, stop: i64) -> bool:
-    while start < stop:
-        if (first_bytes(word_at(text, start), stop - start) >> 7) & _EACH_BYTE:
-            return False
-        start += WORD
-    return True
-
-
-def is_all_spaces(word: u64) -> bool:
-    return word == _SPACES
+def copy_plain(out: BytesWriter, text: bytes, at: i64, end: i64) -> i64:
+    """Copy up to `end`, or to the first byte that has to be escaped, and return where that is."""
+    while True:
+        word = word_at(text, at)
+        write_u64_le(out, word)
+        special = _special_bytes(word)
+        at += WORD
+        if special or at >= end:
+            stop = min(at - WORD + _zero_bytes(special), end)
+            take_back(out, at - stop)
+            return stop
 
 
 def copy(out: BytesWriter, text: bytes, start: i64, stop: i64) -> None:
     """`out.write(text[start:stop])`, without making the slice."""
-    if stop - start >= _LONG_COPY:
+    if stop - start >= _LONG:
         out.write(text[start:stop])
         return
-    size = len(out) + stop - start
     while start < stop:
         write_u64_le(out, word_at(text, start))
         start += WORD
-    out.truncate(size)
+    take_back(out, start - stop)
+
+
+def take_back(out: BytesWriter, count: i64) -> None:
+    size: i64 = len(out)
+    out.truncate(size - count)
+
+
+def is_ascii(text: bytes, start: i64, stop: i64) -> bool:
+    while start < stop:
+        if first_bytes(word_at(text, start), stop - start) & _FLAGS:
+            return False
+        start += WORD
+    return True
 
 
 def hash_of(text: bytes, start: i64, stop: i64) -> i64:

@@ -10,7 +10,6 @@ from typing import Any, Final, final
 
 import pybase64
 from librt.strings import (
-    BytesWriter,
     read_f32_le,
     read_f64_le,
     read_i32_le,
@@ -18,22 +17,25 @@ from librt.strings import (
     read_u32_le,
     read_u64_le,
 )
-from mypy_extensions import i64, u64
+from mypy_extensions import i64, mypyc_attr, u64
 
 from .._formats import field_masks, times
 from .._formats.json_text import dump_json
 from .._schema import kept, policy, type_urls
 from . import tables, wire
+from .buffers import part_of
 from .data_writer import DataWriter
 from .digits import shortest_float32, write_digits, write_double, write_integer
 from .tables import Column, Table
 
 _MAX_DEPTH: Final[i64] = policy.MAX_MESSAGE_DEPTH
 _NO_TAG: Final = 0
+_encode_base64: Final[Any] = pybase64.b64encode
 _ZEROS: Final = bytes(8)  # the default of every scalar type, as binary
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Writer(DataWriter):
     def __init__(self, data: bytes, millis: bool, is_checking: bool, strict: bool) -> None:
         DataWriter.__init__(self, data, is_checking)
@@ -44,7 +46,7 @@ class Writer(DataWriter):
 
     def write(self, table: Table) -> bytes:
         self._content(table, 0, len(self.data))
-        return self.out.getvalue()
+        return self.result()
 
     def _content(self, table: Table, at: i64, end: i64) -> None:
         """Write a message of any kind."""
@@ -79,7 +81,6 @@ class Writer(DataWriter):
         if self.depth == _MAX_DEPTH:
             raise ValueError
         self.depth += 1
-        out = self.out
         at = known_end = start
         tag, value_at = self._tag_at(at, end)
         for field in table.fields:
@@ -87,20 +88,20 @@ class Writer(DataWriter):
                 at = self._seek(field, start, end)
                 tag, value_at = self._tag_at(at, end)
             if tag == field.tag or (tag == field.delimited_tag and not field.is_single):
-                out.write(field.label)
+                self.out.write(field.label)
                 if field.is_single:
                     at = self._element(field, value_at)
                 elif field.map_key is None:
                     at = self._list(field, at, end)
                 else:
                     at = self._map(field, field.map_key, at, end)
-                out.append(ord(","))
+                self.out.append(ord(","))
                 known_end = max(known_end, at)
                 if at == end and not table.needs_arranging:
                     break
                 tag, value_at = self._tag_at(at, end)
             elif field.always_written:
-                out.write(field.label + dump_json(field.source.empty_json()) + b",")
+                self.out.write(field.label + dump_json(field.source.empty_json()) + b",")
         self.depth -= 1
         if known_end < end:
             self._unknown_fields(table, start, known_end, end, is_in_any)
@@ -141,18 +142,17 @@ class Writer(DataWriter):
             self.out.write(dump_json(members)[1:-1] + b",")
 
     def _list(self, field: Column, at: i64, end: i64) -> i64:
-        out = self.out
-        out.append(ord("["))
+        self.out.append(ord("["))
         while True:
             tag, value_at = self._tag_at(at, end)
             if tag == field.tag:
                 at = self._element(field, value_at)
-                out.append(ord(","))
+                self.out.append(ord(","))
             elif tag == field.delimited_tag:  # numbers, packed into one field
                 value_at, at = wire.read_span(self.data, value_at)
                 while value_at < at:
                     value_at = self._element(field, value_at)
-                    out.append(ord(","))
+                    self.out.append(ord(","))
             else:
                 self.close(ord("]"))
                 return at
@@ -160,13 +160,12 @@ class Writer(DataWriter):
     def _map(self, field: Column, key_field: Column, at: i64, end: i64) -> i64:
         if key_field.kind != tables.STRING:
             return self._map_by_number(field, key_field, at, end)
-        out = self.out
         base = self.top
         at = self.sort_entries(at, end, field.tag)
-        out.append(ord("{"))
+        self.out.append(ord("{"))
         for slot in range(base, self.top, 2):
             key_end = self._element(key_field, self.stack[slot + 1])
-            out.append(ord(":"))
+            self.out.append(ord(":"))
             self._entry_value(field, key_end)
         self.top = base
         self.close(ord("}"))
@@ -174,7 +173,6 @@ class Writer(DataWriter):
 
     def _map_by_number(self, field: Column, key_field: Column, at: i64, end: i64) -> i64:
         """Integer and boolean keys are strings in JSON, and are sorted as strings."""
-        out = self.out
         values: dict[bytes, int] = {}
         while True:
             tag, after_tag = self._tag_at(at, end)
@@ -183,17 +181,22 @@ class Writer(DataWriter):
             entry, at = wire.read_span(self.data, after_tag)
             if self.data[entry] != key_field.tag:
                 raise ValueError
-            self.out = BytesWriter()
-            key_end = self._element(key_field, entry + 1)
+            key_writer = self._for(self.data)
+            key_end = key_writer._element(key_field, entry + 1)
             self.require_only_value(key_end, at)
-            values[self.out.getvalue().strip(b'"')] = key_end
-        self.out = out
-        out.append(ord("{"))
+            values[key_writer.result().strip(b'"')] = key_end
+        self.out.append(ord("{"))
         for key in sorted(values):
-            out.write(b'"' + key + b'":')
+            self.out.write(b'"' + key + b'":')
             self._entry_value(field, values[key])
         self.close(ord("}"))
         return at
+
+    def _for(self, data: bytes) -> "Writer":
+        """A writer with an input and an output of its own, at this depth."""
+        writer = Writer(data, self.millis, self.is_checking, self.strict)
+        writer.depth = self.depth
+        return writer
 
     def _entry_value(self, field: Column, at: i64) -> None:
         if self.data[at] != field.value_tag:
@@ -214,7 +217,8 @@ class Writer(DataWriter):
         else:
             shown = min(stop, start + 1) if self.is_checking else stop
             self.out.append(ord('"'))
-            self.out.write(pybase64.b64encode(memoryview(self.data)[start:shown]))
+            encoded: bytes = _encode_base64(part_of(self.data, start, shown))
+            self.put(encoded, 0, len(encoded))
             self.out.append(ord('"'))
         return stop
 
@@ -237,33 +241,31 @@ class Writer(DataWriter):
         return at
 
     def _integer(self, field: Column, at: i64) -> i64:
-        data = self.data
-        out = self.out
         if field.is_quoted:
-            out.append(ord('"'))
+            self.out.append(ord('"'))
         is_signed = field.low < 0
         if field.wire_type == wire.FIXED32:
             if is_signed:
-                write_integer(out, i64(read_i32_le(data, at)))
+                write_integer(self.out, i64(read_i32_le(self.data, at)))
             else:
-                write_digits(out, u64(read_u32_le(data, at)), 1)
+                write_digits(self.out, u64(read_u32_le(self.data, at)), 1)
             at += 4
         elif field.wire_type == wire.FIXED64:
             if is_signed:
-                write_integer(out, read_i64_le(data, at))
+                write_integer(self.out, read_i64_le(self.data, at))
             else:
-                write_digits(out, read_u64_le(data, at), 1)
+                write_digits(self.out, read_u64_le(self.data, at), 1)
             at += 8
         else:
-            bits, at = wire.read_varint(data, at)
+            bits, at = wire.read_varint(self.data, at)
             if field.is_zigzag:
-                write_integer(out, -i64(bits >> 1) - 1 if bits & 1 else i64(bits >> 1))
+                write_integer(self.out, -i64(bits >> 1) - 1 if bits & 1 else i64(bits >> 1))
             elif is_signed:
-                write_integer(out, wire.signed(bits))
+                write_integer(self.out, wire.signed(bits))
             else:
-                write_digits(out, bits, 1)
+                write_digits(self.out, bits, 1)
         if field.is_quoted:
-            out.append(ord('"'))
+            self.out.append(ord('"'))
         return at
 
     def _float(self, field: Column, at: i64) -> i64:
@@ -278,13 +280,12 @@ class Writer(DataWriter):
         return at + 8 if is_double else at + 4
 
     def _time(self, kind: i64, at: i64, end: i64) -> None:
-        data = self.data
         seconds: u64 = 0
         nanos: u64 = 0
-        if at < end and data[at] == wire.SECONDS_TAG:
-            seconds, at = wire.read_varint(data, at + 1)
-        if at < end and data[at] == wire.NANOS_TAG:
-            nanos, at = wire.read_varint(data, at + 1)
+        if at < end and self.data[at] == wire.SECONDS_TAG:
+            seconds, at = wire.read_varint(self.data, at + 1)
+        if at < end and self.data[at] == wire.NANOS_TAG:
+            nanos, at = wire.read_varint(self.data, at + 1)
         self.out.append(ord('"'))
         if kind == tables.TIMESTAMP:
             times.write_timestamp(self.out, wire.signed(seconds), wire.signed(nanos), self.millis)
@@ -293,13 +294,12 @@ class Writer(DataWriter):
         self.out.append(ord('"'))
 
     def _wrapped(self, field: Column, at: i64, end: i64) -> None:
-        data = self.data
-        if at < end and data[at] == field.tag:
+        if at < end and self.data[at] == field.tag:
             self._element(field, at + 1)
         else:
-            self.data = _ZEROS
-            self._element(field, 0)
-            self.data = data
+            writer = self._for(_ZEROS)
+            writer._element(field, 0)
+            self.out.write(writer.result())
 
     def _any(self, table: Table, packed: Any) -> None:
         if not (packed.type_url or packed.value):
@@ -307,17 +307,16 @@ class Writer(DataWriter):
             return
         inner = tables.table_of(type_urls.resolve(packed.type_url, table.shape)[1].cls)
         self.out.write(b'{"@type":' + dump_json(type_urls.on_the_wire(packed.type_url)) + b",")
-        outer = self.data
         # Anyone may have written these bytes, so protobuf first puts them into its own order.
-        self.data = inner.parse(packed.value).SerializeToString()
+        writer = self._for(inner.parse(packed.value).SerializeToString())
         if inner.kind == tables.MESSAGE:
-            self._members(inner, 0, len(self.data), True)
+            writer._members(inner, 0, len(writer.data), True)
         elif self.depth == _MAX_DEPTH:
             raise ValueError
         else:
-            self.depth += 1
+            writer.depth += 1
             self.out.write(b'"value":')
-            self._content(inner, 0, len(self.data))
-            self.depth -= 1
-        self.data = outer
+            writer._content(inner, 0, len(writer.data))
+        self.found_kept |= writer.found_kept
+        self.out.write(writer.result())
         self.close(ord("}"))

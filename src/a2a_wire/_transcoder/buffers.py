@@ -1,0 +1,95 @@
+"""Where reading and writing put things: the output, and scratch space for keys.
+
+A large piece, such as a file's bytes, is not copied into the output buffer. It is held beside it
+with its position, and copied once, when the result is joined.
+"""
+
+from typing import Any, Final
+
+from librt.strings import BytesWriter, write_u32_le
+from librt.vecs import append, vec
+from mypy_extensions import i64, mypyc_attr, u8
+
+from .words import copy
+
+LARGE: Final = 32_768
+# Making and growing a buffer costs as much as a small message does, so buffers are used again.
+_SPARE: Final[list[BytesWriter]] = []
+
+# A varint may have more bytes than it needs, so four serve for any length below 256 MiB.
+_PADDED_SIZE: Final = 4
+_PADDED_ZERO: Final = 0x00808080
+_PADDED_LIMIT: Final = 1 << 28
+_MORE: Final = 0x80
+_SEVEN_BITS: Final = 0x7F
+
+
+def part_of(data: bytes, start: i64, stop: i64) -> Any:
+    """A slice, or a view where that is cheaper."""
+    return data[start:stop] if stop - start < LARGE else memoryview(data)[start:stop]
+
+
+@mypyc_attr(acyclic=True)
+class Buffers:
+    def __init__(self) -> None:
+        self.out: Final = _SPARE.pop() if _SPARE else BytesWriter()
+        self.held: list[tuple[int, Any]] | None = None
+        # An object notes `top`, pushes numbers for its keys, and sets `top` back at its end.
+        self.stack = vec[i64]()
+        self.top: i64 = 0
+
+    def push(self, number: i64) -> None:
+        if self.top < len(self.stack):
+            self.stack[self.top] = number
+        else:
+            self.stack = append(self.stack, number)
+        self.top += 1
+
+    def put(self, data: bytes, start: i64, stop: i64) -> None:
+        if stop - start < LARGE:
+            copy(self.out, data, start, stop)
+        else:
+            self.held = self.held or []
+            self.held.append((len(self.out), part_of(data, start, stop)))
+
+    def result(self) -> bytes:
+        """The output. Nothing may be written after this."""
+        small = self.out.getvalue()
+        if len(small) < LARGE:
+            self.out.truncate(0)
+            _SPARE.append(self.out)
+        if self.held is None:
+            return small
+        pieces = []
+        start = 0
+        for position, large in self.held:
+            pieces += [small[start:position], large]
+            start = position
+        return b"".join([*pieces, small[start:]])
+
+    def open_length(self) -> i64:
+        """Leave room for a length that is not known yet, and return where its content starts."""
+        write_u32_le(self.out, _PADDED_ZERO)
+        return len(self.out)
+
+    def close_length(self, start: i64) -> None:
+        size = len(self.out) - start
+        if self.held is not None:
+            size += _held_after(self.held, start)
+        at = start - _PADDED_SIZE
+        self.out[at] = u8((size & _SEVEN_BITS) | _MORE)
+        if size >= _MORE:
+            if size >= _PADDED_LIMIT:
+                raise ValueError
+            self.out[at + 1] = u8((size >> 7 & _SEVEN_BITS) | _MORE)
+            self.out[at + 2] = u8((size >> 14 & _SEVEN_BITS) | _MORE)
+            self.out[at + 3] = u8(size >> 21)
+
+
+def _held_after(held: list[tuple[int, Any]], start: i64) -> i64:
+    size: i64 = 0
+    index = len(held) - 1
+    while index >= 0 and held[index][0] > start:
+        size += len(held[index][1])
+        index -= 1
+    return size
