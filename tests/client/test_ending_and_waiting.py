@@ -3,6 +3,7 @@
 import asyncio
 import random
 import threading
+import time
 from contextlib import nullcontext
 
 import pytest
@@ -137,6 +138,22 @@ def test_and_over_grpc(cls, scripted, short_grace):
         scripted.offer((address, "GRPC"))
         with connected(cls, scripted.url) as agent:
             assert (len(list(agent.stream_message("x"))), hung_up.wait(10)) == (1, True)
+
+
+@both_clients
+def test_the_callers_own_time_counts_as_neither_silence_nor_grace(cls, scripted, monkeypatch):
+    def stream(request, context):
+        for event in (status("COMPLETED"), DONE):
+            yield a2a.to_binary(a2a.from_dict(event, a2a.StreamResponse))
+
+    monkeypatch.setattr(_streams, "GRACE_SECONDS", 0.5)
+    with grpc_server(SendStreamingMessage=stream) as address:
+        scripted.offer((address, "GRPC"))
+        with connected(cls, scripted.url) as agent:
+            events = agent.stream_message("x", timeout=0.5)
+            next(events)
+            time.sleep(0.55)
+            assert list(map(a2a.to_dict, events)) == [DONE]
 
 
 @both_clients

@@ -13,7 +13,13 @@ import pytest
 import a2a_wire as a2a
 from a2a_wire import TaskState, text_of, user_message
 from a2a_wire.bindings import errors
-from a2a_wire.client import AsyncClient, Client, IncompleteStreamError, TransportError
+from a2a_wire.client import (
+    AsyncClient,
+    Client,
+    IncompleteStreamError,
+    TaskTimeoutError,
+    TransportError,
+)
 from a2a_wire_pb.a2a_pb2_grpc import A2AServiceStub
 from support.clients import both_clients, connected
 from support.processes import ROOT, serving
@@ -84,6 +90,15 @@ class TestOperations:
             agent.cancel_task(task.id)
         with pytest.raises(errors.UnsupportedOperationError):
             list(agent.subscribe_to_task(task.id))
+
+    def test_waiting(self, agent):
+        started = agent.send_message("stream", return_immediately=True)
+        assert text_of(agent.wait(started)) == "Hello, world\n\u2028é😀"
+        slow = agent.send_message("slow", return_immediately=True)
+        with pytest.raises(TaskTimeoutError):
+            agent.wait(slow.id, timeout=0.1)
+        agent.cancel_task(slow.id)
+        assert agent.wait(slow, history_length=0).status.state == TaskState.TASK_STATE_CANCELED
 
     def test_paging_and_the_extended_card(self, agent):
         context = f"a&b={uuid.uuid4()}"

@@ -42,7 +42,7 @@ def iterate(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
 class Worker:
     """Puts a deadline on blocking calls, by making them in another thread.
 
-    Neither httpx nor gRPC can limit one read of a stream that is already open. A call without a
+    httpx can limit neither a whole request nor one read of an open stream. A call without a
     deadline is made directly, and the thread is started by the first call that has one.
     """
 
@@ -73,7 +73,7 @@ class Worker:
             raise outcome[1]
         return outcome[0]
 
-    def stop(self, last_job: Callable[[], object] = lambda: None) -> None:
+    def stop(self, last_job: Callable[[], object]) -> None:
         """End the thread. The last job is done at once, or else after the call that is running."""
         if self.is_busy:
             self._jobs.put(last_job)

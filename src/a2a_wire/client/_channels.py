@@ -1,4 +1,9 @@
-"""The gRPC halves of the two transports."""
+"""The gRPC halves of the two transports.
+
+gRPC cannot limit one read of a stream, so a watcher cancels the call when a read is late. Setting a
+timer for each read would cost half as much again as the read. Since deadlines mostly move forward,
+the watcher instead sleeps until the earliest that it has heard of, and then looks at the latest.
+"""
 
 import asyncio
 import threading
@@ -9,8 +14,7 @@ from typing import Any, cast
 
 from .._extras import needs_extra
 from ._async_transport import before
-from ._blocking import Worker
-from ._deadlines import deadline_in
+from ._deadlines import deadline_in, least, seconds_until
 from ._errors import DeadlineError, TransportError
 from ._transport import Metadata, Rpc
 from ._types import GrpcChannel
@@ -72,20 +76,44 @@ class _SyncUnary:
 class _SyncStream:
     def __init__(self, call: Any) -> None:
         self._call = call
-        self._worker = Worker()
+        self._change = threading.Condition()
+        self._deadline: float | None = None  # of the read in progress
+        self._alarm: float | None = None  # when the watcher looks next
+        self._is_late = self._is_over = False
+        threading.Thread(target=self._watch, daemon=True).start()
 
     async def read(self, deadline: float | None) -> bytes | None:
-        return self._worker.call(self._next_message, deadline)
+        with self._change:
+            self._deadline = deadline
+            if least(deadline, self._alarm) != self._alarm:
+                self._change.notify()
+        try:
+            return next(self._call, None)
+        except grpc.RpcError:
+            if self._is_late:
+                raise DeadlineError from None
+            raise
+        finally:
+            self._deadline = None
 
-    def _next_message(self) -> bytes | None:
-        return next(self._call, None)
+    def _watch(self) -> None:
+        with self._change:
+            while not self._is_over:
+                self._alarm = self._deadline
+                if (seconds := seconds_until(self._alarm)) == 0:
+                    self._is_late = True
+                    self._call.cancel()
+                    return
+                self._change.wait(seconds)
 
     async def metadata(self) -> Metadata:
         return tuple(self._call.initial_metadata() or ())
 
     def cancel(self) -> None:
         self._call.cancel()
-        self._worker.stop()
+        with self._change:
+            self._is_over = True
+            self._change.notify()
 
 
 class AsyncChannel:
@@ -120,19 +148,42 @@ class _AsyncRpc:
         self._channel = channel
         self._call = call
         self._streams = streams
+        self._deadline: float | None = None  # of the read in progress
+        self._alarm: float | None = None  # when the timer goes off
+        self._timer: asyncio.TimerHandle | None = None
+        self._is_late = False
 
     async def read(self, deadline: float | None) -> bytes | None:
+        self._deadline = deadline
+        if self._streams and least(deadline, self._alarm) != self._alarm:
+            self._watch()
         try:
-            data = await (before(deadline, self._call.read) if self._streams else self._call)
+            data = await (self._call.read() if self._streams else self._call)
         except asyncio.CancelledError:
-            # Closing a channel cancels its calls, which must not cancel the tasks that await them.
+            # gRPC reports a canceled call as if the task that awaits it had been canceled.
+            if self._is_late:
+                raise DeadlineError from None
             if self._channel.is_closed:
                 raise TransportError("the client was closed") from None
             raise
+        finally:
+            self._deadline = None
         return data if isinstance(data, bytes) else None
+
+    def _watch(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+        self._alarm = self._deadline
+        if (seconds := seconds_until(self._alarm)) == 0:
+            self._is_late = True
+            self._call.cancel()
+        elif seconds is not None:
+            self._timer = asyncio.get_running_loop().call_later(seconds, self._watch)
 
     async def metadata(self) -> Metadata:
         return tuple(await self._call.initial_metadata() or ())
 
     def cancel(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
         self._call.cancel()

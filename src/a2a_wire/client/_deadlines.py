@@ -11,6 +11,6 @@ def seconds_until(deadline: float | None) -> float | None:
     return None if deadline is None else max(deadline - time.monotonic(), 0)
 
 
-def least(*limits: float | None) -> float | None:
-    """The tightest of several limits or deadlines, of which None is the loosest."""
-    return min((limit for limit in limits if limit is not None), default=None)
+def least(first: float | None, second: float | None) -> float | None:
+    """The tighter of two limits or deadlines."""
+    return second if first is None else first if second is None else min(first, second)

@@ -30,6 +30,7 @@ def open_channel(url: httpx.URL, settings: Settings, module: ModuleType) -> Grpc
         "grpc.use_local_subchannel_pool": 1,
         "grpc.max_reconnect_backoff_ms": 1000,
         "grpc.min_reconnect_backoff_ms": int(CONNECT_SECONDS * 1000),  # gRPC's connect timeout
+        "SingleThreadedUnaryStream": 1,  # a blocking stream reads without a hand-over of threads
         **_proxy_options(url),
     }
     if user_agent := settings.options.headers.get("user-agent"):

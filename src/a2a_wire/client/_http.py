@@ -122,7 +122,8 @@ class Response:
             )
             request = request._replace(with_credentials=False)
         if not request.with_credentials:  # servers copy the query into a redirect, keys and all
-            for name in (*self._settings.params, *self._transport.http_client().params):
+            settings, client = self._settings, self._transport.http_client()
+            for name in (*settings.params, *settings.url.params, *client.params):
                 target = target.copy_remove_param(name)
         return request._replace(url=target)
 

@@ -15,7 +15,7 @@ from ..bindings.errors import ExtensionSupportRequiredError
 from . import _discovery, _interfaces, _json_calls
 from ._call import Call, Endpoint
 from ._credentials import credentials_for
-from ._errors import NotConnectedError
+from ._errors import DeadlineError, NotConnectedError
 from ._hosts import show
 from ._nested import Nested
 from ._settings import Settings
@@ -84,7 +84,7 @@ class Session:
         refusals: list[NotConnectedError] = []
         for endpoint in endpoints:
             call.params = _with_tenant(params, endpoint.interface.tenant)
-            started, outcome = time.monotonic(), "done"
+            started, outcome = time.monotonic(), "left early"
             try:
                 async with Nested(await self._start(endpoint, call, endpoints)) as responses:
                     async for response in responses:
@@ -92,7 +92,10 @@ class Session:
                             refusals.clear()
                             self.endpoints = sorted(endpoints, key=lambda e: e is not endpoint)
                         yield response
+                outcome = "done"
                 return
+            except DeadlineError:
+                raise
             except NotConnectedError as error:
                 outcome = "no connection"
                 refusals.append(error)
