@@ -6,7 +6,7 @@ from a2a_wire_pb import *
 from ._content import compact_repr as _compact_repr
 from ._content import enum_pickling as _enum_pickling
 from ._content.assembler import TaskAssembler
-from ._content.chunks import artifact_chunks
+from ._content.chunks import Piece, artifact_chunks
 from ._content.events import Event, Payload, is_interrupted, is_terminal, payload_of, timestamp_of
 from ._content.extensions import extension_of, set_extension
 from ._content.files import PathOrFile
@@ -85,6 +85,7 @@ __all__ = [
     "PasswordOAuthFlow",
     "PathOrFile",
     "Payload",
+    "Piece",
     "Problem",
     "ReadOptions",
     "Role",

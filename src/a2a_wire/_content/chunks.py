@@ -3,12 +3,13 @@
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable, Iterator
 from typing import Any, overload
 
-from a2a_wire_pb import Artifact, Part, TaskArtifactUpdateEvent
+from a2a_wire_pb import Artifact, Part, StreamResponse, TaskArtifactUpdateEvent
 
 from .._protojson.data import BigInts
 from .messages import new_artifact
 
 Piece = str | bytes | bytearray | memoryview
+"""Some of an artifact's text or bytes."""
 CHUNK_SIZE = 65536
 
 
@@ -76,14 +77,14 @@ def artifact_chunks(
     )
     chunker = Chunker(task_id, context_id, opening, chunk_size)
     if isinstance(source, Piece):
-        return chunker.add(source, is_last=True)
+        return (event.artifact_update for event in chunker.add(source, is_last=True))
     if isinstance(source, AsyncIterable):
         return _chunks_async(source, chunker)
     return _chunks(source, chunker)
 
 
 class Chunker:
-    """Makes the events of one artifact.
+    """Makes the events of one artifact, each inside the `StreamResponse` that a server sends.
 
     `opening` is the first event's artifact. Its one part has no content yet.
     """
@@ -94,60 +95,65 @@ class Chunker:
         self._chunk_size = chunk_size
         self._media_type = opening.parts[0].media_type
         self._is_text: bool | None = None
-        self._first: TaskArtifactUpdateEvent | None = TaskArtifactUpdateEvent(
-            task_id=task_id, context_id=context_id, artifact=opening
-        )
-        later = TaskArtifactUpdateEvent(task_id=task_id, context_id=context_id, append=True)
-        later.artifact.artifact_id = opening.artifact_id
-        later.artifact.parts.add()
+        first, later = StreamResponse(), StreamResponse()
+        for event in (first.artifact_update, later.artifact_update):
+            event.task_id, event.context_id = task_id, context_id
+        first.artifact_update.artifact.CopyFrom(opening)
+        later.artifact_update.append = True
+        later.artifact_update.artifact.artifact_id = opening.artifact_id
+        later.artifact_update.artifact.parts.add()
+        self._first: StreamResponse | None = first
         self._later = later.SerializeToString()  # parsing this is quicker than building each event
 
-    def add(self, piece: Piece | None, is_last: bool = False) -> Iterator[TaskArtifactUpdateEvent]:
+    def add(self, piece: Piece | None, is_last: bool = False) -> Iterable[StreamResponse]:
         if piece is None:
-            return
-        if not isinstance(piece, Piece):
+            return []
+        is_text = isinstance(piece, str)
+        if not (is_text or isinstance(piece, Piece)):
             raise TypeError(f"expected str or bytes, not {type(piece).__name__}")
-        if self._is_text is None:
-            self._is_text = isinstance(piece, str)
-        elif self._is_text != isinstance(piece, str):
+        if self._is_text not in (None, is_text):
             raise TypeError("a source gives either text or bytes, not both")
+        self._is_text = is_text
 
         content = piece if isinstance(piece, (str, bytes)) else bytes(piece)
-        for start in range(0, len(content), self._chunk_size):
-            end = start + self._chunk_size
-            yield self._event(content[start:end], is_last and end >= len(content))
-        if is_last and not content:
-            yield self.seal()
+        size = self._chunk_size
+        if len(content) <= size:
+            return [self._event(content, is_last)] if content or is_last else []
+        return (
+            self._event(content[start : start + size], is_last and start + size >= len(content))
+            for start in range(0, len(content), size)
+        )
 
-    def add_text_part(self, part: Part) -> TaskArtifactUpdateEvent:
+    def add_text_part(self, part: Part) -> StreamResponse:
         """The event for a text part that has a media type, a filename or metadata of its own."""
         event = self._event("", False)
-        event.artifact.parts[0].CopyFrom(part)
+        event.artifact_update.artifact.parts[0].CopyFrom(part)
         return event
 
-    def seal(self) -> TaskArtifactUpdateEvent:
+    def seal(self) -> StreamResponse:
         is_text = self._is_text
         if is_text is None:
             is_text = not self._media_type or self._media_type.startswith("text/")
         return self._event("" if is_text else b"", True)
 
-    def _event(self, content: str | bytes, is_last: bool) -> TaskArtifactUpdateEvent:
-        event, self._first = self._first, None
-        if event is None:
-            event = TaskArtifactUpdateEvent.FromString(self._later)
+    def _event(self, content: str | bytes, is_last: bool) -> StreamResponse:
+        event = StreamResponse.FromString(self._later) if self._first is None else self._first
+        update = event.artifact_update
         if isinstance(content, str):
-            event.artifact.parts[0].text = content
+            update.artifact.parts[0].text = content
         else:
-            event.artifact.parts[0].raw = content
+            update.artifact.parts[0].raw = content
         if is_last:
-            event.last_chunk = True
+            update.last_chunk = True
+        self._first = None
         return event
 
 
 def _chunks(source: Iterable[Piece | None], chunker: Chunker) -> Iterator[TaskArtifactUpdateEvent]:
     for piece in source:
-        yield from chunker.add(piece)
-    yield chunker.seal()
+        for event in chunker.add(piece):
+            yield event.artifact_update
+    yield chunker.seal().artifact_update
 
 
 async def _chunks_async(
@@ -156,8 +162,8 @@ async def _chunks_async(
     try:
         async for piece in source:
             for event in chunker.add(piece):
-                yield event
+                yield event.artifact_update
     finally:
         if isinstance(source, AsyncGenerator):  # unlike a plain one, it does not close when dropped
             await source.aclose()
-    yield chunker.seal()
+    yield chunker.seal().artifact_update

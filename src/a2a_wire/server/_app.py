@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, MutableMapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from email.utils import formatdate
 from typing import Any
@@ -15,10 +15,9 @@ from .._extras import needs_extra
 from .._protojson.codec import ReadOptions
 from .._protojson.data import BigInts, require_big_ints
 from ..bindings import errors
-from ..bindings.headers import HeaderMap
 from ._call import Call
 from ._cards import interfaces_at, require_servable, with_interfaces
-from ._exchange import CallerLeftError, Exchange, Receive, Scope, Send, host_of, prefix_of
+from ._exchange import CallerLeftError, Exchange, host_of, prefix_of
 from ._function import AgentFunction, FunctionHandler
 from ._handler import Handler
 from ._http import HttpBindings, send_error
@@ -83,7 +82,12 @@ class App:
         self._written_cards: dict[tuple[str, str], tuple[bytes, bytes]] = {}
         self._started = formatdate(usegmt=True).encode()
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def __call__(
+        self,
+        scope: MutableMapping[str, Any],
+        receive: Callable[[], Awaitable[MutableMapping[str, Any]]],
+        send: Callable[[MutableMapping[str, Any]], Awaitable[None]],
+    ) -> None:
         if scope["type"] == "http":
             exchange = Exchange(scope, receive, send)
             with suppress(CallerLeftError):
@@ -134,7 +138,7 @@ class App:
             await send_error(exchange, error, None)
             return
 
-        addresses = self._addresses(exchange.scope, exchange.headers)
+        addresses = self._addresses(exchange.scope)
         if addresses not in self._written_cards:
             if len(self._written_cards) >= _MAX_WRITTEN_CARDS:
                 self._written_cards.clear()
@@ -145,16 +149,16 @@ class App:
         body, etag = self._written_cards[addresses]
 
         sent = [(b"cache-control", _CARD_MAX_AGE), (b"etag", etag)]
-        known = exchange.headers.get("if-none-match", "")
+        known = exchange.header(b"if-none-match")
         if known == "*" or etag.decode() in known:
             await exchange.respond(304, sent)
         else:
             sent += [(b"last-modified", self._started), (b"content-type", b"application/json")]
             await exchange.respond(200, sent, body)
 
-    def _addresses(self, scope: Scope, headers: HeaderMap) -> tuple[str, str]:
+    def _addresses(self, scope: Mapping[str, Any]) -> tuple[str, str]:
         """The app's URL and its gRPC address, as this caller would reach them."""
-        host = host_of(scope, headers)
+        host = host_of(scope)
         url = f"{scope.get('scheme', 'http')}://{host}{quote(prefix_of(scope))}"
         if self._grpc_address is None:
             return url, ""
@@ -162,7 +166,7 @@ class App:
 
     def _interfaces_for(self, call: Call) -> list[AgentInterface]:
         if call.binding != "GRPC":
-            addresses = self._addresses(dict(call.scope), HeaderMap(call.headers))
+            addresses = self._addresses(call.scope)
             return interfaces_at(*addresses, self._allow_v03)
         # grpcio does not tell a server which host was asked for.
         assert self._grpc_address

@@ -1,6 +1,7 @@
 """What a handler knows about the call that it answers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from a2a_wire_pb import (
@@ -37,21 +38,23 @@ class Call:
         self,
         request: Any,
         *,
-        headers: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | Iterable[tuple[bytes, bytes]] = (),
         binding: Binding = "JSONRPC",
         version: Version = "1.0",
         scope: Mapping[str, Any] | None = None,
     ) -> None:
         self.request: Any = request
-        self.headers: Mapping[str, str] = (
-            headers if isinstance(headers, HeaderMap) else HeaderMap(headers or {})
-        )
+        self._sent_headers = headers
         self.tenant: str = request.tenant
         self.task_id, self.context_id = _ids_of(request)
         self.extensions: list[str] = []
         self.binding: Binding = binding
         self.version: Version = version
         self.scope: Mapping[str, Any] = scope or {}
+
+    @cached_property
+    def headers(self) -> Mapping[str, str]:
+        return HeaderMap(self._sent_headers)
 
 
 def _ids_of(request: Any) -> tuple[str, str]:

@@ -10,13 +10,12 @@ import asyncio
 import re
 import sys
 import time
-from collections.abc import Awaitable, Callable, Iterator, MutableMapping
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
 from ..bindings import errors
-from ..bindings.headers import HeaderMap
 
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
@@ -37,9 +36,10 @@ class CallerLeftError(Exception):
     """There is nobody to answer."""
 
 
-def host_of(scope: Scope, headers: HeaderMap) -> str:
+def host_of(scope: Mapping[str, Any]) -> str:
     """The host and port that the caller asked for."""
-    if _HOST.fullmatch(host := headers.get("host", "")):
+    host: str = dict(scope["headers"]).get(b"host", b"").decode("latin-1")
+    if _HOST.fullmatch(host):
         return host
     name, port = scope.get("server") or ("localhost", None)
     if port is None:  # a Unix socket
@@ -47,7 +47,7 @@ def host_of(scope: Scope, headers: HeaderMap) -> str:
     return f"[{name}]:{port}" if ":" in name else f"{name}:{port}"
 
 
-def prefix_of(scope: Scope) -> str:
+def prefix_of(scope: Mapping[str, Any]) -> str:
     """The path at which the app is mounted, with no slash at its end."""
     return str(scope.get("root_path", "")).rstrip("/")
 
@@ -56,7 +56,7 @@ class Exchange:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.scope = scope
         self.method: str = scope["method"]
-        self.headers = HeaderMap(scope["headers"])
+        self._headers: dict[bytes, bytes] = dict(scope["headers"])
         self.path = _path_below_prefix(scope)
         self.query: str = scope.get("query_string", b"").decode("latin-1")
         self.is_streaming = False
@@ -67,15 +67,23 @@ class Exchange:
         self._writing = asyncio.Lock()
         self._last_write = time.monotonic()
 
+    def header(self, name: bytes, default: str = "") -> str:
+        """A header that comes once. `name` is in lower case, as ASGI has it."""
+        value = self._headers.get(name)
+        return default if value is None else value.decode("latin-1")
+
     async def read_body(self, max_bytes: int) -> bytes:
         """The body, which is refused as soon as its type or its size shows that it must be."""
-        content_type = self.headers.get("content-type")
-        if content_type is not None and self.method == "POST":
-            _require_json(content_type)
-        if self.headers.get("content-encoding", "identity").lower() != "identity":
+        # Without this rule, any web page could make a browser post to the agent.
+        content_type = self.header(b"content-type")
+        is_json = _JSON_TYPE.match(content_type)
+        if content_type and not is_json and self.method == "POST":
+            raise _not_json()
+        if self.header(b"content-encoding", "identity").lower() != "identity":
             raise errors.ContentTypeNotSupportedError("Send the body uncompressed", http_status=415)
-        with suppress(ValueError):
-            _require_size(int(self.headers.get("content-length", 0)), max_bytes)
+        length = self.header(b"content-length")
+        if length.isdecimal():
+            _require_size(int(length[:20]), max_bytes)
 
         body = bytearray()
         while True:
@@ -84,9 +92,8 @@ class Exchange:
                 raise CallerLeftError
             chunk = message.get("body", b"")
             _require_size(len(body) + len(chunk), max_bytes)
-            if chunk and not body:
-                # Without this, any web page could make a browser post to the agent.
-                _require_json(content_type or "")
+            if chunk and not is_json:
+                raise _not_json()
             body += chunk
             if not message.get("more_body"):
                 return bytes(body)
@@ -109,38 +116,15 @@ class Exchange:
             )
             self._last_write = time.monotonic()
 
-    @contextmanager
-    def watch(self, keep_alive: float | None = None) -> Iterator[None]:
-        """Cancel the block if the caller leaves, and meanwhile send keep-alives if asked to."""
-        task = asyncio.current_task()
-        assert task
-        helpers: list[asyncio.Task[None]] = []
-        was_cancelled = False
+    def watch(self, keep_alive: float | None = None) -> "_Watch":
+        """Cancel a `with` block if the caller leaves, and meanwhile send keep-alives if asked."""
+        return _Watch(self, keep_alive)
 
-        async def cancel_when_caller_leaves() -> None:
-            nonlocal was_cancelled
-            if (await self._receive())["type"] == "http.disconnect":
-                self._has_left = was_cancelled = True
-                task.cancel()
+    async def wait_for_departure(self) -> bool:
+        self._has_left = (await self._receive())["type"] == "http.disconnect"
+        return self._has_left
 
-        def start_helpers() -> None:
-            helpers.append(asyncio.create_task(cancel_when_caller_leaves()))
-            if keep_alive is not None:
-                helpers.append(asyncio.create_task(self._keep_alive(keep_alive)))
-
-        start = task.get_loop().call_soon(start_helpers)
-        try:
-            yield
-        except asyncio.CancelledError:
-            if was_cancelled and _other_cancellations(task) == 0:
-                raise CallerLeftError from None
-            raise
-        finally:
-            start.cancel()
-            for helper in helpers:
-                helper.cancel()
-
-    async def _keep_alive(self, seconds: float) -> None:
+    async def keep_alive(self, seconds: float) -> None:
         with suppress(CallerLeftError):
             while True:
                 await asyncio.sleep(self._last_write + seconds - time.monotonic())
@@ -163,11 +147,38 @@ class Exchange:
             raise CallerLeftError from None
 
 
-def _other_cancellations(task: "asyncio.Task[Any]") -> int:
-    """Take back our own request to cancel. Python 3.10 does not count them."""
-    if sys.version_info >= (3, 11):
-        return task.uncancel()
-    return 0
+class _Watch:
+    def __init__(self, exchange: Exchange, keep_alive: float | None) -> None:
+        self._exchange = exchange
+        self._keep_alive = keep_alive
+        self._helpers: list[asyncio.Task[None]] = []
+        self._has_cancelled = False
+
+    def __enter__(self) -> None:
+        task = asyncio.current_task()
+        assert task
+        self._task = task
+        self._start = task.get_loop().call_soon(self._start_helpers)
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        self._start.cancel()
+        for helper in self._helpers:
+            helper.cancel()
+        if self._has_cancelled:
+            # The server may have cancelled the task too. Python 3.10 does not count the requests.
+            others = self._task.uncancel() if sys.version_info >= (3, 11) else 0
+            if not others:
+                raise CallerLeftError from None
+
+    def _start_helpers(self) -> None:
+        self._helpers.append(asyncio.create_task(self._cancel_when_caller_leaves()))
+        if self._keep_alive is not None:
+            self._helpers.append(asyncio.create_task(self._exchange.keep_alive(self._keep_alive)))
+
+    async def _cancel_when_caller_leaves(self) -> None:
+        if await self._exchange.wait_for_departure():
+            self._has_cancelled = True
+            self._task.cancel()
 
 
 def _path_below_prefix(scope: Scope) -> str:
@@ -176,7 +187,7 @@ def _path_below_prefix(scope: Scope) -> str:
     raw = (scope.get("raw_path") or b"").partition(b"?")[0].decode("latin-1")
     prefix = prefix_of(scope)
     # Middleware may have rewritten the path, and older frameworks take the prefix off it.
-    if not raw or unquote(raw) not in (decoded, prefix + decoded):
+    if raw != decoded and unquote(raw) not in (decoded, prefix + decoded):
         raw = quote(decoded, safe="/:")
     if prefix:
         *head, rest = f"{raw}/".split("/", prefix.count("/") + 1)
@@ -185,11 +196,10 @@ def _path_below_prefix(scope: Scope) -> str:
     return raw.rstrip("/")
 
 
-def _require_json(content_type: str) -> None:
-    if not _JSON_TYPE.match(content_type):
-        raise errors.ContentTypeNotSupportedError(
-            "Send the body with Content-Type: application/json", http_status=415
-        )
+def _not_json() -> errors.ProtocolError:
+    return errors.ContentTypeNotSupportedError(
+        "Send the body with Content-Type: application/json", http_status=415
+    )
 
 
 def _require_size(size: int, max_bytes: int) -> None:

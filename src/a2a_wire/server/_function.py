@@ -6,10 +6,11 @@ from contextlib import aclosing
 
 from a2a_wire_pb import Artifact, Message, Part, SendMessageRequest, Task, TaskStatus
 
-from .._content.events import Event, Payload, is_terminal
+from .._content.events import Event, Payload, is_terminal, payload_of
 from ..bindings import errors
 from ._call import Call
 from ._handler import Handler
+from ._results import assembled
 from ._task_ids import context_of
 from ._turn import Turn
 from ._user_code import log, outputs_of
@@ -38,12 +39,20 @@ async def task_events(
             raise errors.InvalidParamsError("message.contextId: the task is in another context")
         call.task_id, call.context_id = task.id, task.context_id
 
-    turn = Turn(message, call.task_id, call.context_id, task)
+    async with aclosing(_events(function, call, Turn(call, task))) as events:
+        async for event in events:
+            yield payload_of(event)
+
+
+async def _events(function: AgentFunction, call: Call, turn: Turn) -> AsyncGenerator[Event, None]:
+    outputs = outputs_of(function, call.request.message, call)
     try:
-        async with aclosing(outputs_of(function, message, call)) as outputs:
+        try:
             async for output in outputs:
                 for event in turn.add(output):
                     yield event
+        finally:
+            await outputs.aclose()
     except Exception as error:
         if not turn.has_begun:
             raise
@@ -70,16 +79,25 @@ class FunctionHandler(Handler):
             ) from None
         self._function = function
 
+    async def send_message(self, request: SendMessageRequest, call: Call) -> Task | Message:
+        _recognise_task(request, call)
+        turn = Turn(call, is_streamed=False)
+        return assembled([event async for event in _events(self._function, call, turn)])
+
     async def stream_message(
         self, request: SendMessageRequest, call: Call
-    ) -> AsyncGenerator[Payload, None]:
-        if request.message.task_id:
-            context_id = context_of(call.task_id, call.context_id)
-            if context_id is None:
-                raise errors.TaskNotFoundError(
-                    "No such task is in this context; send the task's contextId with its id"
-                )
-            call.context_id = context_id
-        async with aclosing(task_events(self._function, call)) as events:
+    ) -> AsyncGenerator[Event, None]:
+        _recognise_task(request, call)
+        async with aclosing(_events(self._function, call, Turn(call))) as events:
             async for event in events:
                 yield event
+
+
+def _recognise_task(request: SendMessageRequest, call: Call) -> None:
+    if request.message.task_id:
+        context_id = context_of(call.task_id, call.context_id)
+        if context_id is None:
+            raise errors.TaskNotFoundError(
+                "No such task is in this context; send the task's contextId with its id"
+            )
+        call.context_id = context_id

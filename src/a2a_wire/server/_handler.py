@@ -23,10 +23,10 @@ from a2a_wire_pb import (
     TaskPushNotificationConfig,
 )
 
-from .._content.assembler import TaskAssembler
 from .._content.events import Event
 from ..bindings import errors
 from ._call import Call
+from ._results import assembled, copy_of
 from ._user_code import outputs_of, result_of
 
 
@@ -47,14 +47,9 @@ class Handler:
         """By default, the task or the message that `stream_message` adds up to."""
         if not self._overrides("stream_message"):
             raise errors.UnsupportedOperationError("This agent takes no messages")
-        assembler = TaskAssembler()
         async with aclosing(outputs_of(self.stream_message, request, call)) as events:
-            async for event in events:
-                assembler.apply(event)
-        answer = assembler.task or assembler.message
-        if answer is None:
-            raise RuntimeError("stream_message ended with no event")
-        return answer
+            # A handler may go on to change what it has yielded.
+            return assembled([copy_of(event) async for event in events])
 
     async def stream_message(self, request: SendMessageRequest, call: Call) -> AsyncIterator[Event]:
         """Yield one message, or a task and then its updates. By default, `send_message`'s."""

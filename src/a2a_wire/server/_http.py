@@ -45,13 +45,14 @@ class HttpBindings:
         if exchange.path:
             target = f"{exchange.path}?{exchange.query}"
             request = rest.read_request(exchange.method, target, body, **self._options)
-            headers.require_version(exchange.headers, exchange.query)
+            if _version_of(exchange) != "1.0":
+                raise _version_refusal(_version_of(exchange))
             return request
-        return self._read_jsonrpc(body, headers.read_version(exchange.headers, exchange.query))
+        return self._read_jsonrpc(body, _version_of(exchange))
 
     def _read_jsonrpc(self, body: bytes, asked: str) -> Request:
         """The method's name shows a request's version, and the header must agree with it."""
-        dialect = headers.dialect_of(asked)
+        dialect = "1.0" if asked == "1.0" else headers.dialect_of(asked)
         is_served = dialect == "1.0" or (dialect == "0.3" and self._allow_v03)
         try:
             request = jsonrpc.read_request(body, allow_v03=dialect != "1.0", **self._options)
@@ -63,16 +64,14 @@ class HttpBindings:
             if is_served and request.version == dialect:
                 return request
             request_id, is_notification = request.id, request.is_notification
-        refusal = errors.VersionNotSupportedError(
-            f"This call cannot be made in A2A {quote(asked)}; send {headers.VERSION}: 1.0"
-        )
+        refusal = _version_refusal(asked)
         refusal.request_id, refusal.is_notification = request_id, is_notification
         raise refusal
 
     async def _run(self, exchange: Exchange, request: Request) -> None:
         call = Call(
             request.params,
-            headers=exchange.headers,
+            headers=exchange.scope["headers"],
             binding="HTTP+JSON" if exchange.path else "JSONRPC",
             version=request.version,
             scope=exchange.scope,
@@ -131,9 +130,23 @@ async def send_error(
 
 def _content_type(exchange: Exchange) -> tuple[bytes, bytes]:
     """A2A's own media type is newer than some clients, so it goes only to those that name it."""
-    named = exchange.headers.get("accept", "") + exchange.headers.get("content-type", "")
-    is_known = exchange.path and rest.CONTENT_TYPE in named.lower()
-    return b"content-type", (rest if is_known else jsonrpc).CONTENT_TYPE.encode()
+    if exchange.path:
+        named = exchange.header(b"accept") + exchange.header(b"content-type")
+        if rest.CONTENT_TYPE in named.lower():
+            return b"content-type", rest.CONTENT_TYPE.encode()
+    return b"content-type", jsonrpc.CONTENT_TYPE.encode()
+
+
+def _version_of(exchange: Exchange) -> str:
+    if exchange.header(b"a2a-version") == "1.0":
+        return "1.0"
+    return headers.read_version(exchange.scope["headers"], exchange.query)
+
+
+def _version_refusal(asked: str) -> errors.ProtocolError:
+    return errors.VersionNotSupportedError(
+        f"This call cannot be made in A2A {quote(asked)}; send {headers.VERSION}: 1.0"
+    )
 
 
 def _reads_only_events(request: Request) -> bool:

@@ -7,16 +7,32 @@ from google.protobuf import message as protobuf
 from a2a_wire_pb import (
     ListTasksRequest,
     ListTasksResponse,
+    Message,
     SendMessageRequest,
     SendMessageResponse,
     StreamResponse,
     Task,
 )
 
+from .._content.assembler import TaskAssembler
+from .._content.events import Event
 from .._protojson.codec import message_problems
 from .._protojson.problems import DecodeError, EncodeError, Problem
 
 M = TypeVar("M", bound=protobuf.Message)
+
+
+def assembled(events: list[Event]) -> Task | Message:
+    """The answer to a plain send, from the events that a stream would have had."""
+    if len(events) == 1 and isinstance(events[0], (Task, Message)):
+        return events[0]
+    assembler = TaskAssembler()
+    for event in events:
+        assembler.apply(event)
+    answer = assembler.task or assembler.message
+    if answer is None:
+        raise RuntimeError("the stream ended with no event")
+    return answer
 
 
 def copy_of(message: M) -> M:

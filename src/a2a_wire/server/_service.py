@@ -6,8 +6,8 @@ What comes back is bytes or a `ProtocolError`, and never any other exception.
 
 import logging
 import time
-from collections.abc import AsyncGenerator, Callable, Iterator
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from typing import Any
 
 from a2a_wire_pb import AgentCard, AgentInterface, SendMessageRequest
@@ -52,11 +52,11 @@ class Service:
 
     async def card(self) -> AgentCard:
         """The card, but for the interfaces that come from a request's address."""
-        with _logged("AgentCard", "HTTP"):
+        with _Logged("AgentCard", "HTTP"):
             return (await self._card_rules()).card
 
     async def answer(self, request: Request, call: Call, write: Write) -> bytes:
-        with _logged(request.operation, call.binding, call.version):
+        with _Logged(request.operation, call.binding, call.version):
             result = await result_of(await self._admit(request, call), request.params, call)
             if isinstance(result, AgentCard):
                 public = (await self._card_rules()).card
@@ -67,7 +67,7 @@ class Service:
     async def stream(
         self, request: Request, call: Call, write: Write
     ) -> AsyncGenerator[bytes, None]:
-        with _logged(request.operation, call.binding, call.version):
+        with _Logged(request.operation, call.binding, call.version):
             method = await self._admit(request, call)
             is_empty = True
             async with aclosing(outputs_of(method, request.params, call)) as events:
@@ -89,7 +89,7 @@ class Service:
         """The handler's method for a call that the card allows."""
         method, capability = _METHODS[request.operation]
         params = request.params
-        rules = await self._card_rules()
+        rules = self._rules or await self._card_rules()
         rules.require_tenant(call.tenant)
         if capability:
             rules.require_capability(capability)
@@ -146,27 +146,32 @@ def _written(request: Request, result: Any, write: Write) -> bytes:
         ) from error
 
 
-@contextmanager
-def _logged(operation: str, *route: str) -> Iterator[None]:
-    """Log a call's outcome, and hide from the caller any exception that was not meant for it."""
-    start = time.perf_counter()
-    outcome = "abandoned"
-    try:
-        yield
-        outcome = "ok"
-    except errors.ProtocolError as error:
-        outcome = type(error).__name__
-        raise
-    except Exception:
-        outcome = "InternalError"
-        log.exception("%s failed", operation)
-        raise errors.InternalError from None
-    finally:
+class _Logged:
+    """Logs a call's outcome, and hides from the caller any exception that was not meant for it."""
+
+    def __init__(self, operation: str, *route: str) -> None:
+        self._operation, self._route = operation, route
+
+    def __enter__(self) -> None:
+        self._start = time.perf_counter()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            self._log("ok")
+        elif isinstance(error, errors.ProtocolError):
+            self._log(type(error).__name__)
+        elif isinstance(error, Exception):
+            log.error("%s failed", self._operation, exc_info=error)
+            self._log("InternalError")
+            raise errors.InternalError from None
+        else:
+            self._log("abandoned")
+
+    def _log(self, outcome: str) -> None:
         if log.isEnabledFor(logging.DEBUG):
-            milliseconds = (time.perf_counter() - start) * 1000
-            log.debug(
-                "%s over %s: %s in %.1f ms", operation, " ".join(route), outcome, milliseconds
-            )
+            milliseconds = (time.perf_counter() - self._start) * 1000
+            route = " ".join(self._route)
+            log.debug("%s over %s: %s in %.1f ms", self._operation, route, outcome, milliseconds)
 
 
 def log_refusal(binding: Binding, error: errors.ProtocolError) -> None:

@@ -7,11 +7,11 @@ So an id is a random UUID whose last eight digits are a checksum of the rest and
     3f2a9c1e-77b0-4d5e-9a41-0c6d  81be52f4
     the random stem               CRC-32 of the stem and the context id
 
-A new context's id is derived from the stem, so an answer to a conversation's first task may leave
+A new context's id has the same stem, so an answer to a conversation's first task may leave
 it out. The checksum catches mistakes. It holds no secret, and proves nothing about the caller.
 """
 
-from uuid import NAMESPACE_OID, uuid4, uuid5
+from uuid import uuid4
 from zlib import crc32
 
 _STEM_LENGTH = 28
@@ -29,5 +29,9 @@ def context_of(task_id: str, context_id: str) -> str | None:
 
 
 def _ids(stem: str, context_id: str) -> tuple[str, str]:
-    context_id = context_id or str(uuid5(NAMESPACE_OID, stem))
-    return f"{stem}{crc32((stem + context_id).encode()):08x}", context_id
+    context_id = context_id or _with_checksum(stem, "")
+    return _with_checksum(stem, context_id), context_id
+
+
+def _with_checksum(stem: str, context_id: str) -> str:
+    return f"{stem}{crc32((stem + context_id).encode()):08x}"

@@ -2,9 +2,11 @@
 
 import asyncio
 import contextvars
+import functools
 import inspect
 import logging
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterator
+import os
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -12,90 +14,121 @@ log = logging.getLogger("a2a_wire.server")
 
 # An async generator that never waits would keep the loop to itself, and nothing could cancel it.
 _OUTPUTS_PER_TURN = 64
-_END = object()
+_STARTS_LATER = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
+
+# Starting a thread costs more than a whole call, so a few are kept. A fork's child has none of them.
+_MAX_IDLE_THREADS = 8
+_idle_threads: list[ThreadPoolExecutor] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle_threads.clear)
 
 
 async def result_of(function: Callable[..., Any], *arguments: Any) -> Any:
     """What the function returns."""
+    if not _blocks_when_called(function):
+        return await function(*arguments)
     thread = _CallThread()
     try:
-        return await _start(function, arguments, thread)
+        result = await thread.run(function, *arguments)
     finally:
         thread.finish()
+    return await result if inspect.isawaitable(result) else result
 
 
 async def outputs_of(function: Callable[..., Any], *arguments: Any) -> AsyncGenerator[Any, None]:
     """What the function yields or returns, less any None. Closing this closes its generator."""
     thread = _CallThread()
+    source = None
     try:
-        source = await _start(function, arguments, thread)
-        if isinstance(source, Iterator):
-            source = thread.iterate(source)
-        if not isinstance(source, AsyncIterable):
-            for output in source if isinstance(source, (list, tuple)) else [source]:
-                if output is not None:
-                    yield output
-            return
+        if _blocks_when_called(function):
+            source = await thread.run(function, *arguments)
+        else:
+            source = function(*arguments)
+        if not inspect.isasyncgen(source):
+            source = _as_async(await source if inspect.isawaitable(source) else source, thread)
 
         count = 0
-        try:
-            async for output in source:
-                if output is not None:
-                    yield output
-                count += 1
-                if count % _OUTPUTS_PER_TURN == 0:
-                    await asyncio.sleep(0)
-        finally:
-            if isinstance(source, AsyncGenerator):
-                await source.aclose()
+        async for output in source:
+            if output is not None:
+                yield output
+            count += 1
+            if count % _OUTPUTS_PER_TURN == 0:
+                await asyncio.sleep(0)
     finally:
-        thread.finish()
+        try:
+            if source is not None and hasattr(source, "aclose"):
+                await source.aclose()
+        finally:
+            thread.finish()
 
 
-async def _start(
-    function: Callable[..., Any], arguments: tuple[Any, ...], thread: "_CallThread"
-) -> Any:
-    if _is_async(function) or _is_async(type(function).__call__):
-        result = function(*arguments)
-    else:
-        result = await thread.run(function, *arguments)
-    return await result if inspect.isawaitable(result) else result
+def _blocks_when_called(function: Callable[..., Any]) -> bool:
+    """Calling a coroutine function or a generator function runs none of its code."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return code is None or not code.co_flags & _STARTS_LATER
 
 
-def _is_async(function: Callable[..., Any]) -> bool:
-    return inspect.isasyncgenfunction(function) or inspect.iscoroutinefunction(function)
+def _as_async(result: Any, thread: "_CallThread") -> AsyncIterable[Any]:
+    if isinstance(result, AsyncIterable):
+        return result
+    if isinstance(result, Iterator):
+        return thread.iterate(result)
+    return _each(result if isinstance(result, (list, tuple)) else [result])
+
+
+async def _each(outputs: Iterable[Any]) -> AsyncGenerator[Any, None]:
+    for output in outputs:
+        yield output
 
 
 class _CallThread:
-    """A thread for the blocking code of one call, started when it is first needed.
+    """A thread for the blocking code of one call, taken when it is first needed.
 
     The loop's shared pool will not do. A few slow calls would fill it, and a generator would move
     between threads, which breaks what belongs to one, such as an SQLite connection.
     """
 
-    def __init__(self) -> None:
-        self._executor: ThreadPoolExecutor | None = None
-        self._context = contextvars.copy_context()
+    _executor: ThreadPoolExecutor | None = None
+    _context: contextvars.Context
+    _is_busy = False
 
     async def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        self._executor = self._executor or ThreadPoolExecutor(1, "a2a-wire-call")
-        return await asyncio.get_running_loop().run_in_executor(
+        if self._executor is None:
+            self._context = contextvars.copy_context()
+            try:
+                self._executor = _idle_threads.pop()
+            except IndexError:
+                self._executor = ThreadPoolExecutor(1, "a2a-wire-call")
+        self._is_busy = True  # and stays so if this call is cancelled, since the thread goes on
+        result = await asyncio.get_running_loop().run_in_executor(
             self._executor, self._context.run, _without_stop_iteration, function, arguments
         )
+        self._is_busy = False
+        return result
 
     async def iterate(self, source: Iterator[Any]) -> AsyncGenerator[Any, None]:
-        steps = _with_returned_value(source)
+        """What the iterator yields, and last what it returns, if it is a generator."""
         try:
-            while (output := await self.run(next, steps, _END)) is not _END:
+            is_last = False
+            while not is_last:
+                is_last, output = await self.run(_step, source)
                 yield output
-        finally:
+        except BaseException:
             # The thread may be blocked in a step. It closes the generator after that step.
-            assert self._executor
-            self._executor.submit(self._context.run, _close, steps)
+            if isinstance(source, Generator) and self._executor:
+                self._is_busy = True
+                self._executor.submit(self._context.run, _close, source)
+            raise
 
     def finish(self) -> None:
-        if self._executor:
+        if self._executor is None:
+            return
+        if self._is_busy or len(_idle_threads) >= _MAX_IDLE_THREADS:
             self._executor.shutdown(wait=False)
+        else:
+            _idle_threads.append(self._executor)
 
 
 def _without_stop_iteration(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -105,9 +138,11 @@ def _without_stop_iteration(function: Callable[..., Any], arguments: tuple[Any, 
         raise RuntimeError("the handler raised StopIteration") from error
 
 
-def _with_returned_value(source: Any) -> Generator[Any, None, None]:
-    returned = yield from source
-    yield returned
+def _step(source: Iterator[Any]) -> tuple[bool, Any]:
+    try:
+        return False, next(source)
+    except StopIteration as end:
+        return True, end.value
 
 
 def _close(generator: Generator[Any, None, None]) -> None:
