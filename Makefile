@@ -29,8 +29,7 @@ test-js: $(VENV)/.testing
 	cd tests/js && npm install --silent --no-package-lock
 	$(BIN)/python -m pytest -q tests/js/interop.py
 
-test-recipes: $(VENV)/.testing
-	$(BIN)/python $(INSTALL) -r tests/recipes/requirements.txt
+test-recipes: $(VENV)/.recipes
 	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/recipes_with_services.py \
 		tests/recipes/awkward_tasks.py
 
@@ -38,7 +37,7 @@ FRAMEWORKS := google-adk strands-agents fasta2a agent-framework
 test-frameworks: $(VENV)/.testing $(FRAMEWORKS:%=.tools/frameworks/%/.installed)
 	$(BIN)/python -m pytest -q tests/frameworks/live.py
 
-test-types: $(VENV)/.linting
+test-types: $(VENV)/.linting $(VENV)/.recipes
 	$(BIN)/python -m pytest -q tests/typing/checkers.py
 
 coverage: $(VENV)/.linting $(V03)/.installed
@@ -96,6 +95,10 @@ $(VENV)/.testing: pyproject.toml setup.py $(COMPILED) tests/requirements.txt
 
 $(VENV)/.linting: $(VENV)/.testing
 	$(BIN)/python $(INSTALL) coverage import-linter mypy pyright ruff types-grpcio types-tqdm
+	touch $@
+
+$(VENV)/.recipes: $(VENV)/.testing tests/recipes/requirements.txt
+	$(BIN)/python $(INSTALL) -r tests/recipes/requirements.txt
 	touch $@
 
 $(V03)/.installed:

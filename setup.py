@@ -5,19 +5,26 @@ import sys
 from pathlib import Path
 
 from mypyc.build import mypycify
-from setuptools import setup
+from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 from setuptools.errors import BaseError, CCompilerError
 
 PACKAGE = Path("src/a2a_wire")
 COMPILED = [*sorted(PACKAGE.glob("_transcoder/[!_]*.py")), PACKAGE / "_formats/times.py"]
+LIBRARY = "a2a_wire._transcoder.compiled"
 # Only the compiled modules are analysed. `make lint` checks the types of the whole package.
 MYPY_FLAGS = ["--config-file=", "--follow-imports=skip", "--ignore-missing-imports"]
 C_FLAGS = [
     "-fvisibility=hidden",  # or no function is inlined, since another library could replace it
     "-ffp-contract=off",  # doubles must round as they do in Python
 ]
+
+
+def go_on_uncompiled(error: BaseException) -> None:
+    if os.environ.get("CIBUILDWHEEL"):  # a published wheel must be the fast one
+        raise error
+    print(f"warning: a2a-wire is installed uncompiled: {error}", file=sys.stderr)
 
 
 class BuildAllOrNothing(build_ext):
@@ -27,9 +34,7 @@ class BuildAllOrNothing(build_ext):
         try:
             super().run()
         except (BaseError, CCompilerError, OSError) as error:
-            if os.environ.get("CIBUILDWHEEL"):  # a published wheel must be the fast one
-                raise
-            print(f"warning: a2a-wire is installed uncompiled: {error}", file=sys.stderr)
+            go_on_uncompiled(error)
             for extension in self.extensions:
                 for folder in (self.build_lib, PACKAGE.parent):
                     Path(folder, self.get_ext_filename(extension.name)).unlink(missing_ok=True)
@@ -45,13 +50,20 @@ class BuildWithSchema(build_py):
             self.copy_file("proto/a2a.proto", f"{self.build_lib}/a2a_wire/_generator/a2a.proto")
 
 
-extensions = mypycify(
-    [*MYPY_FLAGS, *map(str, COMPILED)], group_name="a2a_wire._transcoder.compiled", debug_level="0"
-)
-if sys.platform != "win32":
-    for extension in extensions:
-        extension.extra_compile_args = [*extension.extra_compile_args, *C_FLAGS]
+def translate_to_c() -> list[Extension]:
+    arguments = [*MYPY_FLAGS, *map(str, COMPILED)]
+    try:
+        extensions = mypycify(arguments, group_name=LIBRARY, debug_level="0")
+    except SystemExit as error:  # a later mypyc may object to what today's accepts
+        go_on_uncompiled(error)
+        return []
+    if sys.platform != "win32":
+        for extension in extensions:
+            extension.extra_compile_args = [*extension.extra_compile_args, *C_FLAGS]
+    return extensions
+
 
 setup(
-    ext_modules=extensions, cmdclass={"build_ext": BuildAllOrNothing, "build_py": BuildWithSchema}
+    ext_modules=translate_to_c(),
+    cmdclass={"build_ext": BuildAllOrNothing, "build_py": BuildWithSchema},
 )

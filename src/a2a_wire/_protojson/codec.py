@@ -186,10 +186,6 @@ def _to_tree(message: protobuf.Message, timespec: Timespec) -> Any:
     return wrapper.to_tree(message, shape_of_class(type(message)), _is_millis(timespec))
 
 
-def to_tree(message: protobuf.Message, timespec: Timespec = "auto") -> dict[str, Any]:
-    return to_dict(message, timespec=timespec)
-
-
 def _is_millis(timespec: Timespec) -> bool:
     if timespec not in ("auto", "milliseconds"):
         raise ValueError(f'timespec must be "auto" or "milliseconds", not {timespec!r}')

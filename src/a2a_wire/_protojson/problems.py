@@ -89,13 +89,10 @@ class SentAs(str):
 
     steps: Steps
     up: int
-    may_be_empty: bool
 
-    def __new__(
-        cls, key: str, *steps: str | int, up: int = 0, may_be_empty: bool = False
-    ) -> "SentAs":
+    def __new__(cls, key: str, *steps: str | int, up: int = 0) -> "SentAs":
         self = super().__new__(cls, key)
-        self.steps, self.up, self.may_be_empty = steps, up, may_be_empty
+        self.steps, self.up = steps, up
         return self
 
 
@@ -111,11 +108,7 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def problem_at(
-    where: Iterable[str | int], reason: Reason | str, severity: Severity = "error"
-) -> Problem:
-    if isinstance(reason, str):
-        reason = Reason("invalid", reason)
+def problem_at(where: Iterable[str | int], reason: Reason, severity: Severity = "error") -> Problem:
     steps: list[str | int] = []
     for step in where:
         if isinstance(step, SentAs):
@@ -132,7 +125,7 @@ def _spell(step: str | int) -> str:
     return f".{step}" if len(step) <= _MAX_SHOWN and _is_plain_key(step) else f"[{quote(step)}]"
 
 
-def refusal(reason: Reason | str, *where: str | int) -> DecodeError:
+def refusal(reason: Reason, *where: str | int) -> DecodeError:
     return DecodeError([problem_at(where, reason)])
 
 
@@ -151,14 +144,14 @@ class Findings:
         self.errors = 0
         self.room_for_warnings = MAX_PROBLEMS if warnings else 0
 
-    def error(self, where: Steps, reason: Reason | str) -> None:
+    def error(self, where: Steps, reason: Reason) -> None:
         if self.errors == MAX_PROBLEMS:
             self.problems.append(problem_at((), _MORE_ERRORS))
             raise self._FullError
         self.errors += 1
         self.problems.append(problem_at(where, reason))
 
-    def warn(self, where: Steps, reason: Reason | str) -> None:
+    def warn(self, where: Steps, reason: Reason) -> None:
         if self.room_for_warnings:
             self.room_for_warnings -= 1
             self.problems.append(problem_at(where, reason, "warning"))

@@ -15,6 +15,7 @@ from .words import copy
 LARGE: Final = 32_768
 # Making and growing a buffer costs as much as a small message does, so buffers are used again.
 _SPARE: Final[list[BytesWriter]] = []
+_FIRST_STACK: Final = 4
 
 # A varint may have more bytes than it needs, so four serve for any length below 256 MiB.
 _PADDED_SIZE: Final = 4
@@ -39,33 +40,44 @@ class Buffers:
         self.top: i64 = 0
 
     def push(self, number: i64) -> None:
-        if self.top < len(self.stack):
-            self.stack[self.top] = number
-        else:
-            self.stack = append(self.stack, number)
+        if self.top == len(self.stack):
+            self._grow_stack()
+        self.stack[self.top] = number
         self.top += 1
+
+    def _grow_stack(self) -> None:
+        for _ in range(max(self.top, _FIRST_STACK)):
+            self.stack = append(self.stack, 0)
 
     def put(self, data: bytes, start: i64, stop: i64) -> None:
         if stop - start < LARGE:
             copy(self.out, data, start, stop)
         else:
-            self.held = self.held or []
-            self.held.append((len(self.out), part_of(data, start, stop)))
+            self.hold(part_of(data, start, stop))
+
+    def hold(self, large: object) -> None:
+        self.held = self.held or []
+        self.held.append((len(self.out), large))
 
     def result(self) -> bytes:
         """The output. Nothing may be written after this."""
+        small = self._finish()
+        return small if self.held is None else b"".join(_pieces(small, self.held))
+
+    def result_as_text(self) -> str:
+        """Likewise, but a held piece may be a string already."""
+        small = self._finish()
+        if self.held is None:
+            return small.decode()
+        pieces = _pieces(small, self.held)
+        return "".join([p if isinstance(p, str) else str(p, "utf-8") for p in pieces])
+
+    def _finish(self) -> bytes:
         small = self.out.getvalue()
         if len(small) < LARGE:
             self.out.truncate(0)
             _SPARE.append(self.out)
-        if self.held is None:
-            return small
-        pieces = []
-        start = 0
-        for position, large in self.held:
-            pieces += [small[start:position], large]
-            start = position
-        return b"".join([*pieces, small[start:]])
+        return small
 
     def open_length(self) -> i64:
         """Leave room for a length that is not known yet, and return where its content starts."""
@@ -84,6 +96,15 @@ class Buffers:
             self.out[at + 1] = u8((size >> 7 & _SEVEN_BITS) | _MORE)
             self.out[at + 2] = u8((size >> 14 & _SEVEN_BITS) | _MORE)
             self.out[at + 3] = u8(size >> 21)
+
+
+def _pieces(small: bytes, held: list[tuple[int, Any]]) -> list[Any]:
+    pieces = []
+    start = 0
+    for position, large in held:
+        pieces += [small[start:position], large]
+        start = position
+    return [*pieces, small[start:]]
 
 
 def _held_after(held: list[tuple[int, Any]], start: i64) -> i64:

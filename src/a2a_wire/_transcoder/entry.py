@@ -97,8 +97,13 @@ def write_json(message: Any, millis: bool) -> bytes | None:
 
 
 def write_text(message: Any) -> str | None:
-    text = write_json(message, False)
-    return None if text is None else text.decode()
+    if not SWITCH.is_on:
+        return None
+    try:
+        table = _message_table(type(message))
+        return Writer(table.serialize(message), False, False, False).write_text(table)
+    except Exception:
+        return None
 
 
 def write_data(source: Any) -> bytes | None:

@@ -83,6 +83,10 @@ def read_size(wire: bytes, at: i64) -> tuple[i64, i64]:
     byte: i64 = wire[at]
     if byte < _MORE:
         return byte, at + 1
+    return _read_long_size(wire, at)  # apart, so that the C compiler inlines the lines above
+
+
+def _read_long_size(wire: bytes, at: i64) -> tuple[i64, i64]:
     number, at = read_varint(wire, at)
     if number >> 32:
         raise ValueError
@@ -91,7 +95,10 @@ def read_size(wire: bytes, at: i64) -> tuple[i64, i64]:
 
 def read_span(wire: bytes, at: i64) -> tuple[i64, i64]:
     """Where the content starts and stops that follows the length at `at`."""
-    size, start = read_size(wire, at)
+    size: i64 = wire[at]
+    if size < _MORE:
+        return at + 1, at + 1 + size
+    size, start = _read_long_size(wire, at)
     return start, start + size
 
 

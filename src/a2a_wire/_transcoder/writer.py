@@ -19,11 +19,11 @@ from librt.strings import (
 )
 from mypy_extensions import i64, mypyc_attr, u64
 
-from .._formats import field_masks, times
+from .._formats import base64, field_masks, times
 from .._formats.json_text import dump_json
 from .._schema import kept, policy, type_urls
 from . import tables, wire
-from .buffers import part_of
+from .buffers import LARGE, part_of
 from .data_writer import DataWriter
 from .digits import shortest_float32, write_digits, write_double, write_integer
 from .tables import Column, Table
@@ -43,10 +43,16 @@ class Writer(DataWriter):
         self.strict = strict
         self.depth: i64 = 0
         self.found_kept = False
+        self.is_for_text = False
 
     def write(self, table: Table) -> bytes:
         self._content(table, 0, len(self.data))
         return self.result()
+
+    def write_text(self, table: Table) -> str:
+        self.is_for_text = True
+        self._content(table, 0, len(self.data))
+        return self.result_as_text()
 
     def _content(self, table: Table, at: i64, end: i64) -> None:
         """Write a message of any kind."""
@@ -89,7 +95,10 @@ class Writer(DataWriter):
                 tag, value_at = self._tag_at(at, end)
             if tag == field.tag or (tag == field.delimited_tag and not field.is_single):
                 self.out.write(field.label)
-                if field.is_single:
+                if field.is_one_string:  # most fields, so they are spared a call
+                    value_at, at = wire.read_span(self.data, value_at)
+                    self.string(value_at, at)
+                elif field.is_single:
                     at = self._element(field, value_at)
                 elif field.map_key is None:
                     at = self._list(field, at, end)
@@ -215,12 +224,17 @@ class Writer(DataWriter):
         elif field.kind == tables.STRING:
             self.string(start, stop)
         else:
-            shown = min(stop, start + 1) if self.is_checking else stop
-            self.out.append(ord('"'))
-            encoded: bytes = _encode_base64(part_of(self.data, start, shown))
-            self.put(encoded, 0, len(encoded))
-            self.out.append(ord('"'))
+            self._bytes(start, min(stop, start + 1) if self.is_checking else stop)
         return stop
+
+    def _bytes(self, start: i64, stop: i64) -> None:
+        content = part_of(self.data, start, stop)
+        self.out.append(ord('"'))
+        if stop - start < LARGE:
+            self.out.write(_encode_base64(content))
+        else:  # made in its final type, so that it is copied only once
+            self.hold(base64.encode(content) if self.is_for_text else _encode_base64(content))
+        self.out.append(ord('"'))
 
     def _number(self, field: Column, at: i64) -> i64:
         if field.kind == tables.FLOAT:
