@@ -12,9 +12,11 @@ from a2a_wire._generator.sources import compile_sources
 from support.processes import ROOT, python
 
 MONEY = "package acme.common; message Money { int64 cents = 1; }"
+SEAL = 'import "google/protobuf/any.proto"; message Seal { google.protobuf.Any mark = 1; }'
 INVOICE = """package acme.billing;
 import "a2a.proto";
 import public "acme/common/money.proto";
+import "google/acme/seal.proto";
 import "google/protobuf/descriptor.proto";
 import "google/type/date.proto";
 extend google.protobuf.FieldOptions { lf.a2a.v1.Part example = 50000; }
@@ -26,6 +28,7 @@ message Invoice {
   repeated Line lines = 3;
   optional string note = 4 [(example) = {text: "lf.a2a.v1.Part"}];
   google.type.Date due = 5;
+  Seal seal = 6;
 }
 service Billing { rpc Collect(Invoice) returns (stream lf.a2a.v1.Task); }
 """
@@ -36,9 +39,11 @@ from {prefix}acme.billing import invoice_pb2 as pb, invoice_pb2_grpc as rpc
 invoice = pb.Invoice(total=pb.Money(cents=5), attachments=[a2a_wire.text_part("a")])
 assert type(invoice.attachments[0]) is type(invoice.lines.add().parts["k"]) is a2a_wire.Part
 assert pickle.loads(pickle.dumps(invoice)) == invoice
+invoice.seal.mark.Pack(a2a_wire.text_part("sealed"))
 
 class Billing(rpc.BillingServicer):
     def Collect(self, request, context):
+        assert request.seal.mark.Is(a2a_wire.Part.DESCRIPTOR)
         yield a2a_wire.Task(id=str(request.total.cents))
 
 server = grpc.server(ThreadPoolExecutor(1))
@@ -47,6 +52,12 @@ port = server.add_insecure_port("127.0.0.1:0")
 server.start()
 with grpc.insecure_channel(f"127.0.0.1:{{port}}", [("grpc.enable_http_proxy", 0)]) as channel:
     assert list(rpc.BillingStub(channel).Collect(invoice)) == [a2a_wire.Task(id="5")]
+
+class Recorder:
+    def unary_stream(self, path, request_serializer, **_):
+        return request_serializer
+
+assert b"googleapis.com/lf.a2a.v1.Part" in rpc.BillingStub(Recorder()).Collect(invoice)
 print("ok")
 """
 
@@ -64,6 +75,7 @@ def contents(folder):
 @pytest.fixture
 def acme(cli):
     write("my protos/acme/common/money.proto", MONEY)
+    write("my protos/google/acme/seal.proto", SEAL)
     write("my protos/acme/billing/invoice.proto", INVOICE)
     return "my protos/acme/billing/invoice.proto"
 
@@ -84,6 +96,7 @@ def test_the_classes_use_ours_wherever_they_are_imported_from(cli, acme):
     assert sorted(written) == [
         *(f"acme/billing/invoice_pb2{end}" for end in (".py", ".pyi", "_grpc.py", "_grpc.pyi")),
         *(f"acme/common/money_pb2{end}" for end in (".py", ".pyi")),
+        *(f"google/acme/seal_pb2{end}" for end in (".py", ".pyi")),
     ]
     assert contents("my protos") == before
     assert "What is owed." in written["acme/billing/invoice_pb2.pyi"]
@@ -106,6 +119,7 @@ def test_the_classes_use_ours_wherever_they_are_imported_from(cli, acme):
         (["my protos/acme/billing"], [], ["acme/billing/invoice.proto"]),
         (["my protos/acme/common/money.proto"], [], ["money.proto"]),
         (["my protos/acme/common"], ["my protos/"], ["acme/common/money.proto"]),
+        (["acme/common/money.proto"], ["my protos"], ["acme/common/money.proto"]),
         (
             ["my protos/acme/common/money.proto", "./my protos/acme/../acme"],
             [],
@@ -123,7 +137,8 @@ def test_check_and_what_is_removed(cli):
     write("b.proto", "message B {}")
     assert cli("generate", "a.proto", "-o", "gen", "--check").status == 1
     assert not Path("gen").exists()
-    cli("generate", "a.proto", "-o", "gen")
+    assert "pass --package" in cli("generate", "a.proto", "-o", "gen").err
+    assert "a2a_wire" not in Path("gen/a_pb2_grpc.py").read_text()
     assert cli("generate", "a.proto", "-o", "gen", "--check").status == 0
 
     mine = {"mine_pb2.py": "x = 1", "copy_pb2.py": Path("gen/b_pb2.py").read_text()}
@@ -199,6 +214,12 @@ def test_mistakes_are_named(cli, args, words):
 def test_a_comment_cannot_swallow_a_file_with_old_line_ends(cli):
     write("a.proto", "// Comment\rmessage A {}\r")
     assert "CR alone" in cli("generate", "a.proto", "-o", "gen").err
+
+
+def test_a_module_that_python_could_not_import_is_refused(cli):
+    write("protos/lambda/a.proto", "message A {} service S { rpc Call(A) returns (A); }")
+    assert "because of the name 'lambda'" in cli("generate", "protos", "-o", "gen").err
+    assert not Path("gen").exists()
 
 
 def test_without_the_extra(cli, acme, monkeypatch):

@@ -5,8 +5,8 @@ import itertools
 from pathlib import Path
 
 from .._generator import output
-from .._generator.modules import users_modules
-from .._generator.sources import compile_sources
+from .._generator.modules import is_installed, users_modules
+from .._generator.sources import Compiled, compile_sources
 from .._generator.tools import GeneratorError
 from .terminal import FAILED, OK, UsageError, note
 
@@ -65,7 +65,18 @@ def run(args: argparse.Namespace) -> int:
     output.apply(args.out, changes)
     for path in changes.paths:
         note(f"{'wrote' if path in changes.to_write else 'removed'} {args.out / path}")
+    if changes.to_write and args.package is None and not package and _import_each_other(compiled):
+        note(
+            f"type checkers need {args.out} on their path; if you import it as a package, "
+            "pass --package with that name"
+        )
     return OK
+
+
+def _import_each_other(compiled: Compiled) -> bool:
+    """Whether one of the typed stubs imports another, which it has to do by its full name."""
+    own = {file.name: file for file in compiled.files if not is_installed(file)}
+    return any(file.service or not own.keys().isdisjoint(file.dependency) for file in own.values())
 
 
 def _package_of(out: Path) -> str:

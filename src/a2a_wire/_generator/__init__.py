@@ -7,7 +7,7 @@ user's files are never edited. The work is done on their descriptors instead:
 
 1. `sources` has protoc compile the files as they are. `plugin` is handed the same descriptors.
 2. `renaming` gives A2A's file and package the names that our classes have.
-3. `modules` runs the usual Python generators on the result.
+3. `modules` runs the usual Python generators on the result, and `services` that of gRPC.
 4. `output` puts the files in place, or compares them with what is there.
 
 `make generate` runs these steps on our own schema while `a2a_wire_pb` may be missing, so no module

@@ -1,5 +1,6 @@
 """From descriptors to the text of Python modules."""
 
+import keyword
 import re
 from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
@@ -9,6 +10,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from .._schema import policy
 from . import installed, renaming, tools
 from .output import marked
+from .services import grpc_stubs
 from .tools import GeneratorError
 
 OUR_PACKAGE = "a2a_wire_pb"
@@ -30,11 +32,18 @@ def users_modules(
         raise GeneratorError(f"{package!r} is not the name of a Python package")
     schemas = [file for file in files if _is_a2a_schema(file)]
     moves = {file.name: f"{OUR_PACKAGE}/{installed.SCHEMA_NAME}" for file in schemas}
-    wanted = [name for name in names if name not in moves and not installed.is_from_google(name)]
+    left_out = {file.name for file in files if is_installed(file)}
+    wanted = [name for name in names if name not in left_out]
     for schema in schemas:
         _refuse_types_that_we_lack(schema, [file for file in files if file.name in wanted])
     files = renaming.with_files_moved(files, moves)
-    return modules(files, wanted, prefixed=set(moves.values()), package=package)
+    return modules(files, wanted, prefixed=set(moves.values()), package=package, use_codec=True)
+
+
+def is_installed(file: FileDescriptorProto) -> bool:
+    """Whether a file's classes come with us, so that a user needs no module for it."""
+    is_ours = _is_a2a_schema(file) or file.name.startswith(f"{OUR_PACKAGE}/")
+    return is_ours or installed.is_from_google(file.name)
 
 
 def _is_a2a_schema(file: FileDescriptorProto) -> bool:
@@ -65,18 +74,22 @@ def modules(
     *,
     prefixed: Collection[str],
     package: str = "",
+    use_codec: bool = False,
 ) -> dict[str, str]:
     """Classes, typed stubs and gRPC stubs for the named files, by path.
 
-    The types of the `prefixed` files are registered under our prefix.
+    The types of the `prefixed` files are registered under our prefix. `use_codec` lets the gRPC
+    stubs import `a2a_wire`, which our own may not.
     """
     tools.require_tools()
     _refuse_shared_modules(names)
     with_services = [file.name for file in files if file.name in names and file.service]
+    _refuse_impossible_imports(files, names)
     # Only the classes get the prefix. A service's real package is part of each gRPC path.
     code = tools.python_code("python", renaming.with_packages_prefixed(files, prefixed), names)
-    code |= tools.python_code("grpc_python", files, with_services)
-    texts = {path: _importable_from_anywhere(path, text) for path, text in code.items()}
+    code |= grpc_stubs(files, with_services, use_codec=use_codec)
+    elsewhere = {_module_of(file.name) for file in files if is_installed(file)}
+    texts = {path: _importable_from_anywhere(path, text, elsewhere) for path, text in code.items()}
 
     # A type checker runs no code, so stubs have to import each other by their full names.
     folder = f"{package.replace('.', '/')}/" if package else ""
@@ -87,21 +100,41 @@ def modules(
     return {path: marked(path, texts[path]) for path in sorted(texts)}
 
 
+def _module_of(name: str) -> str:
+    """The Python module that protoc makes of a file."""
+    return name.removesuffix(".proto").replace("-", "_").replace("/", ".") + "_pb2"
+
+
 def _refuse_shared_modules(names: list[str]) -> None:
     owners: dict[str, str] = {}
     for name in names:
-        owner = owners.setdefault(name.replace("-", "_").replace(".", "/"), name)
+        owner = owners.setdefault(_module_of(name), name)
         if owner != name:
             raise GeneratorError(f"{owner} and {name} would be the same Python module")
 
 
-def _importable_from_anywhere(path: str, code: str) -> str:
-    """protoc's modules work only if the output folder is on `sys.path`. Let it be a package too."""
+def _refuse_impossible_imports(files: list[FileDescriptorProto], names: list[str]) -> None:
+    """protoc writes `from lambda import x_pb2` without a word. gRPC stubs import their own file."""
+    for file in (file for file in files if file.name in names):
+        for name in [*file.dependency, *([file.name] if file.service else [])]:
+            for step in _module_of(name).split("."):
+                if keyword.iskeyword(step) or not step.isidentifier():
+                    raise GeneratorError(
+                        f"Python cannot import the module of {name}, because of the name {step!r}; "
+                        "rename that file or folder"
+                    )
+
+
+def _importable_from_anywhere(path: str, code: str, elsewhere: Collection[str]) -> str:
+    """protoc's modules work only if the output folder is on `sys.path`. Let it be a package too.
+
+    The modules in `elsewhere` are installed, and keep their one name.
+    """
     up_to_the_top = "." * (path.count("/") + 1)
 
     def either_way(statement: re.Match[str]) -> str:
         package = statement["package"] or ""
-        if package.partition(".")[0] in ("google", OUR_PACKAGE):
+        if package in elsewhere or f"{package}.{statement['names'].split()[0]}" in elsewhere:
             return statement[0]
         return (
             f"try:\n  from {up_to_the_top}{package} import {statement['names']}\n"

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
-from google.protobuf.descriptor_pb2 import EDITION_2023, EDITION_PROTO2
+from google.protobuf.descriptor_pb2 import EDITION_2024, EDITION_PROTO2
 
 from .modules import users_modules
 from .tools import GeneratorError
@@ -32,7 +32,7 @@ def answer_request(generate: Callable[[CodeGeneratorRequest], dict[str, str]]) -
         supported_features=CodeGeneratorResponse.FEATURE_PROTO3_OPTIONAL
         | CodeGeneratorResponse.FEATURE_SUPPORTS_EDITIONS,
         minimum_edition=EDITION_PROTO2,
-        maximum_edition=EDITION_2023,
+        maximum_edition=EDITION_2024,
     )
     try:
         for path, text in generate(request).items():

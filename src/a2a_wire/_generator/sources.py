@@ -34,7 +34,7 @@ def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path
     given_roots = [_existing(folder) for folder in includes]
     paths: list[Path] = []
     found_roots = set()
-    for source in map(_existing, sources):
+    for source in (_existing(name, given_roots) for name in sources):
         inside = _protos_in(source)
         paths += inside
         if outside := [path for path in inside if not _root_of(path, given_roots)]:
@@ -54,11 +54,12 @@ def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path
     return Compiled(files, named, _with_short_paths(warnings))
 
 
-def _existing(name: str | Path) -> Path:
-    path = Path(os.path.abspath(name))  # noqa: PTH100  (a link keeps the name that it was given)
-    if not path.exists():
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(name))
-    return path
+def _existing(name: str | Path, roots: Iterable[Path] = ()) -> Path:
+    """As with protoc, a name that is not in the current folder may be below one of the roots."""
+    for path in (Path(folder, name) for folder in (".", *roots)):
+        if path.exists():
+            return Path(os.path.abspath(path))  # noqa: PTH100  (a link keeps its own name)
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(name))
 
 
 def _protos_in(source: Path) -> list[Path]:
