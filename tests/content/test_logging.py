@@ -9,6 +9,7 @@ from google.protobuf import text_format
 
 import a2a_wire as a2a
 from a2a_wire import Part, redacted
+from support.every_type import Every
 
 WEBHOOK = a2a.TaskPushNotificationConfig(
     id="w1",
@@ -20,6 +21,8 @@ SECRET_DATA = {
     "X-Api-Key": "s3cret",
     "nested": [{"accessToken": {"value": "s3cret"}, "link": "https://a.example/f?sig=s3cret"}],
     "max_tokens": 5,
+    "apiKeys": ["s3cret"],
+    "database": "postgresql+psycopg://me:s3cret@db.example/tasks",
 }
 REQUEST = a2a.SendMessageRequest(
     message=a2a.user_message(
@@ -87,6 +90,7 @@ def test_a_repr_shows_no_credential():
     )
     assert "s3cret" not in repr(REQUEST)
     assert "'max_tokens': 5" in repr(REQUEST)
+    assert "/token" in repr(a2a.OAuthFlows(password={"token_url": "https://a.example/token"}))
     assert "page_token='next'" in repr(a2a.ListTasksRequest(page_token="next"))
 
 
@@ -118,3 +122,26 @@ def test_a_redacted_copy_may_keep_content():
     assert redacted(a2a.convert(WEBHOOK, official.TaskPushNotificationConfig)).token == "***"
     with pytest.raises(TypeError, match="not dict"):
         redacted({})
+
+
+def test_credentials_are_found_wherever_a_users_message_holds_them():
+    inner = Every(
+        map_of_string={"Authorization": "s3cret", "Accept": "text/plain"},
+        map_of_stringvalue={"token": {"value": "s3cret"}},
+        many_string=["https://a.example/f?sig=s3cret"],
+    )
+    inner.one_any.Pack(WEBHOOK)
+    message = Every(many_any=[{}, {"type_url": "a/no.Such", "value": b"s3cret"}], many_int32=[1])
+    message.many_any[0].Pack(inner)
+    copy = redacted(message, keep_content=True)
+    assert b"s3cret" not in a2a.to_binary(copy)
+    opened = a2a.to_dict(copy)["manyAny"][0]
+    assert opened["mapOfString"] == {"Authorization": "***", "Accept": "text/plain"}
+    assert opened["oneAny"]["id"] == "w1"
+
+
+def test_a_redacted_card_is_still_the_card():
+    flows = {"client_credentials": {"token_url": "https://a.example", "scopes": {"secrets": "All"}}}
+    scheme = a2a.SecurityScheme(oauth2_security_scheme={"flows": flows})
+    card = a2a.new_card("Vault", "Keeps things", security_schemes={"token": scheme})
+    assert redacted(card) == card

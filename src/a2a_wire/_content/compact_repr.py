@@ -72,7 +72,9 @@ class _Line:
             return label + self._count(field.enum_type.values_by_number[value].name)
         if field.name == "url":
             value = url_without_credentials(value)
-        return label + self.show(MASK if names_a_credential(field.name) else value)
+        # The OAuth flows `password` and `client_credentials` are messages, and hold no secret.
+        is_secret = isinstance(value, str) and names_a_credential(field.name)
+        return label + self.show(MASK if is_secret else value)
 
     def _entries(self, mapping: Mapping[str, Any]) -> Iterator[str]:
         for key in heapq.nsmallest(_MOST_ITEMS, mapping):

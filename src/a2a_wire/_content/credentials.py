@@ -6,8 +6,8 @@ MASK = "***"
 
 # How the name of a field, or a key in data, ends if it holds a credential. A page token is none.
 _is_secret_name = re.compile(
-    r"((?<!page)token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|bearer|jwt"
-    r"|(api|access|private|secret)key)$"
+    r"((?<!page)token|pwd|authorization|bearer|jwt"
+    r"|(secret|passw(or)?d|passphrase|credential|cookie|(api|access|private|secret)key)s?)$"
 ).search
 _LONGEST_ENDING = 40
 _USER_AND_PASSWORD = re.compile(r"(?<=//)[^/]*@")
@@ -29,4 +29,4 @@ def url_without_credentials(url: str) -> str:
 
 
 def is_web_address(text: str) -> bool:
-    return re.fullmatch(r"\w{2,20}://\S+", text) is not None
+    return re.fullmatch(r"[\w+.-]{2,40}://\S+", text) is not None
