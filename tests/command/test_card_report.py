@@ -6,6 +6,7 @@ from pathlib import Path
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 import a2a_wire as a2a
 from a2a_wire import cards
@@ -85,3 +86,23 @@ def test_a_stripped_signature_says_what_it_leaves_out(show):
     assert "--allow-stripped accepts" in show(tree, "--key", "key.json").out
     (note,) = uncovered(show(tree, "--key", "key.json", "--allow-stripped"))
     assert "security requirement" in note
+
+
+PEM = KEY.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo).decode()
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "words"),
+    [
+        (f"The key of Båtar, 2026\n{PEM}", 0, "Signatures: valid"),
+        (PEM[:90], 2, "key.pem: the key is damaged"),
+        (PEM.replace("PUBLIC KEY", "CERTIFICATE"), 2, "this is a certificate"),
+        ('{"keys": [],}', 2, "a comma before a closing bracket"),
+    ],
+    ids=["a title above it", "cut short", "a certificate", "bad JSON"],
+)
+def test_a_fault_in_the_key_file_is_not_blamed_on_the_card(show, text, status, words):
+    Path("key.pem").write_text(text, "utf-8")
+    result = show(signed(card_json()), "--key", "key.pem")
+    assert result.status == status
+    assert words in result.out + result.err

@@ -8,6 +8,7 @@ from a2a_wire_pb import AgentCard, AgentCardSignature
 
 from .. import cards
 from .._content.files import open_text
+from .._extras import needs_extra
 from .._protojson.codec import ReadOptions
 from .._protojson.problems import DecodeError, quote
 from .._protojson.syntax import parse_json
@@ -98,13 +99,31 @@ def _claim(signature: AgentCardSignature) -> str:
 def _load_keys(path: str) -> Any:
     with open_text(path) as file:
         text = file.read().strip()
-    if text.startswith("-----BEGIN"):
-        return text
+    if "-----BEGIN" in text and not text.startswith("{"):  # PEM allows any text before it
+        return _key_in_pem(text, path)
     try:
         obj = parse_json(text)
-    except DecodeError:
-        obj = None
+    except DecodeError as error:
+        raise UsageError(f"{path}: not a public key in PEM, and as JSON: {error}") from None
     is_jwk = isinstance(obj, dict) and ("kty" in obj or isinstance(obj.get("keys"), list))
     if not (is_jwk and verifying_keys(obj)):
         raise UsageError(f"{path}: not a public key in PEM, nor a JWK or a JWK set for signatures")
     return obj
+
+
+def _key_in_pem(text: str, path: str) -> Any:
+    """The key is read here, so that a damaged file is not reported as a forged card."""
+    with needs_extra("signing"):
+        from cryptography.exceptions import UnsupportedAlgorithm
+        from cryptography.hazmat.primitives import serialization
+
+    pem = text.encode("ascii", "replace")
+    try:
+        if "PRIVATE KEY-----" in text:
+            return serialization.load_pem_private_key(pem, password=None).public_key()
+        return serialization.load_pem_public_key(pem)
+    except (TypeError, ValueError, UnsupportedAlgorithm):
+        reason = "the key is damaged, encrypted or of an unknown kind"
+        if "BEGIN CERTIFICATE" in text:
+            reason = "this is a certificate; `openssl x509 -pubkey -noout` prints its key"
+        raise UsageError(f"{path}: {reason}") from None
