@@ -124,7 +124,11 @@ def _validation_error(cls: type[Message], problems: list[Problem]) -> Validation
     """The problems as pydantic reports them, but without the input, which a 422 would echo."""
     details: Any = [
         {
-            "type": PydanticCustomError("protojson", "{message}", {"message": problem.message}),
+            "type": PydanticCustomError(
+                "protojson",
+                "{message}",
+                {"code": problem.code, "hint": problem.hint, "message": problem.message},
+            ),
             "loc": tuple(map(_printable, problem.location)),
             "input": None,
         }

@@ -59,6 +59,8 @@ def test_a_model_field():
     with pytest.raises(pydantic.ValidationError) as caught:
         Job(task=a2a.Task(id="t"), notes=[message_json(extra=1)])
     assert [e["loc"] for e in caught.value.errors()] == [("task", "status"), ("notes", 0, "extra")]
+    assert [e["ctx"]["code"] for e in caught.value.errors()] == ["missing_field", "unknown_field"]
+    assert "validate=False" in caught.value.errors()[0]["ctx"]["hint"]
     jsonschema.validate(tree, Job.model_json_schema())
 
 

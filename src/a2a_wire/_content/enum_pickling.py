@@ -15,7 +15,7 @@ import a2a_wire_pb
 def install() -> None:
     for name, value in vars(a2a_wire_pb).items():
         if isinstance(value, EnumTypeWrapper):
-            value.__reduce_ex__ = partial(_by_name, name)  # type: ignore[method-assign]
+            vars(value)["__reduce_ex__"] = partial(_by_name, name)
 
 
 def _by_name(name: str, protocol: int) -> tuple[Any, ...]:
