@@ -15,10 +15,7 @@ COMPILED = [*sorted(PACKAGE.glob("_transcoder/[!_]*.py")), PACKAGE / "_formats/t
 LIBRARY = "a2a_wire._transcoder.compiled"
 # Only the compiled modules are analysed. `make lint` checks the types of the whole package.
 MYPY_FLAGS = ["--config-file=", "--follow-imports=skip", "--ignore-missing-imports"]
-C_FLAGS = [
-    "-fvisibility=hidden",  # or no function is inlined, since another library could replace it
-    "-ffp-contract=off",  # doubles must round as they do in Python
-]
+C_FLAGS = ["-ffp-contract=off"]  # doubles must round as they do in Python
 
 
 def go_on_uncompiled(error: BaseException) -> None:

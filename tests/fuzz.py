@@ -2,6 +2,9 @@
 
 Each target runs in a process of its own, under libFuzzer's caps on memory and on the time for one
 input. A finding is saved in .tools/fuzz; turn it into a test.
+
+The fuzzer cannot see inside compiled code. Run `--from-source transcoder` first: it collects inputs
+that reach each branch of the transcoder's source, and a run of `transcoder` then starts from those.
 """
 
 import argparse
@@ -15,19 +18,23 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["a2a_wire", "a2a_wire_pb"]):
+    if "--from-source" in sys.argv:
+        import support.from_source  # noqa: F401
+
     import a2a_wire as a2a
     from a2a_wire import DecodeError, EncodeError, v03
     from a2a_wire.bindings import errors, grpc, jsonrpc, rest
 
 import random
 
-from support.differential import assert_same_either_way
-from support.generators import CLASSES, mutate, random_message
+from support import generators
+from support.differential import OPTIONS, assert_same_either_way
+from support.every_type import Every
+from support.generators import mutate, random_message, respell
 from support.samples import CAPTURES, CASES, VALID_V1, class_of, payloads
-from support.shortcuts import shortcuts_off
 
 FOLDER = Path(__file__).resolve().parents[1] / ".tools/fuzz"
-OPTIONS = [{}, {"strict": True}, {"validate": False}, {"big_ints": "string"}]
+CLASSES = [*generators.CLASSES, *[Every] * 30]  # so that it gets about half of the turns
 REFUSALS = (DecodeError, errors.ProtocolError)
 
 
@@ -37,20 +44,17 @@ def typed(data):
     return data[2:], CLASSES[head[0] % len(CLASSES)], OPTIONS[head[1] % len(OPTIONS)]
 
 
-def rules(data):
+def round_trip(data):
     body, cls, options = typed(data)
-    with shortcuts_off(), suppress(DecodeError):
-        message = a2a.from_json(body, cls, **options)
-        assert a2a.to_json(a2a.from_json(a2a.to_json(message), cls, validate=False)) == a2a.to_json(
-            message
-        )
+    with suppress(DecodeError):
+        text = a2a.to_json(a2a.from_json(body, cls, **options))
+        assert a2a.to_json(a2a.from_json(text, cls, validate=False, keep_unknown=True)) == text
 
 
-def shortcuts(data):
+def transcoder(data):
     body, cls, options = typed(data)
-    assert_same_either_way(
-        a2a.from_json if body[:1] == b"{" else a2a.from_binary, body, cls, **options
-    )
+    read = a2a.from_json if body.lstrip()[:1] == b"{" else a2a.from_binary
+    assert_same_either_way(read, body, cls, **options)
 
 
 def _drain(events):
@@ -98,6 +102,8 @@ def routes(data):
 
 def old_dialect(data):
     body, cls, options = typed(data)
+    if cls is Every:
+        return
     with suppress(DecodeError, EncodeError):
         text = v03.to_json(v03.from_json(body, cls, **options))
         # As values: a field that v0.3 requires has no fixed place when it is filled in.
@@ -115,11 +121,10 @@ def _typed_seeds():
     for case in CASES:
         yield bytes([CLASSES.index(class_of(case)), 0]) + case["input"].encode()
     for at, cls in enumerate(CLASSES):
-        message = random_message(rng, cls)
-        yield from (
-            bytes([at, 0]) + form
-            for form in (a2a.to_binary(message), a2a.to_json(message).encode())
-        )
+        for options in range(len(OPTIONS)):
+            message = random_message(rng, cls)
+            yield bytes([at, options]) + a2a.to_binary(message)
+            yield bytes([at, options]) + a2a.to_json(message).encode()
 
 
 def _seeds(name):
@@ -139,14 +144,14 @@ def _mutator(data, max_size, seed):
     rng, start = random.Random(seed), data.find(b"{", 0, 80)
     with suppress(ValueError, RecursionError):
         if start >= 0 and rng.random() < 0.5:
-            return (data[:start] + json.dumps(mutate(rng, json.loads(data[start:]))).encode())[
-                :max_size
-            ]
+            text = respell(rng, mutate(rng, json.loads(data[start:])))
+            return (data[:start] + text.encode())[:max_size]
     return atheris.Mutate(data, max_size)
 
 
 TARGETS = {
-    target.__name__: target for target in (rules, shortcuts, sse, envelopes, routes, old_dialect)
+    target.__name__: target
+    for target in (round_trip, transcoder, sse, envelopes, routes, old_dialect)
 }
 
 
@@ -171,6 +176,7 @@ def fuzz(name, seconds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, required=True)
+    parser.add_argument("--from-source", action="store_true", help="with one target only")
     parser.add_argument("targets", nargs="*", help=", ".join(TARGETS))
     args = parser.parse_args()
     if len(args.targets) == 1:

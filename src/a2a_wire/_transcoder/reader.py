@@ -81,9 +81,11 @@ class Reader(ScalarReader):
         while self.has_more:
             key_at = at
             name = table.keys.find(self.text, at)
-            value_at = self.key(at) if name is None else self.colon(at + name.size)
             if name is None:
+                value_at = self.key(at)
                 name = self.escaped_name(table.keys)
+            else:
+                value_at = self.colon(at + name.size)
             field = None if name is None else name.field
             if name is None or field is None:
                 extras = extras or Extras()

@@ -21,6 +21,7 @@ _ABOVE_SPACE_TO_FLAG: Final = (0x80 - 0x21) * _EACH_BYTE
 _EVEN_BYTES: Final = 0x00FF00FF00FF00FF
 _EVEN_PAIRS: Final = 0x0000FFFF0000FFFF
 _LOW_HALF: Final = 0x00000000FFFFFFFF
+_PADDING: Final = bytes(WORD)
 _LONG: Final = 128  # from here on, memcpy wins although it needs a slice
 
 _HASH_FACTOR: Final = 0x1F3D5B79A5C3E187  # any large odd number
@@ -40,10 +41,7 @@ def _last_word(text: bytes, at: i64) -> u64:
     size: i64 = len(text)
     if size >= WORD and at < size:
         return read_u64_le(text, size - WORD) >> u64(8 * (at + WORD - size))
-    word: u64 = 0
-    for index in range(size - 1, at - 1, -1):
-        word = word << 8 | text[index]
-    return word
+    return read_u64_le(text[at:] + _PADDING, 0)
 
 
 def first_bytes(word: u64, count: i64) -> u64:
@@ -89,15 +87,19 @@ def plain_end(text: bytes, at: i64, end: i64) -> i64:
 
 def copy_plain(out: BytesWriter, text: bytes, at: i64, end: i64) -> i64:
     """Copy up to `end`, or to the first byte that has to be escaped, and return where that is."""
-    while True:
-        word = word_at(text, at)
+    size: i64 = len(text)
+    last_word_at = min(end, size) - WORD
+    while at < last_word_at:  # the hottest loop of all, so it does without `word_at`
+        word = read_u64_le(text, at)
+        if _special_bytes(word):
+            break
         write_u64_le(out, word)
-        special = _special_bytes(word)
         at += WORD
-        if special or at >= end:
-            stop = min(at - WORD + _zero_bytes(special), end)
-            take_back(out, at - stop)
-            return stop
+    word = read_u64_le(text, at) if at <= size - WORD else _last_word(text, at)
+    write_u64_le(out, word)
+    stop = min(at + _zero_bytes(_special_bytes(word)), end)
+    take_back(out, at + WORD - stop)
+    return stop
 
 
 def copy(out: BytesWriter, text: bytes, start: i64, stop: i64) -> None:
