@@ -30,6 +30,7 @@ message Invoice {
   google.type.Date due = 5;
   Seal seal = 6;
 }
+// Files go to C:\\Users, and \"\"\" is no end.
 service Billing { rpc Collect(Invoice) returns (stream lf.a2a.v1.Task); }
 """
 USE = """
@@ -58,6 +59,7 @@ class Recorder:
         return request_serializer
 
 assert b"googleapis.com/lf.a2a.v1.Part" in rpc.BillingStub(Recorder()).Collect(invoice)
+assert r"C:\\Users" in rpc.BillingServicer.__doc__
 print("ok")
 """
 

@@ -96,8 +96,16 @@ def modules(
     files = renaming.with_files_moved(files, {name: folder + name for name in names})
     stubs = tools.typed_stubs("main", files, [folder + name for name in names])
     stubs |= tools.typed_stubs("grpc", files, [folder + name for name in with_services])
-    texts |= {path.removeprefix(folder): text for path, text in stubs.items()}
+    texts |= {path.removeprefix(folder): _quiet_about_google(text) for path, text in stubs.items()}
     return {path: marked(path, texts[path]) for path in sorted(texts)}
+
+
+def _quiet_about_google(stub: str) -> str:
+    """Google's common types come without a `py.typed`, for which mypy would blame our stub."""
+    statement = r"^(?:from|import) google\.(?!protobuf\b).*"
+    return re.sub(
+        statement, r"\g<0>  # type: ignore[import-untyped, unused-ignore]", stub, flags=re.M
+    )
 
 
 def _module_of(name: str) -> str:

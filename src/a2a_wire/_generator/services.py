@@ -1,10 +1,12 @@
-"""gRPC stubs that give what an `Any` holds the name by which other languages know it.
+"""The gRPC stubs of a file's services.
 
-`Any.Pack` writes the name that our classes are registered under, and `Any.Unpack` expects it.
-`to_binary` and `from_binary` translate it, so the stubs call them in place of protobuf's methods.
+They are protoc's, unless an `Any` is in reach. `Any.Pack` writes the name that our classes are
+registered under, and other languages know them by another. `to_binary` and `from_binary` translate
+it, so such stubs call them in place of protobuf's own methods.
 """
 
 import re
+from copy import deepcopy
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
@@ -24,7 +26,8 @@ _READER = r"_partial(_from_binary, cls=\1, validate=False, max_bytes=2**31)"
 def grpc_stubs(
     files: list[FileDescriptorProto], names: list[str], *, use_codec: bool
 ) -> dict[str, str]:
-    """The gRPC modules of the named files, by path. With no `Any` in reach they are protoc's."""
+    """The gRPC modules of the named files, by path."""
+    files = [_with_comments_escaped(file) if file.name in names else file for file in files]
     reaching_any = {_ANY}
     for file in files:  # each stands after all that it imports
         if use_codec and not reaching_any.isdisjoint(file.dependency):
@@ -32,6 +35,22 @@ def grpc_stubs(
     stubs = tools.python_code("grpc_python", files, [n for n in names if n not in reaching_any])
     to_change = tools.python_code("grpc_python", files, [n for n in names if n in reaching_any])
     return stubs | {path: _through_the_codec(code) for path, code in to_change.items()}
+
+
+def _with_comments_escaped(file: FileDescriptorProto) -> FileDescriptorProto:
+    """gRPC's generator copies comments into docstrings as they are, where they may be errors."""
+
+    def escaped(comment: str) -> str:
+        return comment.replace("\\", "\\\\").replace('"""', '\\"' * 3)
+
+    file = deepcopy(file)
+    for place in file.source_code_info.location:
+        if place.leading_comments:
+            place.leading_comments = escaped(place.leading_comments)
+        if place.trailing_comments:
+            place.trailing_comments = escaped(place.trailing_comments)
+        place.leading_detached_comments[:] = list(map(escaped, place.leading_detached_comments))
+    return file
 
 
 def _through_the_codec(code: str) -> str:
