@@ -1,9 +1,9 @@
-"""Cards, builders, logging and pydantic, each at two sizes, beside the official SDK."""
+"""Cards, builders, readers, logging and pydantic, each at two sizes, beside the official SDK."""
 
 import json
-import sys
 import tempfile
 from pathlib import Path
+from typing import Annotated
 
 import pydantic
 from a2a import helpers
@@ -12,12 +12,13 @@ from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from a2a.types import a2a_pb2 as official
 from a2a.utils import signing
 from cryptography.hazmat.primitives.asymmetric import ec
+from google.protobuf import json_format
 
 import a2a_wire as a2a
 import workloads
 from a2a_wire import cards, v03
-from a2a_wire.pydantic import ProtoJSON
-from support.processes import run
+from a2a_wire.pydantic import Options, ProtoJSON, with_options
+from files_and_command import command
 from timing import best_times, duration, header, ratio, row
 
 KEY = ec.generate_private_key(ec.SECP256R1())
@@ -69,7 +70,7 @@ def _cards(count, folder):
         lambda: verify(signed_theirs),
     )
     (path := folder / "card.json").write_text(cards.to_json(signed))
-    yield f"`a2a-wire card`, {size}", lambda: run(sys.executable, "-m", "a2a_wire", "card", path)
+    yield f"`a2a-wire card`, {size}", command("card", path)
 
 
 def _parts(count, folder):
@@ -97,6 +98,16 @@ def _parts(count, folder):
     yield f"`artifact_refs`, {size}", lambda: a2a.artifact_refs(answer)
     part = a2a.file_part(path)
     yield f"`is_accepted`, {size}", lambda: a2a.is_accepted(part, ["image/*", "application/pdf"])
+    link, said = a2a.url_part(text), a2a.user_message(text)
+    said_officially = a2a.convert(said, official.Message)
+    yield (
+        f"`text_of`, {size}",
+        lambda: a2a.text_of(said),
+        lambda: helpers.get_message_text(said_officially),
+    )
+    yield f"`raw_of`, {size}", lambda: a2a.raw_of(part)
+    yield f"`url_of`, {size}", lambda: a2a.url_of(link)
+    yield f"`save_part`, {size}", lambda: a2a.save_part(part, folder / "saved").unlink()
 
 
 def _tasks(count):
@@ -107,6 +118,21 @@ def _tasks(count):
     field, text = pydantic.TypeAdapter(ProtoJSON[a2a.Task]), a2a.to_json(task)
     yield f"`ProtoJSON`, read, {size}", lambda: field.validate_json(text)
     yield f"`ProtoJSON`, write, {size}", lambda: field.dump_json(task)
+    for name, annotation in [
+        ("Options", Annotated[a2a.Task, Options(strict=True)]),
+        ("with_options", with_options(a2a.Task, strict=True)),
+    ]:
+        strict = pydantic.TypeAdapter(annotation)
+        yield f"`{name}`, read, {size}", lambda strict=strict: strict.validate_json(text)
+    yield f"`to_dict`, {size}", lambda: a2a.to_dict(task), lambda: json_format.MessageToDict(theirs)
+    yield f"`convert`, {size}", lambda: a2a.convert(task, official.Task)
+    event = a2a.StreamResponse(task=task)
+    for read in (a2a.payload_of, a2a.is_terminal, a2a.is_interrupted, a2a.timestamp_of):
+        yield f"`{read.__name__}`, {size}", lambda read=read: read(event)
+
+
+def _extra_values(count):
+    """What stands beside A2A's own fields: metadata, extensions and the fields of newer peers."""
     message, rows = a2a.user_message("hi"), workloads.rows(count)
     a2a.set_extension(message, "urn:rows", rows)
     yield (
@@ -114,9 +140,23 @@ def _tasks(count):
         lambda: a2a.set_extension(a2a.Message(), "urn:rows", rows),
     )
     yield f"`extension_of`, {count} rows", lambda: a2a.extension_of(message, "urn:rows")
+    theirs = a2a.convert(message, official.Message)
+    yield (
+        f"`metadata_of`, {count} rows",
+        lambda: a2a.metadata_of(message),
+        lambda: json_format.MessageToDict(theirs.metadata),
+    )
+    text = json.dumps({"text": "hi", "rows": rows})
+    newer = a2a.from_json(text, a2a.Part, keep_unknown=True)
+    yield f"`unknown_of`, {count} rows", lambda: a2a.unknown_of(newer)
 
 
-def main():
+def _schemas():
+    for cls in (a2a.Part, a2a.AgentCard):
+        yield f"`json_schema`, {cls.__name__}", lambda cls=cls: a2a.json_schema(cls)
+
+
+def compare():
     header("Feature", "Ours", "Official SDK")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -124,6 +164,8 @@ def main():
             *(_cards(count, folder) for count in (2, 200)),
             *(_parts(count, folder) for count in (20, 2**20)),
             *(_tasks(count) for count in (2, 100)),
+            *(_extra_values(count) for count in (2, 100)),
+            _schemas(),
         ):
             for label, *rivals in group:
                 ours, *theirs = best_times(*rivals, rounds=3)
@@ -131,4 +173,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    compare()

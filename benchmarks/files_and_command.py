@@ -13,11 +13,11 @@ from google.protobuf import json_format
 import a2a_wire as a2a
 import workloads
 from a2a_wire._cli import main
-from support.processes import ROOT, run
+from support.processes import ROOT, run, serving
 from timing import best_times, duration, header, ratio, row
 
 
-def _command(*words):
+def command(*words):
     """The command in this process, so that Python's start-up does not hide its own cost."""
 
     def call():
@@ -55,15 +55,15 @@ def _json_lines(folder, count):
     for name, path in (("`convert`", plain), ("`convert`, a field dropped from each", newer)):
         yield (
             name,
-            _command("convert", path, "-t", "Task"),
+            command("convert", path, "-t", "Task"),
             lambda path=path: write_officially(read_officially(path)),
         )
     yield (
         "`convert --keep-unknown`",
-        _command("convert", newer, "-t", "Task", "--keep-unknown"),
+        command("convert", newer, "-t", "Task", "--keep-unknown"),
         None,
     )
-    yield "`check`", _command("check", plain, "-t", "Task"), None
+    yield "`check`", command("check", plain, "-t", "Task"), None
 
 
 def _stream(folder, count):
@@ -77,7 +77,7 @@ def _stream(folder, count):
     ]
     path = folder / "stream.sse"
     path.write_text("".join(f"data: {json.dumps(event)}\n\n" for event in events))
-    yield "`assemble`", _command("assemble", path), None
+    yield "`assemble`", command("assemble", path), None
 
 
 def _generate(folder, count):
@@ -86,12 +86,17 @@ def _generate(folder, count):
     text = (ROOT / "examples/extension/proto/invoice.proto").read_text("utf-8")
     for number in range(count):
         (sources / f"f{number}.proto").write_text(text.replace("billing.v1", f"billing.v{number}"))
-    return _command("generate", sources, "--out", folder / "gen")
+    return command("generate", sources, "--out", folder / "gen")
+
+
+def _send(url, words):
+    """The example agent echoes the words one by one, and its time is included."""
+    return command("send", url, workloads.sentence(words))
 
 
 def compare():
     header("Files and the command", "Size", "Ours", "Official SDK")
-    with TemporaryDirectory() as name:
+    with TemporaryDirectory() as name, serving(sys.executable, ROOT / "examples/agent.py") as agent:
         folder = Path(name)
         for count in (10, 2000):
             for label, ours, theirs in (*_json_lines(folder, count), *_stream(folder, count)):
@@ -103,11 +108,13 @@ def compare():
                     *[ratio(t / mine) for t in rival] or [""],
                 )
         others = [
-            ("`schema`", "Part", _command("schema", "Part")),
-            ("`schema`", "AgentCard", _command("schema", "AgentCard")),
+            ("`schema`", "Part", command("schema", "Part")),
+            ("`schema`", "AgentCard", command("schema", "AgentCard")),
             ("`generate`", "1 file", _generate(folder, 1)),
             ("`generate`", "50 files", _generate(folder, 50)),
-            ("`export`", "", _command("export", "--out", folder / "third_party")),
+            ("`send`", "10 words", _send(agent.url, 10)),
+            ("`send`", "2,000 words", _send(agent.url, 2000)),
+            ("`export`", "", command("export", "--out", folder / "third_party")),
             (
                 "Starting the command",
                 "",
@@ -116,3 +123,7 @@ def compare():
         ]
         for label, size, ours in others:
             row(label, size, duration(best_times(ours, rounds=3)[0]), "")
+
+
+if __name__ == "__main__":
+    compare()

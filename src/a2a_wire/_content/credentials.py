@@ -1,6 +1,7 @@
 """Recognising credentials, so that `repr` and `redacted` can leave them out."""
 
 import re
+from functools import lru_cache
 
 MASK = "***"
 
@@ -15,7 +16,12 @@ _USER_AND_PASSWORD = re.compile(r"(?<=//)[^/]*@")
 
 def names_a_credential(name: str) -> bool:
     """Whether a name such as `token`, `apiKey` or `X-Api-Key` says that its value is secret."""
-    return bool(_is_secret_name(re.sub("[^a-z]", "", name[-_LONGEST_ENDING:].lower())))
+    return _ends_like_a_credential(name[-_LONGEST_ENDING:])
+
+
+@lru_cache(maxsize=1024)  # the same few names come again and again
+def _ends_like_a_credential(ending: str) -> bool:
+    return bool(_is_secret_name(re.sub("[^a-z]", "", ending.lower())))
 
 
 def url_without_credentials(url: str) -> str:
@@ -29,4 +35,4 @@ def url_without_credentials(url: str) -> str:
 
 
 def is_web_address(text: str) -> bool:
-    return re.fullmatch(r"[\w+.-]{2,40}://\S+", text) is not None
+    return "://" in text and re.fullmatch(r"[\w+.-]{2,40}://\S+", text) is not None

@@ -62,13 +62,15 @@ def _redact_fields(message: Any, keep_content: bool) -> None:
                 setattr(message, name, masked)
         elif isinstance(value, protobuf.Message):
             _redact_item(value, is_secret, keep_content)
+        elif isinstance(value, (int, float)):
+            continue
         elif isinstance(value, Mapping):
             # The keys of `scopes` name an OAuth flow's scopes, and its values describe them.
             keys_tell = name != "scopes"
             for key in list(value):
                 hide = is_secret or (keys_tell and names_a_credential(str(key)))
                 _redact_in(value, key, hide, keep_content)
-        elif not isinstance(value, (int, float)):  # a list
+        else:  # a list
             for index in range(len(value)):
                 _redact_in(value, index, is_secret, keep_content)
 
