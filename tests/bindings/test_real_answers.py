@@ -220,3 +220,34 @@ def test_a_damaged_event_is_refused_or_can_be_used(keep_unknown):
             a2a.TaskAssembler().apply(event)
             used += bool(a2a.to_json(event))
     assert 20 < used < 380
+
+
+def token(text, is_old, **fields):
+    part = {"kind": "text", "text": text} if is_old else {"text": text}
+    update = {"taskId": "t1", **fields, "artifact": {"artifactId": "a", "parts": [part]}}
+    return {"kind": "artifact-update", **update} if is_old else {"artifactUpdate": update}
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_an_event_in_a_long_stream_reads_as_it_does_alone(is_old):
+    def read(events):
+        try:
+            return list(rest.read_stream(sse(*events), tolerant=True))
+        except DecodeError as error:
+            return error.problems
+
+    rng = random.Random(5)
+    texts = ["a", "b", "", 'é"\\', '"}],"x":[{"text":"', "\U0001f600"]
+    tokens = [token(rng.choice(texts), is_old) for _ in range(30)]
+    decoys = [token("same", is_old, metadata={"text": text}) for text in texts]
+    statuses = [
+        {"statusUpdate": {**UPDATE, "status": {"state": state, "message": message}}}
+        for state in ("TASK_STATE_WORKING", "TASK_STATE_PONDERING", "working", None)
+        for message in (None, message_json(), message_json(role="ROLE_TOOL"))
+    ]
+    odd = [token(value, is_old) for value in (5, None, ["a"], "\ud800")]
+    assert read(tokens + decoys) == [event for each in tokens + decoys for event in read([each])]
+    lead = tokens + [{"statusUpdate": UPDATE}] * 20
+    for event in [*statuses, *odd, {"task": {"status": UPDATE["status"]}}, {}]:
+        alone = read([event])
+        assert read([*lead, event])[-len(alone) :] == alone

@@ -184,3 +184,16 @@ def test_headers_as_asgi_has_them():
     assert headers.read_version([(b"\xff", b"\xff")], b"A2A-Version=1.0") == "1.0"
     assert headers.write(["urn:a"], version="0.3")["X-A2A-Extensions"] == "urn:a"
     assert list(map(headers.dialect_of, ["1.0.1", "0.2.5", "1.1"])) == ["1.0", "0.3", None]
+
+
+def test_v03_may_ask_for_a_webhook_without_naming_it():
+    method = "tasks/pushNotificationConfig/get"
+    request = jsonrpc.read_request(call(method, {"id": "t1"}), allow_v03=True)
+    assert request.params == a2a.GetTaskPushNotificationConfigRequest(task_id="t1")
+    for body in (
+        call(method, {}),
+        call("tasks/pushNotificationConfig/delete", {"id": "t1"}),
+        call("GetTaskPushNotificationConfig", {"taskId": "t1"}),
+    ):
+        with pytest.raises(errors.InvalidParamsError):
+            jsonrpc.read_request(body, allow_v03=True)

@@ -121,8 +121,29 @@ def test_call_is_one_request_with_nothing_added(cls, scripted):
         with pytest.raises(ValueError, match="not an operation"):
             agent.call("Get", request)
         agent.send_message(request, return_immediately=True)
+        agent.call(operations.SEND_MESSAGE, request)
     assert request == a2a.SendMessageRequest(message=request.message)
-    assert [headers["cookie"] for _, _, headers, _ in scripted.requests] == [*[None] * 4, "user=a"]
+    assert [headers["cookie"] for _, _, headers, _ in scripted.requests] == [None] * 6
+
+
+@both_clients
+def test_a_cookie_stays_with_the_user_who_got_it(cls, server):
+    def send(handler):
+        user = handler.headers["authorization"] or handler.headers["x-who"] or "own"
+        handler.reply(SUBMITTED, set_cookie=f"user={user}")
+
+    server.offer((server.url, "HTTP+JSON"), securitySchemes={"a": api_key("header", "X-Who")})
+    server.routes["/message:send"] = send
+    server.routes["/tasks/t1"] = in_turn(DONE["task"])
+    with connected(cls, server.url) as agent:
+        for headers in ({}, {"Authorization": "ann"}, {"x-who": "bo"}, {"X-Request-Id": "1"}):
+            agent.send_message("x", headers=headers)
+
+    def cookies(path):
+        return [headers["cookie"] for _, target, headers, _ in server.requests if target == path]
+
+    assert cookies("/message:send") == [None, None, None, "user=own"]
+    assert cookies("/tasks/t1") == ["user=own", "user=ann", "user=bo", "user=own"]
 
 
 def api_key(location, name="key"):

@@ -350,3 +350,42 @@ def test_an_async_stream_that_is_canceled_or_left_open_closes_quietly(server, ca
     server.routes[STREAM] = streaming(WORKING, then="stall")
     asyncio.run(scenario())
     assert (caplog.text, server.is_idle()) == ("", True)
+
+
+@both_clients
+@pytest.mark.parametrize(
+    ("opening", "chunks", "stored", "text"),
+    [
+        ("a b ", ["b ", "c"], [holding("a b c")], "a b c"),
+        ("a b c ", ["b ", "c ", "d"], [holding("a b c "), holding("a b c d")], "a b c d"),
+        ("a b ", ["b "], [holding("a b "), holding("a b ", "COMPLETED")], "a b "),
+        ("a 10", ["0", "0"], [holding("a 100", "COMPLETED")], "a 100"),
+        ("a 10", ["0", "!"], [holding("a 100")], "a 100!"),
+        ("a 10", ["0", "!"], [holding("a 10")], "a 100!"),
+        ("a 10", ["0", "!"], [], "a 100!"),
+        ("a b c", [" b", "!"], None, "a b c b!"),
+    ],
+    ids=["one", "two", "last", "one of two", "none", "store lags", "no store", "no doubt"],
+)
+def test_chunks_that_the_snapshot_has_are_left_out(agent, server, opening, chunks, stored, text):
+    events = [{"task": holding(opening)}, *map(chunk, chunks), status("COMPLETED")]
+    server.routes[STREAM] = streaming(WORKING, chunk("a ", False), then="drop")
+    server.routes[SUBSCRIBE] = streaming(*events[:2], status("WORKING"), *events[2:])
+    for call in (agent.stream_message, agent.subscribe_to_task):
+        if stored:
+            server.routes[GET] = in_turn(*stored)
+        assert told(call("t1")) == text
+    assert (server.count(GET) == 0) == (stored is None)
+
+
+def test_any_overlap_with_a_store_that_is_ahead(server):
+    chance = random.Random(3)
+    with Client.connect(server.url) as agent:
+        for _ in range(60):
+            tokens = chance.choices(["0", "0", "1", " ", "ab", "b"], k=chance.randint(1, 8))
+            stored = chance.randint(1, len(tokens))
+            rest = map(chunk, tokens[chance.randint(max(stored - 3, 0), stored) :])
+            opening = {"task": holding("".join(tokens[:stored]))}
+            server.routes[SUBSCRIBE] = streaming(opening, *rest, status("COMPLETED"))
+            server.routes[GET] = in_turn(holding("".join(tokens), "COMPLETED"))
+            assert told(agent.subscribe_to_task("t1")) == "".join(tokens)

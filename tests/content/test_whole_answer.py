@@ -115,6 +115,14 @@ STREAMS = {
         [*ONE_TWO, snapshot("WORKING", stored("one ")), snapshot("COMPLETED", stored("one two 3"))],
         "one two 3",
     ),
+    "a snapshot that is ahead, and a replay from the start": (
+        [snapshot("WORKING", stored("one two ")), *ONE_TWO, chunk("three")],
+        "one two three",
+    ),
+    "a snapshot, and a chunk like its end": (
+        [snapshot("WORKING", stored("Pay 10")), chunk("0")],
+        "Pay 100",
+    ),
     "a snapshot with no artifacts is no lag": (
         [chunk("ha", append=False), snapshot("WORKING"), chunk("ha"), DONE],
         "haha",
@@ -135,6 +143,13 @@ def test_the_answer_comes_once_and_whole(name):
     events, answer = STREAMS[name]
     text, assembler = run(events)
     assert (text, text_of(assembler.task or assembler.message)) == (answer, answer)
+
+
+def test_a_replacement_that_looks_like_a_replay_is_in_the_task_at_once():
+    events = [snapshot("WORKING", stored("1250")), chunk("12", append=False)]
+    assert text_of(run(events)[1].task) == "12"
+    text, assembler = run([*events, chunk("3"), DONE])
+    assert (text, text_of(assembler.task)) == ("1250123", "123")
 
 
 def test_a_task_at_work_has_no_answer_in_its_history():

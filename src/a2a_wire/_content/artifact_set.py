@@ -8,6 +8,10 @@ Some servers go on with "two " and "three", and others with "three" alone. So we
 artifact, and hold back the chunks that follow for as long as they repeat it. If they reach
 its end, they were a replay, and the snapshot with those chunks takes its place. If they stray or
 stop short, they were new, and are added to ours.
+
+A server may also follow a snapshot that has it all with every chunk from the first. That replay
+begins with a chunk that is no append, and its text is held back in the same way. It may be a true
+replacement, so the task shows it at once.
 """
 
 from collections.abc import Iterable, Iterator
@@ -56,7 +60,7 @@ class _Entry:
         return [Artifact.FromString(piece) for piece in (*self.earlier, self.last_piece())]
 
 
-def _content_of(pieces: Iterable[Artifact]) -> bytes:
+def content_of(pieces: Iterable[Artifact]) -> bytes:
     """All that the parts hold, as bytes that are the same however it was cut into chunks."""
     return b"".join([_bytes_of(part) for piece in pieces for part in piece.parts])
 
@@ -68,9 +72,10 @@ def _bytes_of(part: Part) -> bytes:
 
 
 class _Lag:
-    """An artifact of which a snapshot had less than we do, or nothing."""
+    """An artifact of which the chunks to come may repeat some, or all."""
 
-    def __init__(self, behind: _Entry | None, length: int) -> None:
+    def __init__(self, behind: _Entry | None, length: int, is_shown: bool = False) -> None:
+        self.is_shown = is_shown  # whether the task has the held chunks in place of ours
         self.behind = behind
         self.length = length  # of the content that it has, with the held chunks
         self.our_content: bytes | None = None  # read when the first chunk needs it
@@ -84,11 +89,14 @@ class ArtifactSet:
         self._transcript = transcript
         self._entries: dict[Key, _Entry] = {}
         self._lags: dict[Key, _Lag] = {}
+        self._from_snapshot: set[Key] = set()  # those that no chunk has followed yet
         self._unnamed = 0  # how many have no id
         self.with_text: set[Key] = set()
 
     def serialized(self) -> Iterator[bytes]:
-        for entry in self._entries.values():
+        for key, entry in self._entries.items():
+            if (lag := self._lags.get(key)) and lag.is_shown:
+                entry = _replayed(key, lag)
             yield from entry.earlier
             yield entry.last_piece()
 
@@ -104,6 +112,11 @@ class ArtifactSet:
             if not event.HasField("artifact"):
                 return ""
             key = self._number_for(event)
+        if key in self._from_snapshot:
+            self._from_snapshot.remove(key)
+            ours = self._entries.get(key)
+            if ours and not (ours.is_of_earlier_turn or event.append) and chunk.parts:
+                self._lags.setdefault(key, _Lag(None, 0, is_shown=True))
         if key in self._lags:
             return self._update_lagging(key, event)
         entry = self._entries.get(key)
@@ -147,9 +160,9 @@ class ArtifactSet:
         elif lag.behind is None and not (lag.held or ours.began_with_append):
             return self._release(key) + self.update(event)  # a replay would start as ours did
         if lag.our_content is None:
-            lag.our_content = _content_of(ours.pieces())
+            lag.our_content = content_of(ours.pieces())
 
-        content = _content_of([event.artifact])
+        content = content_of([event.artifact])
         expected = lag.our_content[lag.length : lag.length + len(content)]
         lag.length += len(content)
         lag.held.append(event.SerializeToString())
@@ -160,11 +173,7 @@ class ArtifactSet:
         if not has_caught_up:
             return ""
 
-        replay = ArtifactSet(Transcript())
-        if lag.behind:
-            replay._entries[key] = lag.behind
-        replay._apply_held(self._lags.pop(key))
-        rebuilt = replay._entries[key]
+        rebuilt = _replayed(key, self._lags.pop(key))
         self._store(key, rebuilt, text := rebuilt.text())
         return self._transcript.artifact_text(text.removeprefix(ours.text()), key)
 
@@ -181,6 +190,8 @@ class ArtifactSet:
     def take_snapshot(self, artifacts: Iterable[Artifact], has_ended: bool, is_stale: bool) -> str:
         may_lag = is_stale or not has_ended
         theirs = pieces_by_id(artifacts)
+        if may_lag:
+            self._from_snapshot.update(key for key in theirs if isinstance(key, str))
         missing = [key for key in self._entries if key not in theirs]
         has_others = any(key not in self._entries for key in theirs)
         if missing and theirs and (has_others or not may_lag):
@@ -206,7 +217,7 @@ class ArtifactSet:
             return self._transcript.artifact_text(text, key)
 
         our_pieces = ours.pieces()
-        our_content, content = _content_of(our_pieces), _content_of(pieces)
+        our_content, content = content_of(our_pieces), content_of(pieces)
         is_same = content == our_content
         if (
             may_lag
@@ -245,3 +256,12 @@ class ArtifactSet:
                 start = "" if key in earlier_turn else earlier.get(key, "")
                 new.append(self._transcript.artifact_text(text.removeprefix(start), key))
         return "".join(new)
+
+
+def _replayed(key: Key, lag: _Lag) -> _Entry:
+    """What the snapshot and the held chunks make of an artifact."""
+    replay = ArtifactSet(Transcript())
+    if lag.behind:
+        replay._entries[key] = lag.behind
+    replay._apply_held(lag)
+    return replay._entries[key]

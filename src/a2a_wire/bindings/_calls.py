@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from a2a_wire_pb import GetTaskPushNotificationConfigRequest
+
 from .._protojson.problems import DecodeError, quote
 from .._protojson.syntax import dump_json, parse_json, split_object
 from .._v03.codec import upgrade
 from .._v03.names import METHODS as V03_METHODS
-from . import _envelopes, _error_bodies, _requests
+from . import _envelopes, _error_bodies, _requests, operations
 from ._operations import OPERATIONS, Operation, Request, Version
 from ._reading import Reading
 from .errors import InvalidRequestError, MethodNotFoundError, ProtocolError
@@ -14,11 +16,14 @@ from .errors import InvalidRequestError, MethodNotFoundError, ProtocolError
 _BY_METHOD_JSON = {dump_json(name): operation for name, operation in OPERATIONS.items()}
 _BY_V03_METHOD = {old: OPERATIONS[name] for name, old in V03_METHODS.items()}
 _USUAL_MEMBERS = {"jsonrpc", "id", "method", "params"}
+_HEAD_BYTES = 100  # the method usually stands in these
 
 
 def read(body: bytes, allow_v03: bool, reading: Reading) -> Request:
     _requests.refuse_oversized(body, reading.max_bytes)
-    if request := _read_quickly(body, reading):
+    # Only a hint, which spares a v0.3 send the attempt. Either way reads a request alike.
+    looks_old = allow_v03 and body.find(b'"message/', 0, _HEAD_BYTES) >= 0
+    if not looks_old and (request := _read_quickly(body, reading)):
         return request
     envelope = _requests.parse(body, reading.max_bytes)
     if not isinstance(envelope, dict):
@@ -71,8 +76,22 @@ def _read_parsed(envelope: dict[str, Any], allow_v03: bool, reading: Reading) ->
             "; names with a slash belong to A2A v0.3" if "/" in method and not allow_v03 else ""
         )
         raise MethodNotFoundError(f"There is no method {quote(method)}{advice}")
-    message = _requests.read_params(params, operation.request_type, reading)
+    if version == "0.3" and operation is operations.GET_PUSH_CONFIG:
+        message: Any = _read_webhook_choice(params, reading)
+    else:
+        message = _requests.read_params(params, operation.request_type, reading)
     return Request(operation.name, message, envelope.get("id"), "id" not in envelope, version)
+
+
+def _read_webhook_choice(params: Any, reading: Reading) -> GetTaskPushNotificationConfigRequest:
+    """v0.3 may ask for a task's webhook without naming one. The id then stays empty."""
+    is_unnamed = isinstance(params, dict) and params.get("id") in (None, "")
+    if is_unnamed:
+        params = {**params, "id": "any"}  # so that all the rest is still validated
+    request = _requests.read_params(params, GetTaskPushNotificationConfigRequest, reading)
+    if is_unnamed:
+        request.ClearField("id")
+    return request
 
 
 def _upgrade_params(params: Any, operation: Operation[Any, Any], reading: Reading) -> Any:

@@ -80,9 +80,15 @@ class Reading:
         """The message, if the JSON is v1.0 to the letter.
 
         Such JSON means the same under all options. It has no unknown key, so it cannot be an
-        error in place of a result, and it holds nothing of v0.3.
+        error in place of a result, and it holds nothing of v0.3. Once a stream's faults are no
+        longer logged, an update may also lack required fields.
         """
-        return codec.try_from_json(data, cls, strict=True, max_bytes=self.max_bytes)
+        if self._tolerated < _MAX_EXAMINED:
+            return codec.try_from_json(data, cls, strict=True, max_bytes=self.max_bytes)
+        event = codec.try_from_json(
+            data, cls, validate=False, strict=True, max_bytes=self.max_bytes
+        )
+        return event if _tolerance.is_whole_update(event) else None
 
     def from_tree(self, obj: Any, cls: type[M]) -> M:
         if self.translates:

@@ -15,6 +15,7 @@ from . import _answers, _error_bodies, _sse
 from ._envelopes import ANY_ID, Envelope, EnvelopeOrBare
 from ._operations import Binding, RequestId
 from ._reading import Reading, is_of_newer_kind, log
+from ._token_runs import TokenRun
 
 _KEEP_ALIVES = {b"ping", b"heartbeat", b"keepalive", b"keep-alive"}
 _DONE = b"[DONE]"  # a habit from other streaming APIs
@@ -55,6 +56,7 @@ class StreamReader:
             tolerant=tolerant,
         )
         self._parser = _sse.Parser(max_bytes)
+        self._run: TokenRun | None = None  # flawless v1.0 is quick enough without
         self._may_be_v1 = True  # trying the quick way on every v0.3 event would only cost time
         # To refuse or to keep an event of a newer kind is the codec's business.
         self._skips_newer = not (strict or keep_unknown)
@@ -75,8 +77,8 @@ class StreamReader:
                 raise _error_bodies.from_body(data, 200)
             if name in _KEEP_ALIVES or data == _DONE:
                 continue
-            event = None
-            if self._may_be_v1:
+            event = self._run.read(data) if self._run else None
+            if event is None and self._may_be_v1:
                 event = _answers.read_quickly(data, StreamResponse, self._wrapping, self._reading)
             if event is None:
                 try:
@@ -97,6 +99,8 @@ class StreamReader:
         is_final = self._reading.translates and _take_final(obj)
         event = self._reading.from_tree(obj, StreamResponse)
         self.saw_final |= is_final
+        self._run = self._run or TokenRun(self._reading.max_bytes)
+        self._run.learn(data, event)
         return event
 
     def _binary_event(self, data: bytes) -> Iterator[StreamResponse]:

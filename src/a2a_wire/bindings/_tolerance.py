@@ -10,7 +10,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from a2a_wire_pb import Role, Task, TaskState, TaskStatusUpdateEvent
+from a2a_wire_pb import Role, StreamResponse, Task, TaskState, TaskStatusUpdateEvent
 
 from .._content.events import RESPONSES
 from .._protojson import codec
@@ -57,6 +57,19 @@ def read_leniently(obj: Any, cls: type[M], options: ReadOptions) -> M:
         lenient["keep_unknown"] = True
         return codec.from_dict(obj, cls, **lenient)
     return message
+
+
+def is_whole_update(event: Message | None) -> bool:
+    """Whether an event that had no unknown key, and was read without validation, lost nothing.
+
+    All that it could have lost is a state or a role of an unknown name.
+    """
+    if not isinstance(event, StreamResponse):
+        return False
+    if event.HasField("artifact_update"):
+        return True
+    status = event.status_update.status
+    return bool(status.state and (status.message.role or not status.HasField("message")))
 
 
 def require_meaning(message: Message, keep_unknown: bool) -> None:

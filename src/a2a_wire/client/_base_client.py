@@ -11,6 +11,7 @@ from .._protojson.codec import ReadOptions
 from .._protojson.data import BigInts
 from .._protojson.syntax import MAX_BYTES
 from ..bindings import Binding
+from ._credentials import holds_credentials
 from ._types import DEFAULT, GrpcChannel, HttpClient, ResponseInfo, Timeout
 
 if TYPE_CHECKING:
@@ -93,4 +94,6 @@ class BaseClient(ABC):
         from ._agent import Agent
 
         options = self._session.settings.options.changed(headers, timeout, extensions, on_response)
+        if headers and holds_credentials(headers, self.card):
+            options = options.for_another_user()
         return Agent(self._session, options)

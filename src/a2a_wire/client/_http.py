@@ -67,6 +67,8 @@ class Response:
             response = await self._exchange.send(built, request.with_credentials, deadline)
             self.status, self.headers = response.status_code, response.headers
             self._has_arrived = True
+            if "set-cookie" in self.headers and not self._transport.has_callers_http_client:
+                self._options.cookies.extract_cookies(response)
             if not response.has_redirect_location:
                 return self._prepare_body(response)
             request = self._redirected(request)
@@ -94,9 +96,8 @@ class Response:
             content=request.body or None,
             extensions={"timeout": dict(self._options.timeouts)},
         )
-        is_stored = "cookie" not in headers and not self._transport.has_callers_http_client
-        if is_stored and not self._options.sends_stored_cookies:
-            built.headers.pop("cookie", None)
+        if request.with_credentials and self._options.cookies:
+            self._options.cookies.set_cookie_header(built)  # unless the caller has set one
         return built
 
     def _redirected(self, request: Request) -> Request:

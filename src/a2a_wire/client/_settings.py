@@ -33,7 +33,8 @@ class CallOptions:
     timeouts: Mapping[str, float | None]
     """httpx's four: connect, read, write and pool."""
     reading: ReadOptions
-    sends_stored_cookies: bool = True
+    cookies: httpx.Cookies
+    """Those that the agent has set. With the caller's own `http_client`, that keeps them."""
     on_response: Callable[[ResponseInfo], object] | None = None
 
     @property
@@ -59,14 +60,17 @@ class CallOptions:
         uris = list(dict.fromkeys([*uris, *strings(extensions)]))
         service_headers.write(uris)  # refuses a URI that no header can hold
         timeouts = self.timeouts if timeout is DEFAULT else _timeouts(timeout)
-        return CallOptions(merged, tuple(uris), timeouts, self.reading, on_response=on_response)
+        return CallOptions(merged, tuple(uris), timeouts, self.reading, self.cookies, on_response)
+
+    def for_another_user(self) -> "CallOptions":
+        """A cookie may hold a session, so one user's must not ride on another's call."""
+        return replace(self, cookies=httpx.Cookies())
 
     def for_relay(self, keep_unknown: bool) -> "CallOptions":
-        """A gateway's calls are for many callers, and one's cookie must not ride on another's."""
         reading = self.reading.copy()
         if keep_unknown:
             reading["keep_unknown"] = True
-        return replace(self, reading=reading, sends_stored_cookies=False)
+        return replace(self.for_another_user(), reading=reading)
 
     def report(self, headers: Mapping[str, str]) -> None:
         if self.on_response:
@@ -105,7 +109,7 @@ class Settings:
             uris = service_headers.read_extensions(own.headers)
             if own.timeout.as_dict() != _HTTPX_DEFAULT:
                 timeouts = own.timeout.as_dict()
-        inherited = CallOptions(login, tuple(uris), timeouts, reading)
+        inherited = CallOptions(login, tuple(uris), timeouts, reading, httpx.Cookies())
         self.options = inherited.changed(headers, timeout, extensions)
 
     def add_credentials(self, credentials: Credentials) -> None:

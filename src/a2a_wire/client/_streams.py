@@ -22,6 +22,7 @@ from ._deadlines import deadline_in
 from ._errors import DeadlineError, IncompleteStreamError, SilenceError, TransportError
 from ._http import is_passing
 from ._nested import Nested
+from ._overlap import without_overlap
 from ._progress import Progress
 from ._session import Session
 
@@ -72,12 +73,25 @@ async def read_once(
         raise progress.incomplete(None)
 
 
+def _read_checked(
+    session: Session, call: Call[Any, StreamResponse], progress: Progress | None = None
+) -> Events:
+    """`read_once`, less the chunks with which a subscription repeats its snapshot."""
+    events = read_once(session, call, progress)
+    if call.operation is not operations.SUBSCRIBE_TO_TASK:
+        return events
+    request = GetTaskRequest(id=call.params.id, history_length=0)
+    return without_overlap(
+        events, lambda: session.fetch(Call(operations.GET_TASK, request, call.options))
+    )
+
+
 async def read_and_resume(session: Session, call: Call[Any, StreamResponse]) -> Events:
     """`read_once`, and after a break what the agent can still tell. Nothing is sent again."""
     progress = _progress_of(call)
     failure: IncompleteStreamError | None = None
     try:
-        async with Nested(read_once(session, call, progress)) as events:
+        async with Nested(_read_checked(session, call, progress)) as events:
             async for event in events:
                 yield event
     except IncompleteStreamError as error:
@@ -169,7 +183,7 @@ class _Resumption:
         request = SubscribeToTaskRequest(id=self._progress.task_id)
         call = Call(operations.SUBSCRIBE_TO_TASK, request, self._call.options)
         is_whole = None  # whether the subscription opened with all that was missed
-        async with Nested(read_once(self._session, call)) as events:
+        async with Nested(_read_checked(self._session, call)) as events:
             async for event in events:
                 is_first = is_whole is None
                 if is_first:

@@ -13,6 +13,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, Protocol
@@ -112,8 +113,10 @@ class Transport(ABC):
             if own.http_client is None:
                 # Each open stream holds a connection, so a cap would make further calls wait.
                 limits = httpx.Limits(max_keepalive_connections=20)
+                # Cookies belong to a user, and not to a connection: `CallOptions` keeps them.
+                no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=()))
                 own.http_client = getattr(httpx, self.http_class)(
-                    limits=limits, verify=_tls_context()
+                    limits=limits, verify=_tls_context(), cookies=no_cookies
                 )
             return own.http_client
 
