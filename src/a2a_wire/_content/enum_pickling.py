@@ -15,7 +15,8 @@ import a2a_wire_pb
 def install() -> None:
     for name, value in vars(a2a_wire_pb).items():
         if isinstance(value, EnumTypeWrapper):
-            vars(value)["__reduce_ex__"] = partial(_by_name, name)
+            enum: Any = value  # to a type checker, a method cannot be replaced
+            enum.__reduce_ex__ = partial(_by_name, name)
 
 
 def _by_name(name: str, protocol: int) -> tuple[Any, ...]:

@@ -56,7 +56,7 @@ def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path
 
 def _existing(name: str | Path, roots: Iterable[Path] = ()) -> Path:
     """As with protoc, a name that is not in the current folder may be below one of the roots."""
-    for path in (Path(folder, name) for folder in (".", *roots)):
+    for path in (folder / name for folder in (Path(), *roots)):
         if path.exists():
             return Path(os.path.abspath(path))  # noqa: PTH100  (a link keeps its own name)
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(name))
