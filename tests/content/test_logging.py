@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 import pytest
 from a2a import types as official
 from google.protobuf import text_format
+from google.protobuf.wrappers_pb2 import StringValue
 
 import a2a_wire as a2a
 from a2a_wire import Part, redacted
@@ -127,7 +128,7 @@ def test_a_redacted_copy_may_keep_content():
 def test_credentials_are_found_wherever_a_users_message_holds_them():
     inner = Every(
         map_of_string={"Authorization": "s3cret", "Accept": "text/plain"},
-        map_of_stringvalue={"token": {"value": "s3cret"}},
+        map_of_stringvalue={"token": StringValue(value="s3cret")},
         many_string=["https://a.example/f?sig=s3cret"],
     )
     inner.one_any.Pack(WEBHOOK)
