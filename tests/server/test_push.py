@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import json
+import re
 import socket
 import ssl
 from contextlib import asynccontextmanager
@@ -31,7 +32,8 @@ LOOPBACK = ["127.0.0.1"]
     169.254.169.254 100.64.0.1 100.100.100.200 192.0.0.192 198.18.0.1 168.63.129.16 224.0.0.1
     240.0.0.1 255.255.255.255 :: ::1 fe80::1 fe80::1%eth0 fc00::1 fd00:ec2::254 fec0::1 ff0e::1
     ::ffff:127.0.0.1 ::ffff:a00:1 ::127.0.0.1 ::ffff:0:10.0.0.1 64:ff9b::a9fe:a9fe 64:ff9b:1::1
-    2002:7f00:1:: 2001::1 2001:db8::1
+    2002:7f00:1:: 2001::1 2001:db8::1 0:0:0:0:0:FFFF:7F00:0001 ::ffff:169.254.169.254
+    2130706433 2852039166 0x7f000001 0x7f.1 0177.0.0.1 017700000001 127.1 10.1 012.0.0.1 0
     """.split(),  # noqa: SIM905
 )
 def test_an_address_that_is_not_public(address):
@@ -39,10 +41,17 @@ def test_an_address_that_is_not_public(address):
 
 
 @pytest.mark.parametrize(
-    "address", ["8.8.8.8", "172.32.0.1", "2606:4700::1111", "::ffff:8.8.8.8", "64:ff9b::808:808"]
+    "address",
+    ["8.8.8.8", "172.32.0.1", "2606:4700::1111", "::ffff:8.8.8.8", "64:ff9b::808:808", "134744072"],
 )
 def test_a_public_address(address):
     assert push.is_allowed(address)
+
+
+@pytest.mark.parametrize("text", ["localhost", "", "1.2.3.4.5", "256.0.0.1", "[::1]", "8.8.8.8:80"])
+def test_what_is_no_address_is_not_judged(text):
+    with pytest.raises(ValueError, match=re.escape(text) or "not an IP address"):
+        push.is_allowed(text)
 
 
 def test_allowing_a_network_allows_no_other():
@@ -102,9 +111,9 @@ async def test_what_is_sent_can_be_received(version, monkeypatch):
         assert push.receive(body, headers, token=token, task_id="t").task == TASK
 
 
-@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"])
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 @in_loop
-async def test_loopback_is_refused_however_it_is_spelt(host):
+async def test_loopback_is_refused_by_address_and_by_name(host):
     async with webhook() as (port, requests):
         with pytest.raises(push.PushError, match="no public address") as caught:
             await push.send_async(config_for(port, host), TASK)
@@ -197,6 +206,7 @@ async def test_a_webhook_that_is_silent_or_down():
         {"url": "ftp://127.0.0.1/"},
         {"url": "http://"},
         {"url": "http://127.0.0.1:99999/"},
+        {"url": "http://127.0.0.1:0/"},
         {"url": "http://127.0.0.1/\r\nX: y"},
         {"url": "http://127.0.0.1/", "token": "a\r\nX: y"},
         {"url": "http://127.0.0.1/", "authentication": {"scheme": "Bearer", "credentials": "é"}},
@@ -213,6 +223,10 @@ async def test_mistakes_of_the_sender():
         await push.send_async(config_for(1), a2a.Task(id="t"))
     with pytest.raises(ValueError, match="retries"):
         await push.send_async(config_for(1), TASK, retries=-1)
+    with pytest.raises(ValueError, match="localhost"):
+        await push.send_async(config_for(1), TASK, allow=["localhost"])
+    with pytest.raises(ValueError, match="version"):
+        await push.send_async(config_for(1), TASK, version="0.3.0")
     with pytest.raises(RuntimeError, match="send_async"):
         push.send(config_for(1), TASK)
 

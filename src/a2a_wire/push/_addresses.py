@@ -1,9 +1,11 @@
 """Which addresses a stranger's webhook may have."""
 
+import socket
 from collections.abc import Iterable
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_network
 
 from .._content.messages import strings
+from .._protojson.problems import quote
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -21,10 +23,24 @@ _NEVER_PUBLIC = [
 def is_allowed(address: str, allow: Iterable[str] = ()) -> bool:
     """Whether `send` would connect to an IP address: if it is public, or in a network of `allow`.
 
-    `allow` holds addresses and networks, such as "127.0.0.1" or "10.2.0.0/16".
+    `allow` holds addresses and networks, such as "127.0.0.1" or "10.2.0.0/16". A host name raises
+    ValueError: only `send` can judge one, by the address that it then connects to.
     """
-    ip = _destination(ip_address(address))
-    return any(ip in ip_network(network) for network in strings(allow)) or _is_public(ip)
+    ip = _destination(_parse(address))
+    return any(ip in network for network in networks(allow)) or _is_public(ip)
+
+
+def networks(allow: Iterable[str]) -> list[IPv4Network | IPv6Network]:
+    return [ip_network(network) for network in strings(allow)]
+
+
+def _parse(address: str) -> IPv4Address | IPv6Address:
+    if ":" in address:
+        return IPv6Address(address)
+    try:
+        return IPv4Address(socket.inet_aton(address))  # as a look-up reads 2130706433 or 0x7f.1
+    except OSError:
+        raise ValueError(f"{quote(address)} is not an IP address") from None
 
 
 def _destination(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:

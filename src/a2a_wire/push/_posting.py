@@ -49,7 +49,8 @@ def _parse(text: str) -> httpx.URL:
         url.raw_host.decode().encode("idna")  # as the look-up will; it refuses overlong labels
     except (httpx.InvalidURL, UnicodeError):
         raise PushError("the webhook's URL is malformed") from None
-    if url.scheme not in ("http", "https") or not url.raw_host or not 0 < (url.port or 1) < 2**16:
+    has_valid_port = url.port is None or 0 < url.port < 2**16
+    if not (url.scheme in ("http", "https") and url.raw_host and has_valid_port):
         raise PushError("a webhook's URL needs http or https, a host, and a valid port")
     return url
 

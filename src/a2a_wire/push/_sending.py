@@ -7,11 +7,11 @@ from a2a_wire_pb import TaskPushNotificationConfig
 
 from .. import v03
 from .._content.events import Event, payload_of
-from .._content.messages import strings
 from .._extras import needs_extra
 from .._protojson import codec
 from .._protojson.problems import EncodeError
 from ..bindings import Version, as_stream_response, jsonrpc, rest
+from ._addresses import networks
 from ._receiving import TOKEN_HEADER
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0  # seconds
@@ -50,10 +50,13 @@ async def send_async(
     """
     if retries < 0 or timeout <= 0:
         raise ValueError("timeout must be above 0, and retries at least 0")
+    if version not in ("1.0", "0.3"):
+        raise ValueError(f'version must be "1.0" or "0.3", not {version!r}')
     with needs_extra("client"):
         from ._posting import post
 
-    body, headers, allow = _body(event, version), _headers(config, version), strings(allow)
+    allow = [str(network) for network in networks(allow)]  # a mistake shows before any attempt
+    body, headers = _body(event, version), _headers(config, version)
     pause = _FIRST_PAUSE
     for retries_left in range(retries, -1, -1):
         try:
