@@ -1,9 +1,13 @@
 import asyncio
 import json
-from contextlib import asynccontextmanager
+import re
+from contextlib import aclosing, asynccontextmanager
+from functools import partial
 
 import httpx
 import pytest
+from fastapi import FastAPI
+from starlette.responses import PlainTextResponse
 
 import a2a_wire as a2a
 from a2a_wire import text_of
@@ -182,7 +186,8 @@ async def test_the_card_is_the_agents_at_the_gateways_address():
         capabilities=a2a.AgentCapabilities(extensions=[{"uri": "urn:x"}]),
         security_schemes={"b": a2a.SecurityScheme(http_auth_security_scheme={"scheme": "Bearer"})},
     )
-    inner = AsyncClient.connect("http://inner.test", http_client=http_to(App(Member(), card), {}))
+    http = http_to(App(Member(), card), {})
+    inner = partial(AsyncClient.connect, "http://inner.test", http_client=http)
     caller, heard = await client_of(App(Gateway(inner))), []
     assert (caller.card.name, len(caller.card.security_schemes)) == ("Inner", 0)
     assert not caller.card.capabilities.streaming
@@ -220,6 +225,45 @@ async def test_an_agent_that_is_down_is_unavailable_and_its_address_stays_here()
     async with under_uvicorn(App(echo, CARD), port):
         assert "COMPLETED" in (await http.post("/", json=rpc())).text
         await gateway.aclose()
+
+
+@pytest.mark.parametrize("status", [401, 404, 502])
+@in_loop
+async def test_a_gateway_that_got_no_card_says_nothing_of_why_and_tries_again(status):
+    is_up, app = False, App(echo, CARD)
+
+    async def site(scope, receive, send):
+        await (app if is_up else PlainTextResponse("At 10.1.2.3", status))(scope, receive, send)
+
+    connect = partial(AsyncClient.connect, "http://inner.test", http_client=http_to(site, {}))
+    http = http_to(App(Gateway(connect)))
+    answer = await http.post("/", json=rpc())
+    assert (answer.status_code, re.search(r"inner|10\.1", answer.text)) == (503, None)
+    is_up = True
+    assert "COMPLETED" in (await http.post("/", json=rpc())).text
+
+
+@in_loop
+async def test_a_client_with_no_card_is_enough():
+    agent = AsyncClient("http://inner.test", http_client=http_to(App(echo, CARD), {}))
+    caller = await client_of(App(Gateway(agent)))
+    assert "".join([text_of(event) async for event in caller.stream_message("hi")]) == "hi"
+
+
+@in_loop
+async def test_one_callers_cookie_does_not_ride_on_anothers_call():
+    site = FastAPI()
+    site.mount("/", App(lambda message, call: call.headers.get("cookie", "none"), CARD))
+
+    @site.middleware("http")
+    async def start_session(request, call_next):
+        response = await call_next(request)
+        response.set_cookie("session", "ada")
+        return response
+
+    async with under_uvicorn(site) as url, aclosing(Gateway(url)) as gateway:
+        caller = await client_of(App(gateway))
+        assert [text_of(await caller.send_message("hi")) for _ in range(2)] == ["none"] * 2
 
 
 @in_loop

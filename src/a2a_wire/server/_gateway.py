@@ -1,7 +1,7 @@
 """A handler that passes every call on to another agent."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing, contextmanager
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from google.protobuf import message as protobuf
 import a2a_wire_pb as pb
 
 from .._content.messages import strings
+from .._content.new_card import new_card
 from .._protojson.problems import DecodeError, EncodeError
 from ..bindings import Operation, errors, headers, operations
 from ..client import AsyncClient, ResponseInfo, TransportError, UntrustedHostError
@@ -37,8 +38,9 @@ class Gateway(Handler):
     """Passes every call on to another agent, whatever binding and version either side speaks.
 
     Args:
-        agent: The agent's URL, or an `AsyncClient`, or the result of `AsyncClient.connect(...)`.
-            The gateway connects on first use, and closes a client that it connected.
+        agent: The agent's URL, an `AsyncClient`, or a function that connects one, such as
+            `lambda: AsyncClient.connect(url, headers=...)`. The gateway connects on first use, and
+            again after a failure. It closes a client that it connected.
         forward_headers: The caller's headers to pass on, such as "Authorization". By default none
             is, and the agent sees only the client's own credentials.
     """
@@ -47,12 +49,15 @@ class Gateway(Handler):
 
     def __init__(
         self,
-        agent: str | AsyncClient | Awaitable[AsyncClient],
+        agent: str | AsyncClient | Callable[[], Awaitable[AsyncClient]],
         *,
         forward_headers: Iterable[str] = (),
     ) -> None:
-        if not isinstance(agent, (str, AsyncClient, Awaitable)):
-            raise TypeError(f"expected a URL or an AsyncClient, not {type(agent).__name__}")
+        if not (isinstance(agent, (str, AsyncClient)) or callable(agent)):
+            raise TypeError(
+                "expected a URL, an AsyncClient or `lambda: AsyncClient.connect(...)`, "
+                f"not {type(agent).__name__}"
+            )
         self._forwarded = [name.lower() for name in strings(forward_headers)]
         if refused := _NEVER_FORWARDED.intersection(self._forwarded):
             raise ValueError(f"the gateway writes {', '.join(sorted(refused))} itself")
@@ -62,10 +67,10 @@ class Gateway(Handler):
 
     async def describe(self) -> pb.AgentCard:
         """The agent's card, less what is true only of the agent's own address."""
-        with _reported_to_caller():
-            card = (await self._agent()).card
+        card = (await self._agent()).card
         if card is None:  # the client named an endpoint, so only the agent can say what it lacks
-            return await super().describe()
+            offered = (await super().describe()).capabilities
+            return new_card("Gateway", "Passes calls on to another agent", capabilities=offered)
         return self._own_card(card)
 
     async def aclose(self) -> None:
@@ -187,9 +192,13 @@ class Gateway(Handler):
     async def _connect(self) -> AsyncClient:
         source = self._source
         assert not isinstance(source, AsyncClient)
-        if isinstance(source, str):
-            source = AsyncClient.connect(source, keep_unknown=True)
-        self._client = await source
+        try:
+            if isinstance(source, str):
+                self._client = await AsyncClient.connect(source, keep_unknown=True)
+            else:
+                self._client = await source()
+        except (errors.ProtocolError, TransportError, UntrustedHostError, DecodeError) as error:
+            raise _unavailable(error) from error  # none is about the caller's request
         return self._client
 
     def _own_card(self, card: pb.AgentCard) -> pb.AgentCard:
@@ -205,16 +214,20 @@ class Gateway(Handler):
         return card
 
 
+def _unavailable(error: Exception) -> errors.ProtocolError:
+    log.warning("The agent behind the gateway failed: %s", error)
+    return errors.ProtocolError(
+        "The connection to the agent behind this gateway failed", grpc_status="UNAVAILABLE"
+    )
+
+
 @contextmanager
 def _reported_to_caller() -> Iterator[None]:
     """Turn the client's exceptions into protocol errors that do not give the agent's address."""
     try:
         yield
     except (TransportError, UntrustedHostError) as error:
-        log.warning("The agent behind the gateway failed: %s", error)
-        raise errors.ProtocolError(
-            "The connection to the agent behind this gateway failed", grpc_status="UNAVAILABLE"
-        ) from error
+        raise _unavailable(error) from error
     except DecodeError as error:
         log.warning("The agent behind the gateway gave an invalid answer: %s", paths_of(error))
         raise errors.InvalidAgentResponseError from error
