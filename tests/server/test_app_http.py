@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 import time
+from contextlib import aclosing, closing
 
 import pytest
 from fastapi import FastAPI
@@ -14,7 +15,7 @@ from starlette.testclient import TestClient
 import a2a_wire as a2a
 from a2a_wire import cards
 from a2a_wire.bindings import errors
-from a2a_wire.client import Client
+from a2a_wire.client import AsyncClient, Client
 from a2a_wire.server import App, Handler
 from support.apps import (
     BINDINGS,
@@ -78,6 +79,7 @@ def test_mounted_behind_authentication(prefix):
     for binding in ("JSONRPC", "HTTP+JSON"):
         agent = Client.connect(f"http://testserver{prefix}", binding, http_client=http)
         assert "".join(map(a2a.text_of, agent.stream_message("hi"))) == "adaada"
+    assert a2a.text_of(Client(f"http://testserver{prefix}", http_client=http).send_message("hi"))
     answer = http.get(f"{prefix}/ids/acme/tasks/a%2Fb%25", headers=HEADERS)
     assert answer.json()["id"] == "acme|a/b%"
 
@@ -309,6 +311,54 @@ async def test_leaving_over_grpc_closes_the_generator():
 
 
 @in_loop
+async def test_leaving_closes_a_models_stream_that_the_function_returned():
+    class Stream:
+        is_closed = False
+
+        def __iter__(self):
+            return itertools.repeat("token")
+
+        def close(self):
+            self.is_closed = True
+
+    stream = Stream()
+    caller = Caller(App(lambda message, call: stream, CARD), STREAM)
+    await caller.read_until(b"token")
+    await caller.leave()
+    await until(lambda: stream.is_closed)
+
+
+@in_loop
+async def test_an_idle_grpc_stream_gets_pings():
+    async def agent(message, call):
+        yield "first"
+        await asyncio.sleep(600)
+
+    ping = bytes([0, 0, 8, 6, 0, 0, 0, 0, 0])  # HTTP/2's header: length, type, no flag, stream 0
+    from_server = bytearray()
+
+    async def copy(reader, writer, seen):
+        with closing(writer):
+            while data := await reader.read(2**16):
+                seen += data
+                writer.write(data)
+
+    async def relay(reader, writer):
+        answers, requests = await asyncio.open_connection("127.0.0.1", port)
+        both = copy(reader, requests, bytearray()), copy(answers, writer, from_server)
+        await asyncio.gather(*both, return_exceptions=True)
+
+    async with (
+        App(agent, CARD, keep_alive=0.01).serve_grpc("127.0.0.1:0") as port,
+        await asyncio.start_server(relay, "127.0.0.1") as server,
+        AsyncClient(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", "GRPC") as client,
+        aclosing(client.stream_message("hi")) as events,
+    ):
+        await anext(events)
+        await until(lambda: from_server.count(ping) > 5)  # gRPC sends a few for its own use
+
+
+@in_loop
 async def test_a_server_that_reports_the_end_by_raising_or_by_cancelling():
     async def refuse(message):
         raise OSError
@@ -351,6 +401,16 @@ async def test_each_call_is_logged_without_content_or_secrets(binding, caplog):
         f"SendMessage over {route}: ok",
         f"GetTask over {route}: TaskNotFoundError",
     ]
+
+
+@in_loop
+async def test_a_refusal_is_logged_without_content(caplog):
+    wrong = {"message": {**MESSAGE, "role": "hunter2", "hunter2": 1}}
+    with caplog.at_level(logging.DEBUG, "a2a_wire"):
+        await post("/", json=rpc(params=wrong))
+        await post("/", json=rpc("hunter2"))
+        await post("/hunter2/message:send", json=wrong)
+    assert (caplog.text.count("was refused"), "hunter2" in caplog.text) == (3, False)
 
 
 def test_serving_needs_no_extra():

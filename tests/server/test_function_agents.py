@@ -2,7 +2,9 @@ import asyncio
 import contextvars
 import random
 import sqlite3
+import sys
 import threading
+from collections import deque
 from contextlib import closing
 from datetime import datetime, timezone
 from functools import partial
@@ -33,9 +35,21 @@ async def answer_of(function, text="hi"):
     return await (await client_of(App(function, CARD))).send_message(text)
 
 
-async def events_of(function):
-    call = Call(a2a.SendMessageRequest(message=a2a.user_message("hi")))
-    return [event async for event in task_events(function, call)]
+async def events_of(function, **configuration):
+    request = a2a.SendMessageRequest(message=a2a.user_message("hi"), configuration=configuration)
+    return [event async for event in task_events(function, Call(request))]
+
+
+async def sent_and_streamed(function):
+    """The task that a plain send gives, and the one that a stream adds up to."""
+    agent, assembler = await client_of(App(function, CARD)), a2a.TaskAssembler()
+    async for event in agent.stream_message("hi"):
+        assembler.apply(event)
+    return [await agent.send_message("hi"), assembler.task]
+
+
+def parts_of(task):
+    return [a2a.to_dict(artifact)["parts"] for artifact in task.artifacts]
 
 
 async def async_generator(message, call):
@@ -69,6 +83,8 @@ class Callable:
         lambda message, call: text_of(message).upper(),
         lambda message, call: ["H", "I"],
         lambda message, call: map(str.upper, "hi"),
+        lambda message, call: deque("HI"),
+        lambda message, call: a2a.agent_message("H", "I").parts,
         lambda message, call: async_generator(message, call),
         lambda message, call: coroutine(message, call),
     ],
@@ -115,10 +131,13 @@ OUTPUTS = [
     agent_message("said"),
     a2a.TaskArtifactUpdateEvent(artifact=a2a.new_artifact("more", artifact_id="own"), append=True),
     a2a.StreamResponse(status_update={"status": {"state": WORKING}}),
+    a2a.Task(status={"state": WORKING}, artifacts=[a2a.new_artifact("late", artifact_id="late")]),
+    a2a.text_part("a,b", media_type="text/csv"),
+    a2a.text_part("notes", filename="a.txt"),
 ]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 @in_loop
 async def test_any_outputs_make_a_valid_task_that_loses_nothing(seed):
     rng = random.Random(seed)
@@ -137,6 +156,68 @@ async def test_any_outputs_make_a_valid_task_that_loses_nothing(seed):
     for word, output in [("token", 0), ("marked", 2), ("AA==", 3), ('"n"', 4), ("more", 9)]:
         assert written.count(word) == sum(each is OUTPUTS[output] for each in outputs)
     assert [str(output) for output in OUTPUTS] == before
+    for answer in await sent_and_streamed(giving(*outputs)):
+        assert parts_of(answer) == parts_of(task)
+
+
+@in_loop
+async def test_tokens_never_run_into_a_file_or_into_text_of_another_type():
+    rows = [a2a.text_part(row, media_type="text/csv") for row in ("a,b\n", "1,2\n")]
+    file = a2a.text_part("notes", filename="a.txt")
+    for task in await sent_and_streamed(giving("See ", file, "this", *rows, "Done")):
+        assert parts_of(task) == [
+            [{"text": "See this"}],
+            [{"text": "notes", "filename": "a.txt"}],
+            [{"text": "a,b\n1,2\n", "mediaType": "text/csv"}],
+            [{"text": "Done"}],
+        ]
+
+
+@in_loop
+async def test_a_task_after_other_outputs_adds_to_them():
+    last = a2a.Task(
+        status={"state": COMPLETED}, artifacts=[a2a.new_artifact("b")], metadata={"cost": 3}
+    )
+    assert [type(e) for e in await events_of(giving("a", last))].count(a2a.Task) == 1
+    for task in await sent_and_streamed(giving("a", last)):
+        assert (parts_of(task), task.metadata["cost"]) == ([[{"text": "a"}], [{"text": "b"}]], 3)
+
+
+@pytest.mark.parametrize("after", ["red, blue", a2a.new_artifact("red, blue")], ids=type)
+@in_loop
+async def test_a_pause_lasts_through_the_outputs_that_follow_it(after):
+    for task in await sent_and_streamed(giving(new_status(INPUT_REQUIRED, "Which?"), after)):
+        assert (task.status.state, text_of(task.status)) == (INPUT_REQUIRED, "Which?")
+        assert (parts_of(task), len(task.history)) == ([[{"text": "red, blue"}]], 1)
+
+
+@in_loop
+async def test_the_history_has_the_message_as_it_was_sent():
+    def agent(message, call):
+        message.Clear()
+        return "done"
+
+    for task in await sent_and_streamed(agent):
+        assert (a2a.check(task), text_of(task.history[0])) == ([], "hi")
+
+
+@in_loop
+async def test_a_caller_that_will_not_wait_gets_a_task_whatever_follows():
+    for output, state in [(KeyError(), FAILED), (agent_message("Hello"), COMPLETED)]:
+        task, end = await events_of(giving(output), return_immediately=True)
+        assert (task.status.state, end.status.state) == (WORKING, state)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="a task cannot tell who was cancelled")
+@in_loop
+async def test_awaiting_a_cancelled_task_is_a_failure_like_any_other():
+    async def agent(message, call):
+        yield "so far"
+        helper = asyncio.create_task(asyncio.sleep(600))
+        helper.cancel()
+        await helper
+
+    assert [task.status.state for task in await sent_and_streamed(agent)] == [FAILED] * 2
 
 
 @in_loop

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, MutableMapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from email.utils import formatdate
 from typing import Any
 from urllib.parse import quote
@@ -23,7 +23,7 @@ from ._handler import Handler
 from ._http import HttpBindings, send_error
 from ._results import copy_of
 from ._service import Service
-from ._user_code import result_of
+from ._user_code import log, result_of
 
 _CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 _CARD_MAX_AGE = b"max-age=300"
@@ -40,7 +40,7 @@ class App:
             capabilities from the handler. It may be left out if the handler has its own, as a
             `Gateway` does.
         max_bytes: Refuse a larger request.
-        keep_alive: Write a comment to a stream after this many idle seconds. None never does.
+        keep_alive: Send a keep-alive on a stream after this many idle seconds. None never does.
         allow_v03: Answer v0.3 JSON-RPC callers too.
         strict: Refuse what is otherwise only a warning, such as an unknown field.
         big_ints: What becomes of an integer in data or metadata that a double would change.
@@ -76,6 +76,7 @@ class App:
             keep_unknown=keep_unknown or self._handler.keep_unknown,
         )
         self._allow_v03 = allow_v03
+        self._keep_alive = keep_alive
         self._service = Service(self._handler, card, self._interfaces_for)
         self._http = HttpBindings(self._service, self._options, allow_v03, keep_alive)
         self._grpc_address: tuple[str, int] | None = None
@@ -90,11 +91,13 @@ class App:
     ) -> None:
         if scope["type"] == "http":
             exchange = Exchange(scope, receive, send)
-            with suppress(CallerLeftError):
+            try:
                 if exchange.path in _CARD_PATHS and exchange.method in ("GET", "HEAD"):
                     await self._send_card(exchange)
                 else:
                     await self._http.answer(exchange)
+            except CallerLeftError:
+                log.debug("The caller left before its answer was complete")
         elif scope["type"] == "lifespan":
             await receive()
             await send({"type": "lifespan.startup.complete"})
@@ -123,7 +126,7 @@ class App:
             from ._grpc import listening
 
         async with listening(
-            self._service, self._options, address, credentials, interceptors
+            self._service, self._options, self._keep_alive, address, credentials, interceptors
         ) as port:
             self._grpc_address = (address.rpartition(":")[0], port)
             try:

@@ -67,10 +67,9 @@ class Exchange:
         self._writing = asyncio.Lock()
         self._last_write = time.monotonic()
 
-    def header(self, name: bytes, default: str = "") -> str:
+    def header(self, name: bytes) -> str:
         """A header that comes once. `name` is in lower case, as ASGI has it."""
-        value = self._headers.get(name)
-        return default if value is None else value.decode("latin-1")
+        return self._headers.get(name, b"").decode("latin-1")
 
     async def read_body(self, max_bytes: int) -> bytes:
         """The body, which is refused as soon as its type or its size shows that it must be."""
@@ -79,10 +78,9 @@ class Exchange:
         is_json = _JSON_TYPE.match(content_type)
         if content_type and not is_json and self.method == "POST":
             raise _not_json()
-        if self.header(b"content-encoding", "identity").lower() != "identity":
+        if self._headers.get(b"content-encoding", b"identity").lower() != b"identity":
             raise errors.ContentTypeNotSupportedError("Send the body uncompressed", http_status=415)
-        length = self.header(b"content-length")
-        if length.isdecimal():
+        if (length := self._headers.get(b"content-length", b"")).isdigit():
             _require_size(int(length[:20]), max_bytes)
 
         body = bytearray()
@@ -101,7 +99,7 @@ class Exchange:
     async def respond(self, status: int, headers: HeaderList, body: bytes = b"") -> None:
         if status not in (204, 304):
             headers = [*headers, (b"content-length", b"%d" % len(body))]
-        await self._start(status, headers)
+        await self._send_message(self._start_of(status, headers))
         body = b"" if self.method == "HEAD" else body
         await self._send_message({"type": "http.response.body", "body": body})
 
@@ -110,7 +108,7 @@ class Exchange:
         async with self._writing:
             if not self.is_streaming:
                 self.is_streaming = True
-                await self._start(200, _STREAM_HEADERS)
+                await self._send_message(self._start_of(200, _STREAM_HEADERS))
             await self._send_message(
                 {"type": "http.response.body", "body": frame, "more_body": not is_last}
             )
@@ -121,7 +119,8 @@ class Exchange:
         return _Watch(self, keep_alive)
 
     async def wait_for_departure(self) -> bool:
-        self._has_left = (await self._receive())["type"] == "http.disconnect"
+        if (await self._receive())["type"] == "http.disconnect":
+            self._has_left = True
         return self._has_left
 
     async def keep_alive(self, seconds: float) -> None:
@@ -131,11 +130,9 @@ class Exchange:
                 if time.monotonic() - self._last_write >= seconds:
                     await self.write(_KEEP_ALIVE)
 
-    async def _start(self, status: int, headers: HeaderList) -> None:
+    def _start_of(self, status: int, headers: HeaderList) -> dict[str, Any]:
         headers = headers + self.more_headers()
-        await self._send_message(
-            {"type": "http.response.start", "status": status, "headers": headers}
-        )
+        return {"type": "http.response.start", "status": status, "headers": headers}
 
     async def _send_message(self, message: dict[str, Any]) -> None:
         if self._has_left:

@@ -4,7 +4,15 @@ import inspect
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable
 from contextlib import aclosing
 
-from a2a_wire_pb import Artifact, Message, Part, SendMessageRequest, Task, TaskStatus
+from a2a_wire_pb import (
+    Artifact,
+    Message,
+    Part,
+    SendMessageRequest,
+    SendMessageResponse,
+    Task,
+    TaskStatus,
+)
 
 from .._content.events import Event, Payload, is_terminal, payload_of
 from ..bindings import errors
@@ -13,7 +21,7 @@ from ._handler import Handler
 from ._results import assembled
 from ._task_ids import context_of
 from ._turn import Turn
-from ._user_code import log, outputs_of
+from ._user_code import outputs_of
 
 Output = str | Part | Artifact | TaskStatus | Event | None
 """What an agent function may yield or return."""
@@ -29,7 +37,8 @@ async def task_events(
     """Run an agent function for the call's message, and yield its task's events, or one message.
 
     `task` is the stored task that the message continues. If the function fails before its first
-    output, this raises its exception; after that, it logs the exception and fails the task.
+    output, this raises its exception; after that, it logs the exception and fails the task. For a
+    request with `returnImmediately`, the task comes at once, before the function starts.
     """
     message = call.request.message
     if task is not None:
@@ -39,28 +48,22 @@ async def task_events(
             raise errors.InvalidParamsError("message.contextId: the task is in another context")
         call.task_id, call.context_id = task.id, task.context_id
 
-    async with aclosing(_events(function, call, Turn(call, task))) as events:
+    turn = Turn(call, task)
+    if call.request.configuration.return_immediately:
+        yield turn.begin()
+    async with aclosing(_events(function, call, turn)) as events:
         async for event in events:
             yield payload_of(event)
 
 
 async def _events(function: AgentFunction, call: Call, turn: Turn) -> AsyncGenerator[Event, None]:
-    outputs = outputs_of(function, call.request.message, call)
     try:
-        try:
+        async with aclosing(outputs_of(function, call.request.message, call)) as outputs:
             async for output in outputs:
                 for event in turn.add(output):
                     yield event
-        finally:
-            await outputs.aclose()
     except Exception as error:
-        if not turn.has_begun:
-            raise
-        if isinstance(error, errors.ProtocolError):
-            ending = turn.fail(error.message)
-        else:
-            log.exception("The agent function failed")
-            ending = turn.fail("The agent failed")
+        ending = turn.fail(error)
     else:
         ending = turn.finish()
     for event in ending:
@@ -79,10 +82,19 @@ class FunctionHandler(Handler):
             ) from None
         self._function = function
 
-    async def send_message(self, request: SendMessageRequest, call: Call) -> Task | Message:
+    async def send_message(
+        self, request: SendMessageRequest, call: Call
+    ) -> Task | Message | SendMessageResponse:
         _recognise_task(request, call)
         turn = Turn(call, is_streamed=False)
-        return assembled([event async for event in _events(self._function, call, turn)])
+        events: list[Event] = []
+        try:
+            async with aclosing(outputs_of(self._function, request.message, call)) as outputs:
+                async for output in outputs:
+                    events += turn.add(output)
+        except Exception as error:
+            return assembled([*events, *turn.fail(error)])
+        return turn.text_answer() or assembled([*events, *turn.finish()])
 
     async def stream_message(
         self, request: SendMessageRequest, call: Call

@@ -1,5 +1,6 @@
 """Answering gRPC. It is imported only when an app serves gRPC."""
 
+import math
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
@@ -12,6 +13,7 @@ from ..bindings import grpc as binding
 from ._call import Call
 from ._service import Service, error_headers, log_refusal, sendable
 
+_INT32_MAX = 2**31 - 1
 _GRACE_SECONDS = 5  # how long running calls may go on when the server stops
 
 
@@ -19,12 +21,16 @@ _GRACE_SECONDS = 5  # how long running calls may go on when the server stops
 async def listening(
     service: Service,
     options: ReadOptions,
+    keep_alive: float | None,
     address: str,
     credentials: grpc.ServerCredentials | None,
     interceptors: Sequence[Any],
 ) -> AsyncIterator[int]:
-    settings = [("grpc.max_receive_message_length", min(options["max_bytes"], 2**31 - 1))]
-    server = grpc.aio.server(interceptors=interceptors, options=settings)
+    settings = {"grpc.max_receive_message_length": min(options["max_bytes"], _INT32_MAX)}
+    if keep_alive is not None:  # gRPC's keep-alives are HTTP/2 pings
+        settings["grpc.keepalive_time_ms"] = math.ceil(min(keep_alive * 1000, _INT32_MAX))
+        settings["grpc.http2.max_pings_without_data"] = 0  # no limit
+    server = grpc.aio.server(interceptors=interceptors, options=list(settings.items()))
     for operation in OPERATIONS.values():
         # With no serializers gRPC passes bytes, so that the binding reads and validates them.
         answer = _Method(service, options, operation).answer

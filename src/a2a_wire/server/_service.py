@@ -12,15 +12,14 @@ from typing import Any
 
 from a2a_wire_pb import AgentCard, AgentInterface, SendMessageRequest
 
-from .._protojson.problems import EncodeError, quote
+from .._protojson.problems import quote
 from ..bindings import Binding, Request, errors, headers, jsonrpc, operations
 from ._call import Call
 from ._cards import require_servable, with_capabilities, with_interfaces
+from ._function import FunctionHandler
 from ._handler import Handler
-from ._results import paths_of, require_valid, trimmed
 from ._user_code import log, outputs_of, result_of
-
-Write = Callable[[Request, Any], bytes]
+from ._writing import Write, Writer
 
 # For each operation: the handler's method, and the capability that the card must have (3.3.4).
 _METHODS = {
@@ -46,6 +45,8 @@ class Service:
         interfaces_for: Callable[[Call], list[AgentInterface]],
     ) -> None:
         self._handler = handler
+        # A function's outputs have been checked already, so that a bad one could fail its task.
+        self._validates = not isinstance(handler, FunctionHandler)
         self._given_card = card
         self._interfaces_for = interfaces_for
         self._rules: _CardRules | None = None
@@ -57,23 +58,24 @@ class Service:
 
     async def answer(self, request: Request, call: Call, write: Write) -> bytes:
         with _Logged(request.operation, call.binding, call.version):
-            result = await result_of(await self._admit(request, call), request.params, call)
+            rules = self._rules or await self._card_rules()
+            result = await result_of(self._admit(request, call, rules), request.params, call)
             if isinstance(result, AgentCard):
-                public = (await self._card_rules()).card
-                interfaces = list(public.supported_interfaces) or self._interfaces_for(call)
-                result = with_interfaces(with_capabilities(result, public), interfaces)
-            return _written(request, result, write)
+                interfaces = list(rules.card.supported_interfaces) or self._interfaces_for(call)
+                result = with_interfaces(with_capabilities(result, rules.card), interfaces)
+            return Writer(request, write, self._validates).write(result)
 
     async def stream(
         self, request: Request, call: Call, write: Write
     ) -> AsyncGenerator[bytes, None]:
         with _Logged(request.operation, call.binding, call.version):
-            method = await self._admit(request, call)
+            method = self._admit(request, call, self._rules or await self._card_rules())
+            writer = Writer(request, write, self._validates)
             is_empty = True
             async with aclosing(outputs_of(method, request.params, call)) as events:
                 async for event in events:
                     is_empty = False
-                    yield _written(request, event, write)
+                    yield writer.write(event)
             if is_empty:
                 raise RuntimeError("the stream ended with no event")
 
@@ -85,17 +87,14 @@ class Service:
             self._rules = _CardRules(card)
         return self._rules
 
-    async def _admit(self, request: Request, call: Call) -> Callable[..., Any]:
+    def _admit(self, request: Request, call: Call, rules: "_CardRules") -> Callable[..., Any]:
         """The handler's method for a call that the card allows."""
         method, capability = _METHODS[request.operation]
-        params = request.params
-        rules = self._rules or await self._card_rules()
-        rules.require_tenant(call.tenant)
+        if rules.tenants:  # with none in the card, the handler decides which exist
+            rules.require_tenant(call.tenant)
         if capability:
             rules.require_capability(capability)
-        if isinstance(params, SendMessageRequest) and params.configuration.HasField(
-            "task_push_notification_config"
-        ):
+        if _names_a_webhook(request.params):
             rules.require_capability("push_notifications")
         if rules.extensions:
             call.extensions = rules.activate(headers.read_extensions(call.headers))
@@ -109,11 +108,11 @@ class _CardRules:
         self.card = card
         self.extensions = {extension.uri for extension in card.capabilities.extensions}
         self._required = [each.uri for each in card.capabilities.extensions if each.required]
-        self._tenants = {interface.tenant for interface in card.supported_interfaces}
+        named = {interface.tenant for interface in card.supported_interfaces}
+        self.tenants = named if any(named) else set()
 
     def require_tenant(self, tenant: str) -> None:
-        # With no tenant in the card, the handler decides which exist.
-        if tenant not in self._tenants and any(self._tenants):
+        if tenant not in self.tenants:
             said = f"{quote(tenant)} is not" if tenant else "send one that is"
             raise errors.InvalidParamsError(f"tenant: {said} in the card's interfaces")
 
@@ -132,18 +131,12 @@ class _CardRules:
         return [uri for uri in requested if uri in self.extensions]
 
 
-def _written(request: Request, result: Any, write: Write) -> bytes:
-    if result is not None:
-        result = trimmed(result, request.params)
-        require_valid(result)
-    try:
-        return write(request, result)
-    except EncodeError as error:
-        if request.version == "1.0":
-            raise
-        raise errors.VersionNotSupportedError(
-            f"A2A 0.3 cannot express the answer's {paths_of(error)}; call with version 1.0"
-        ) from error
+def _names_a_webhook(params: Any) -> bool:
+    return (
+        isinstance(params, SendMessageRequest)
+        and params.HasField("configuration")
+        and params.configuration.HasField("task_push_notification_config")
+    )
 
 
 class _Logged:

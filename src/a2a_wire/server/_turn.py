@@ -17,7 +17,6 @@ from a2a_wire_pb import (
     Message,
     Part,
     SendMessageResponse,
-    StreamResponse,
     Task,
     TaskArtifactUpdateEvent,
     TaskState,
@@ -26,35 +25,40 @@ from a2a_wire_pb import (
 )
 
 from .._content.chunks import Chunker
-from .._content.events import ENDING, TERMINAL, Event, Payload, payload_of
-from .._content.messages import agent_message, new_artifact, new_id
+from .._content.events import ENDING, INTERRUPTED, TERMINAL, Event
+from .._content.messages import agent_message, new_id
+from ..bindings import errors
 from ._call import Call
-from ._results import copy_of, require_valid
+from ._outputs import as_updates, checked
+from ._user_code import log
 
-
-def _now() -> int:
-    """In nanoseconds, cut to the millisecond as `new_status` does."""
-    return time.time_ns() // 10**6 * 10**6
+_WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 
 
 class Turn:
     """The events that answer one message. The function's own objects are never changed."""
 
     def __init__(self, call: Call, stored: Task | None = None, *, is_streamed: bool = True) -> None:
-        self._message: Message = call.request.message
         self._task_id, self._context_id = call.task_id, call.context_id
-        self._stored = stored
+        self._is_follow_up = bool(call.request.message.task_id)
         self._is_streamed = is_streamed
+        self._opening = _opening(call, stored)  # made now: the function may change its message
         self._state: TaskState.ValueType | None = None  # None until the task has gone out
-        self._last_stamp = _now()
+        self._status_message: Message | None = None
+        self._ends_with_status = False  # whether the last event so far has a status
+        self._last_stamp = 0 if stored is None else stored.status.timestamp.ToMilliseconds()
         self._text: Chunker | None = None
+        self._text_type = ""  # the media type of that artifact, or "" for plain text
         self._gathered: list[str] = []
         self._waiting: Message | None = None
         self._sealed_artifacts: set[str] = set()
 
-    @property
-    def has_begun(self) -> bool:
-        return self._state is not None or self._waiting is not None or bool(self._gathered)
+    def begin(self, state: TaskState.ValueType = _WORKING) -> Task:
+        """The event that opens the task."""
+        task = self._opening.task
+        task.status.state = self._state = state
+        self._stamp(task.status)
+        return task
 
     def add(self, output: object) -> Iterable[Event]:
         """The events for one output. Most outputs are a token after a token."""
@@ -62,160 +66,101 @@ class Turn:
             if not self._is_streamed:
                 self._gathered.append(output)
                 return ()
-            if self._text is not None:
+            if self._text is not None and not self._text_type:
                 return self._text.add(output)
         return self._add(output)
+
+    def text_answer(self) -> SendMessageResponse | None:
+        """The completed task, with no need for events, if the function has given only text."""
+        if self._state is not None or self._waiting is not None or not self._gathered:
+            return None
+        task = self.begin(_COMPLETED)
+        task.artifacts.add(artifact_id=new_id()).parts.add(text="".join(self._gathered))
+        return self._opening
+
+    def finish(self) -> Iterator[Event]:
+        """The events that follow the function's end."""
+        last_word, self._waiting = self._waiting, None
+        yield from self._release()
+        if self._state is None and last_word is not None and not self._is_follow_up:
+            last_word.ClearField("task_id")  # a direct answer: there never was a task
+            yield last_word
+        elif self._state is None or self._state not in ENDING:
+            yield from self._set_status(_COMPLETED, last_word)
+        elif self._state in INTERRUPTED and (last_word or not self._ends_with_status):
+            # A stream that stops after an artifact looks broken, so the pause is said again.
+            yield from self._set_status(self._state, last_word or self._status_message)
+
+    def fail(self, error: Exception) -> Iterator[Event]:
+        """The events that follow an exception, which is raised again if nothing came before it."""
+        if self._state is None and self._waiting is None and not self._gathered:
+            raise error
+        if isinstance(error, errors.ProtocolError):
+            reason = error.message
+        else:
+            log.error("The agent function failed", exc_info=error)
+            reason = "The agent failed"
+        if self._state not in TERMINAL:
+            yield from self._release()
+            self._text = None  # it is not whole, so it is not sealed
+            yield from self._set_status(TaskState.TASK_STATE_FAILED, agent_message(reason))
 
     def _add(self, output: object) -> Iterator[Event]:
         if self._state in TERMINAL:
             raise ValueError("the function yielded more after the status that ended its task")
-        payload = output if isinstance(output, str) else self._checked(output)
+        ids = self._task_id, self._context_id
+        item = output if isinstance(output, str) else checked(output, *ids)
         yield from self._release()
-        if isinstance(payload, Message):
-            self._waiting = payload
-            return
-        if self._state is None and not isinstance(payload, Task):
-            yield self._begin()
-
-        if isinstance(payload, str):
-            yield from self._text_artifact().add(payload)
-        elif isinstance(payload, Part):
-            yield self._text_artifact().add_text_part(payload)
-        elif isinstance(payload, TaskArtifactUpdateEvent):
-            yield payload
+        if isinstance(item, Message):
+            self._waiting = item
+        elif isinstance(item, (str, Part)):
+            yield from self._add_text(item)
+        elif isinstance(item, TaskArtifactUpdateEvent):
+            yield from self._add_chunk(item)
+        elif isinstance(item, Task) and self._state is not None:
+            # A second task would replace the caller's, with all that has been sent.
+            for update in as_updates(item):
+                yield from self._add(update)
         else:
-            yield from self._change_state(payload)
+            yield from self._change_state(item)
 
-    def finish(self) -> Iterator[Event]:
-        """The events that follow the function's end."""
-        if self._state is None and self._gathered:  # it gave only text, and needs no updates
-            self._last_stamp = _now()
-            task = self._begin(TaskState.TASK_STATE_COMPLETED)
-            task.artifacts.add(artifact_id=new_id()).parts.add(text="".join(self._gathered))
-            yield task
-            return
-
-        last_word, self._waiting = self._waiting, None
-        yield from self._release()
-        if self._state is None and last_word is not None and not self._message.task_id:
-            last_word.ClearField("task_id")  # a direct answer: there never was a task
-            yield last_word
-        elif self._state is None or self._state not in ENDING:
-            yield from self._set_status(TaskState.TASK_STATE_COMPLETED, last_word)
-        else:
-            yield from self._seal_text()
-            if last_word is not None:
-                yield from self._set_status(self._state, last_word)
-
-    def fail(self, reason: str) -> Iterator[Event]:
-        """The events that follow an exception. The text is not sealed, since it is not whole."""
-        if self._state not in TERMINAL:
-            yield from self._release()
-            self._text = None
-            yield from self._set_status(TaskState.TASK_STATE_FAILED, agent_message(reason))
-
-    def _begin(self, state: TaskState.ValueType = TaskState.TASK_STATE_WORKING) -> Task:
-        if self._stored is None:
-            task = Task(id=self._task_id, context_id=self._context_id)
-        else:
-            task = copy_of(self._stored)
-            if task.status.HasField("message"):
-                task.history.append(task.status.message)
-            task.ClearField("status")
-        # With no stored task, a follow-up's history would be partial, yet replace the caller's.
-        if self._stored is not None or not self._message.task_id:
-            asked = task.history.add()
-            asked.CopyFrom(self._message)
-            self._set_ids(asked)
-        status = task.status
-        status.state = self._state = state
-        status.timestamp.FromNanoseconds(self._last_stamp)
-        return task
+    def _stamp(self, status: TaskStatus) -> None:
+        """Give a status the present time, or the last one's if the clock has been set back."""
+        self._last_stamp = max(time.time_ns() // 10**6, self._last_stamp)
+        status.timestamp.FromMilliseconds(self._last_stamp)
 
     def _release(self) -> Iterator[Event]:
         """The events for the text that was gathered, or for the message that was waiting."""
         if self._gathered:
             text, self._gathered = "".join(self._gathered), []
-            if self._state is None:
-                yield self._begin()
-            yield from self._text_artifact().add(text)
+            yield from self._add_text(text)
         if self._waiting is not None:
             message, self._waiting = self._waiting, None
-            yield from self._set_status(TaskState.TASK_STATE_WORKING, message)
+            yield from self._set_status(_WORKING, message)
 
-    def _text_artifact(self) -> Chunker:
+    def _add_text(self, piece: str | Part) -> Iterator[Event]:
+        if self._state is None:
+            yield self.begin()
+        media_type = "" if isinstance(piece, str) else piece.media_type
+        if media_type == "text/plain":
+            media_type = ""
+        if media_type != self._text_type:  # or a remark after a CSV table would become its last row
+            yield from self._seal_text()
         if self._text is None:
-            self._text = Chunker(self._task_id, self._context_id, new_artifact(Part()))
-        return self._text
+            opening = Artifact(artifact_id=new_id(), parts=[Part()])
+            self._text = Chunker(self._task_id, self._context_id, opening)
+        self._text_type, self._ends_with_status = media_type, False
+        if isinstance(piece, str):
+            yield from self._text.add(piece)
+        else:
+            yield self._text.add_text_part(piece)
 
     def _seal_text(self) -> Iterator[Event]:
         text, self._text = self._text, None
         if text is not None:
             yield text.seal()
 
-    def _set_status(self, state: TaskState.ValueType, message: Message | None) -> Iterator[Event]:
-        if self._state is None:
-            yield self._begin()
-        event = TaskStatusUpdateEvent(task_id=self._task_id, context_id=self._context_id)
-        event.status.state = state
-        if message is not None:
-            event.status.message.CopyFrom(message)
-            self._set_ids(event.status.message)
-        yield from self._change_state(event)
-
-    def _change_state(self, event: Task | TaskStatusUpdateEvent) -> Iterator[Event]:
-        # A status may have been built long ago, and a reader would take it for one that came late.
-        stamp = event.status.timestamp
-        if stamp.ToNanoseconds() < self._last_stamp:
-            stamp.FromNanoseconds(max(_now(), self._last_stamp))
-        self._state, self._last_stamp = event.status.state, stamp.ToNanoseconds()
-        if self._state in ENDING:
-            yield from self._seal_text()
-        yield event
-
-    def _checked(self, output: object) -> Part | Payload:
-        """An output other than a string, as a text part or as a valid event with the task's ids."""
-        if isinstance(output, (StreamResponse, SendMessageResponse)):
-            output = payload_of(output)
-        if isinstance(output, Part):
-            if output.HasField("text"):
-                require_valid(output)
-                return output
-            output = new_artifact(output)  # appended to the text, two files could read as one
-        if isinstance(output, Artifact):
-            output = TaskArtifactUpdateEvent(artifact=output, last_chunk=True)
-        elif isinstance(output, TaskStatus):
-            output = TaskStatusUpdateEvent(status=output)
-
-        payload: Payload
-        if isinstance(output, Task):
-            self._require_own(output.id, output.context_id)
-            payload = copy_of(output)
-            payload.id, payload.context_id = self._task_id, self._context_id
-        elif isinstance(output, (Message, TaskStatusUpdateEvent, TaskArtifactUpdateEvent)):
-            self._require_own(output.task_id, output.context_id)
-            payload = copy_of(output)
-            self._set_ids(payload)
-        else:
-            raise TypeError(
-                "an agent function gives text, a Part, an Artifact, a status, a Message or an "
-                f"event, not {type(output).__name__}; see data_part, raw_part and new_status"
-            )
-
-        if isinstance(payload, (Task, TaskStatusUpdateEvent)):
-            self._complete_status(payload.status)
-        require_valid(payload)
-        if isinstance(payload, TaskArtifactUpdateEvent):
-            self._note_chunk(payload)
-        return payload
-
-    def _complete_status(self, status: TaskStatus) -> None:
-        if status.state == TaskState.TASK_STATE_UNSPECIFIED:
-            raise ValueError("the function yielded a status with no state")
-        if status.HasField("message"):
-            self._set_ids(status.message)
-
-    def _note_chunk(self, event: TaskArtifactUpdateEvent) -> None:
+    def _add_chunk(self, event: TaskArtifactUpdateEvent) -> Iterator[Event]:
         artifact_id = event.artifact.artifact_id
         if event.append and artifact_id in self._sealed_artifacts:
             raise ValueError("the function appended to an artifact after its last chunk")
@@ -223,10 +168,46 @@ class Turn:
             self._sealed_artifacts.add(artifact_id)
         else:
             self._sealed_artifacts.discard(artifact_id)
+        if self._state is None:
+            yield self.begin()
+        self._ends_with_status = False
+        yield event
 
-    def _require_own(self, task_id: str, context_id: str) -> None:
-        if task_id not in ("", self._task_id) or context_id not in ("", self._context_id):
-            raise ValueError("the function yielded other ids than call.task_id and call.context_id")
+    def _set_status(self, state: TaskState.ValueType, message: Message | None) -> Iterator[Event]:
+        event = TaskStatusUpdateEvent(task_id=self._task_id, context_id=self._context_id)
+        event.status.state = state
+        if message is not None:
+            said = event.status.message
+            said.CopyFrom(message)
+            said.task_id, said.context_id = self._task_id, self._context_id
+        yield from self._change_state(event)
 
-    def _set_ids(self, holder: Message | TaskStatusUpdateEvent | TaskArtifactUpdateEvent) -> None:
-        holder.task_id, holder.context_id = self._task_id, self._context_id
+    def _change_state(self, event: Task | TaskStatusUpdateEvent) -> Iterator[Event]:
+        if self._state is None and not isinstance(event, Task):
+            yield self.begin()
+        status = event.status
+        # A status may have been built long ago, and a reader would take it for one that came late.
+        self._stamp(status)
+        self._state, self._ends_with_status = status.state, True
+        self._status_message = status.message if status.HasField("message") else None
+        if self._state in ENDING:
+            yield from self._seal_text()
+        yield event
+
+
+def _opening(call: Call, stored: Task | None) -> SendMessageResponse:
+    """The task as the turn finds it, with the caller's message and no status yet."""
+    response = SendMessageResponse()
+    task, message = response.task, call.request.message
+    if stored is not None:
+        task.CopyFrom(stored)
+        if task.status.HasField("message"):
+            task.history.append(task.status.message)
+        task.ClearField("status")
+    task.id, task.context_id = call.task_id, call.context_id
+    # With no stored task, a follow-up's history would be partial, yet replace the caller's.
+    if stored is not None or not message.task_id:
+        asked = task.history.add()
+        asked.CopyFrom(message)
+        asked.task_id, asked.context_id = call.task_id, call.context_id
+    return response

@@ -6,8 +6,10 @@ import functools
 import inspect
 import logging
 import os
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable, Iterator
+import sys
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any
 
 log = logging.getLogger("a2a_wire.server")
@@ -16,7 +18,7 @@ log = logging.getLogger("a2a_wire.server")
 _OUTPUTS_PER_TURN = 64
 _STARTS_LATER = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
 
-# Starting a thread costs more than a whole call, so a few are kept. A fork's child has none of them.
+# Starting a thread costs more than a whole call, so a few are kept. They do not survive a fork.
 _MAX_IDLE_THREADS = 8
 _idle_threads: list[ThreadPoolExecutor] = []
 if hasattr(os, "register_at_fork"):
@@ -25,14 +27,15 @@ if hasattr(os, "register_at_fork"):
 
 async def result_of(function: Callable[..., Any], *arguments: Any) -> Any:
     """What the function returns."""
-    if not _blocks_when_called(function):
-        return await function(*arguments)
-    thread = _CallThread()
     try:
-        result = await thread.run(function, *arguments)
-    finally:
-        thread.finish()
-    return await result if inspect.isawaitable(result) else result
+        if not _blocks_when_called(function):
+            return await function(*arguments)
+        with closing(_CallThread()) as thread:
+            result = await thread.run(function, *arguments)
+        return await result if inspect.isawaitable(result) else result
+    except asyncio.CancelledError as error:
+        _fail_unless_call_is_cancelled(error)
+        raise
 
 
 async def outputs_of(function: Callable[..., Any], *arguments: Any) -> AsyncGenerator[Any, None]:
@@ -54,12 +57,23 @@ async def outputs_of(function: Callable[..., Any], *arguments: Any) -> AsyncGene
             count += 1
             if count % _OUTPUTS_PER_TURN == 0:
                 await asyncio.sleep(0)
+    except asyncio.CancelledError as error:
+        _fail_unless_call_is_cancelled(error)
+        raise
     finally:
         try:
             if source is not None and hasattr(source, "aclose"):
                 await source.aclose()
         finally:
-            thread.finish()
+            thread.close()
+
+
+def _fail_unless_call_is_cancelled(error: asyncio.CancelledError) -> None:
+    """A handler that awaits a cancelled task gets this error too, and must still answer."""
+    if sys.version_info >= (3, 11):  # before that, a task does not know if it is being cancelled
+        task = asyncio.current_task()
+        if task is not None and not task.cancelling():
+            raise RuntimeError("something that the handler awaited was cancelled") from error
 
 
 def _blocks_when_called(function: Callable[..., Any]) -> bool:
@@ -73,9 +87,9 @@ def _blocks_when_called(function: Callable[..., Any]) -> bool:
 def _as_async(result: Any, thread: "_CallThread") -> AsyncIterable[Any]:
     if isinstance(result, AsyncIterable):
         return result
-    if isinstance(result, Iterator):
-        return thread.iterate(result)
-    return _each(result if isinstance(result, (list, tuple)) else [result])
+    if isinstance(result, (str, bytes, Mapping)) or not isinstance(result, Iterable):
+        return _each([result])
+    return _each(result) if isinstance(result, (list, tuple)) else thread.iterate(result)
 
 
 async def _each(outputs: Iterable[Any]) -> AsyncGenerator[Any, None]:
@@ -108,21 +122,22 @@ class _CallThread:
         self._is_busy = False
         return result
 
-    async def iterate(self, source: Iterator[Any]) -> AsyncGenerator[Any, None]:
-        """What the iterator yields, and last what it returns, if it is a generator."""
+    async def iterate(self, source: Iterable[Any]) -> AsyncGenerator[Any, None]:
+        """What the source yields, and last what it returns, if it is a generator."""
         try:
+            steps = source if isinstance(source, Iterator) else await self.run(iter, source)
             is_last = False
             while not is_last:
-                is_last, output = await self.run(_step, source)
+                is_last, output = await self.run(_step, steps)
                 yield output
         except BaseException:
-            # The thread may be blocked in a step. It closes the generator after that step.
-            if isinstance(source, Generator) and self._executor:
+            # The thread may be blocked in a step. It closes the source after that step.
+            if hasattr(source, "close") and self._executor:
                 self._is_busy = True
-                self._executor.submit(self._context.run, _close, source)
+                self._executor.submit(self._context.run, _close, source.close)
             raise
 
-    def finish(self) -> None:
+    def close(self) -> None:
         if self._executor is None:
             return
         if self._is_busy or len(_idle_threads) >= _MAX_IDLE_THREADS:
@@ -145,8 +160,8 @@ def _step(source: Iterator[Any]) -> tuple[bool, Any]:
         return True, end.value
 
 
-def _close(generator: Generator[Any, None, None]) -> None:
+def _close(close: Callable[[], object]) -> None:
     try:
-        generator.close()
+        close()
     except Exception:
         log.exception("The handler failed while it was being closed")
