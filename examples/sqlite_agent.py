@@ -12,8 +12,9 @@ import argparse
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Coroutine
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Coroutine, Iterator
+from contextlib import aclosing, contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
@@ -29,7 +30,18 @@ from sqlite_store import Store
 log = logging.getLogger("sqlite_agent")
 
 MAX_WEBHOOKS = 10  # for one task
-MAX_LAG = 10_000  # a follower that is this many events behind is dropped, and can subscribe again
+
+# Followers share the events, so a slow one holds at most a copy of the task, and delays no other.
+Follower = asyncio.Queue[Payload | Exception]
+
+
+@dataclass
+class Work:
+    """The work on one message."""
+
+    assembler: a2a.TaskAssembler  # the task, with the chunks that have come since it was saved
+    worker: asyncio.Task[None] = field(init=False)
+    has_paused: bool = False
 
 
 def owner_of(call: Call) -> str:
@@ -37,14 +49,20 @@ def owner_of(call: Call) -> str:
     return repr((call.tenant, getattr(call.scope.get("user"), "display_name", "")))
 
 
+async def next_event(follower: Follower) -> Payload:
+    news = await follower.get()
+    if isinstance(news, Exception):
+        raise news  # the app decides what the caller may learn of it
+    return news
+
+
 class SqliteAgent(Handler):
     def __init__(self, function: AgentFunction, path: str, allow: list[str] | None = None) -> None:
         self._function = function
         self._allow = allow or []
         self._store = Store(path)
-        self._workers: dict[str, asyncio.Task[None]] = {}
-        self._unsaved: dict[str, a2a.TaskAssembler] = {}  # tasks at work, with their last chunks
-        self._followers: dict[str, set[asyncio.Queue[Payload | Exception]]] = defaultdict(set)
+        self._at_work: dict[str, Work] = {}
+        self._followers: dict[str, set[Follower]] = defaultdict(set)
         self._last_delivery: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._background: set[asyncio.Task[None]] = set()
         for owner, task in self._store.at_work():
@@ -66,24 +84,30 @@ class SqliteAgent(Handler):
         self, request: a2a.SendMessageRequest, call: Call
     ) -> AsyncGenerator[Payload, None]:
         stored = self._load(call) if request.message.task_id else None
-        if call.task_id in self._workers and not (stored and a2a.is_interrupted(stored)):
+        if call.task_id in self._at_work and not self._at_work[call.task_id].has_paused:
             raise errors.UnsupportedOperationError("The task takes no message now")
-        self._stop_worker(call.task_id)
-        self._workers[call.task_id] = self._spawn(self._work(call, stored))
-        async with aclosing(self._follow(call.task_id)) as events:
-            async for event in events:
+        self._stop_work(call.task_id)
+        with self._following(call.task_id) as sender:
+            work = self._at_work[call.task_id] = Work(a2a.TaskAssembler(stored))
+            work.worker = self._spawn(self._run(work, call, stored, sender))
+            while True:
+                event = await next_event(sender)
                 yield event
-                if a2a.is_interrupted(event):
+                if a2a.is_terminal(event) or a2a.is_interrupted(event):
+                    return
+                if isinstance(event, a2a.Message):  # a direct answer, with no task
                     return
 
     async def subscribe_to_task(
         self, request: a2a.SubscribeToTaskRequest, call: Call
     ) -> AsyncGenerator[Payload, None]:
-        task = self._load(call)
-        if a2a.is_terminal(task):
+        event: Payload = self._load(call)
+        if a2a.is_terminal(event):
             raise errors.UnsupportedOperationError("The task has ended")
-        async with aclosing(self._follow(task.id, task)) as events:
-            async for event in events:
+        with self._following(call.task_id) as follower:
+            yield event
+            while not a2a.is_terminal(event):
+                event = await next_event(follower)
                 yield event
 
     async def get_task(self, request: a2a.GetTaskRequest, call: Call) -> a2a.Task:
@@ -96,7 +120,7 @@ class SqliteAgent(Handler):
         task = self._load(call)
         if a2a.is_terminal(task):
             raise errors.TaskNotCancelableError
-        self._stop_worker(task.id)
+        self._stop_work(task.id)
         status = a2a.new_status(TaskState.TASK_STATE_CANCELED)
         event = a2a.TaskStatusUpdateEvent(
             task_id=task.id, context_id=task.context_id, status=status
@@ -137,8 +161,8 @@ class SqliteAgent(Handler):
 
     def _load(self, call: Call) -> a2a.Task:
         stored = self._store.load(owner_of(call), call.task_id)
-        unsaved = self._unsaved.get(call.task_id)
-        return (unsaved and unsaved.task) or stored
+        work = self._at_work.get(call.task_id)
+        return (work and work.assembler.task) or stored
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
@@ -146,8 +170,7 @@ class SqliteAgent(Handler):
         task.add_done_callback(self._background.discard)
         return task
 
-    async def _work(self, call: Call, stored: a2a.Task | None) -> None:
-        assembler = self._unsaved[call.task_id] = a2a.TaskAssembler(stored)
+    async def _run(self, work: Work, call: Call, stored: a2a.Task | None, sender: Follower) -> None:
         settings = call.request.configuration
         needs_webhook = settings.HasField("task_push_notification_config")
         try:
@@ -156,17 +179,17 @@ class SqliteAgent(Handler):
                     if needs_webhook and isinstance(event, a2a.Task):
                         self._add_webhook(settings.task_push_notification_config, call)
                         needs_webhook = False
-                    self._publish(call, assembler, event)
-        except Exception as error:  # the app decides what each follower may learn of it
-            self._tell_followers(call.task_id, error)
+                    self._publish(call, work.assembler, event)
+                    work.has_paused = a2a.is_interrupted(event)
+        except Exception as error:
+            sender.put_nowait(error)
         finally:
-            if self._workers.get(call.task_id) is asyncio.current_task():
-                del self._workers[call.task_id], self._unsaved[call.task_id]
+            if self._at_work.get(call.task_id) is work:
+                del self._at_work[call.task_id]
 
-    def _stop_worker(self, task_id: str) -> None:
-        if worker := self._workers.pop(task_id, None):
-            worker.cancel()
-            self._unsaved.pop(task_id, None)
+    def _stop_work(self, task_id: str) -> None:
+        if work := self._at_work.pop(task_id, None):
+            work.worker.cancel()
 
     def _publish(self, call: Call, assembler: a2a.TaskAssembler, event: Payload) -> None:
         assembler.apply(event)
@@ -175,30 +198,17 @@ class SqliteAgent(Handler):
         if task is not None:
             self._store.save(owner_of(call), task)
             self._notify(task)
-        self._tell_followers(call.task_id, event)
+        for follower in self._followers.get(call.task_id, ()):
+            follower.put_nowait(event)
 
-    def _tell_followers(self, task_id: str, news: Payload | Exception) -> None:
-        for queue in self._followers.get(task_id, ()):
-            if queue.qsize() <= MAX_LAG:
-                queue.put_nowait(news)
-
-    async def _follow(
-        self, task_id: str, snapshot: a2a.Task | None = None
-    ) -> AsyncGenerator[Payload, None]:
-        queue: asyncio.Queue[Payload | Exception] = asyncio.Queue()
-        self._followers[task_id].add(queue)
+    @contextmanager
+    def _following(self, task_id: str) -> Iterator[Follower]:
+        follower = Follower()
+        self._followers[task_id].add(follower)
         try:
-            if snapshot is not None:
-                yield snapshot
-            while queue.qsize() <= MAX_LAG:
-                news = await queue.get()
-                if isinstance(news, Exception):
-                    raise news
-                yield news
-                if a2a.is_terminal(news) or isinstance(news, a2a.Message):
-                    return
+            yield follower
         finally:
-            self._followers[task_id].discard(queue)
+            self._followers[task_id].discard(follower)
             if not self._followers[task_id]:
                 del self._followers[task_id]
 

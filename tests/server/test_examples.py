@@ -1,4 +1,5 @@
 import asyncio
+import runpy
 import sys
 from contextlib import aclosing
 
@@ -10,30 +11,37 @@ import webhook
 from a2a_wire import TaskState, text_of
 from a2a_wire.bindings import errors
 from a2a_wire.client import AsyncClient, Client
-from a2a_wire.server import App
+from a2a_wire.server import App, Call
 from agent import card, echo
 from sqlite_agent import SqliteAgent
-from support.apps import client_of, http_to, in_loop, under_uvicorn
-from support.processes import ROOT, free_port, run, serving
+from support.apps import client_of, http_to, in_loop, under_uvicorn, until
+from support.processes import ROOT, free_port, serving
 
 EXAMPLES = ROOT / "examples"
 
 
-def test_round_trip():
-    output = run(sys.executable, EXAMPLES / "round_trip.py")
+@pytest.fixture
+def run_example(monkeypatch, capsys):
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(EXAMPLES / name, run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_round_trip(run_example):
+    output = run_example("round_trip.py")
     assert (output.count(": True"), "parts[1].raw: not base64" in output) == (2, True)
 
 
 @pytest.mark.parametrize("peer", ["official_agent", "example_agent"])
-def test_file_exchange_and_clarification(peer, request, tmp_path):
+def test_file_exchange_and_clarification(peer, request, tmp_path, run_example):
     url = request.getfixturevalue(peer)
     (tmp_path / "dot.png").write_bytes(b"\x89PNG\x00")
-    run(sys.executable, EXAMPLES / "file_exchange.py", url, tmp_path / "dot.png", tmp_path / "in")
+    run_example("file_exchange.py", url, tmp_path / "dot.png", tmp_path / "in")
     assert (tmp_path / "in/dot.png").read_bytes() == b"\x89PNG\x00"
-    assert (
-        run(sys.executable, EXAMPLES / "clarification.py", url)
-        == "Agent: Which boat?\nAgent: You chose red\n"
-    )
+    assert run_example("clarification.py", url) == "Agent: Which boat?\nAgent: You chose red\n"
 
 
 def test_the_function_agent_behind_the_gateway():
@@ -104,6 +112,47 @@ async def test_a_task_outlives_its_caller_and_is_followed_live_until_canceled():
         for events in followers:
             assert [e.status_update.status async for e in events] == [canceled.status]
     assert (canceled.status.state, text_of(canceled)) == (TaskState.TASK_STATE_CANCELED, "first ")
+
+
+@in_loop
+async def test_a_slow_start_neither_delays_the_task_nor_lets_a_second_answer_in():
+    answers, go_on = [], asyncio.Event()
+
+    async def ask(message, call):
+        if message.task_id:
+            answers.append(text_of(message))
+        await go_on.wait()
+        yield answers[-1] if answers else a2a.new_status(TaskState.TASK_STATE_INPUT_REQUIRED)
+
+    async with aclosing(SqliteAgent(ask, ":memory:")) as handler:
+        agent = await client_of(App(handler, card))
+        task = await asyncio.wait_for(agent.send_message("hi", return_immediately=True), 30)
+        go_on.set()
+        while not a2a.is_interrupted(task):
+            await asyncio.sleep(0)
+            task = await agent.get_task(task.id)
+        go_on.clear()
+        first = asyncio.create_task(agent.send_message(a2a.reply(task, "red")))
+        await until(lambda: answers)
+        with pytest.raises(errors.UnsupportedOperationError):
+            await asyncio.wait_for(agent.send_message(a2a.reply(task, "blue")), 30)
+        go_on.set()
+        assert text_of(await first) == "red"
+
+
+@in_loop
+async def test_a_subscriber_misses_nothing_and_hears_no_other_callers_error():
+    async with aclosing(SqliteAgent(echo, ":memory:")) as handler:
+        agent = await client_of(App(handler, card))
+        asked = await agent.send_message("ask")
+        request = a2a.SubscribeToTaskRequest(id=asked.id)
+        events = handler.subscribe_to_task(request, Call(request))
+        await anext(events)
+        with pytest.raises(errors.InvalidParamsError):
+            await agent.send_message(a2a.user_message("x", task_id=asked.id, context_id="other"))
+        await agent.send_message(a2a.reply(asked, "word " * 500))
+        chunks = [e async for e in events if isinstance(e, a2a.TaskArtifactUpdateEvent)]
+    assert "".join(map(text_of, chunks)) == "word " * 500
 
 
 @in_loop
