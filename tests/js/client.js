@@ -1,4 +1,5 @@
-// The official JS client talks to an agent, and prints what it got. Usage: node client.js URL BINDING
+// The official JS client talks to an agent, and prints what it got.
+// Usage: node client.js URL BINDING [--only-stream]
 import { SendMessageRequest, StreamResponse, Task } from "@a2a-js/sdk";
 import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory } from "@a2a-js/sdk/client";
 
@@ -13,7 +14,16 @@ const events = [];
 for await (const event of client.sendMessageStream(request({ text: "a sentence of more than one chunk" }))) {
   events.push(StreamResponse.toJSON(event));
 }
+if (process.argv[4] === "--only-stream") {
+  console.log(JSON.stringify(events));
+  process.exit();
+}
 const asked = await client.sendMessage(request({ text: "ask" }));
-const canceled = await client.cancelTask({ id: asked.id });
+const answer = request({ text: "red" });
+answer.message.taskId = asked.id;
+const answered = await client.sendMessage(answer);
+const waiting = await client.sendMessage(request({ text: "ask" }));
+const canceled = await client.cancelTask({ id: waiting.id }).then(Task.toJSON, (thrown) => thrown.name);
 const error = await client.getTask({ id: "nope" }).catch((thrown) => thrown.name);
-console.log(JSON.stringify({ echoed: Task.toJSON(echoed), events, canceled: Task.toJSON(canceled), error }));
+const turns = [asked, answered].map(Task.toJSON);
+console.log(JSON.stringify({ echoed: Task.toJSON(echoed), events, turns, canceled, error }));

@@ -1,5 +1,6 @@
 """Both directions with the official JS SDK. Run `make test-js`."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -7,6 +8,10 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire.bindings import errors
+from a2a_wire.server import App, Gateway
+from agent import card, echo
+from sqlite_agent import SqliteAgent
+from support.apps import chunked, in_loop, under_uvicorn
 from support.clients import both_clients, connected
 from support.processes import run, serving
 
@@ -53,11 +58,43 @@ def test_our_client_and_their_server(cls, binding, js_agent):
             agent.get_task("nope")
 
 
-def test_their_client_and_our_server(binding, example_agent):
-    got = json.loads(run("node", HERE / "client.js", example_agent, binding))
+async def their_client(app, binding, *options):
+    async with under_uvicorn(app) as url:
+        output = await asyncio.to_thread(run, "node", HERE / "client.js", url, binding, *options)
+    return json.loads(output)
+
+
+@pytest.mark.parametrize("server", ["function", "handler", "gateway", "gateway to v0.3"])
+@in_loop
+async def test_their_client_and_our_server(binding, server, request):
+    if server == "function":
+        app = App(echo, card)
+    elif server == "handler":
+        app = App(SqliteAgent(echo, ":memory:"), card)
+    else:
+        peer = "example_agent" if server == "gateway" else "old_agent"
+        app = App(Gateway(request.getfixturevalue(peer)))
+    got = await their_client(app, binding)
+
     parts = [part for artifact in got["echoed"]["artifacts"] for part in artifact["parts"]]
     assert parts == [{"text": "é😀"}, {"raw": "AP8="}, {"data": {"n": 3}}]
-    texts = [a2a.text_of(a2a.from_dict(event, a2a.StreamResponse)) for event in got["events"]]
+    assembler = a2a.TaskAssembler()
+    texts = [assembler.apply(a2a.from_dict(event, a2a.StreamResponse)) for event in got["events"]]
     assert "".join(texts) == "a sentence of more than one chunk"
-    assert got["canceled"]["status"]["state"] == "TASK_STATE_CANCELED"
+    assert [(task["id"], task["status"]["state"]) for task in got["turns"]] == [
+        (got["turns"][0]["id"], "TASK_STATE_INPUT_REQUIRED"),
+        (got["turns"][0]["id"], "TASK_STATE_COMPLETED"),
+    ]
+    assert ("TaskNotFound" if server == "function" else "CANCELED") in str(got["canceled"])
     assert "TaskNotFound" in got["error"]
+
+
+@in_loop
+async def test_their_client_takes_artifacts_that_end_with_an_empty_chunk(binding):
+    _, *events, end = await their_client(App(chunked, card), binding, "--only-stream")
+    chunks = [event["artifactUpdate"] for event in events]
+    assert [chunk["artifact"]["parts"] for chunk in chunks if chunk.get("lastChunk")] == [
+        [{"text": ""}],
+        [{"raw": ""}],
+    ]
+    assert end["statusUpdate"]["status"]["state"] == "TASK_STATE_COMPLETED"

@@ -1,4 +1,7 @@
-"""The official client 0.3 talks to each agent named, and prints what it got. Usage: URL..."""
+"""The official client 0.3 talks to agents, and prints what it got.
+
+Usage: CHUNKS_URL ECHO_URL...
+"""
 
 import asyncio
 import json
@@ -14,9 +17,19 @@ def text_of(task):
     return "".join(part.root.text for artifact in task.artifacts for part in artifact.parts)
 
 
-async def converse(http, url, streaming):
+async def connect(http, url, streaming):
     card = await A2ACardResolver(http, url).get_agent_card()
-    client = ClientFactory(ClientConfig(streaming=streaming, httpx_client=http)).create(card)
+    return ClientFactory(ClientConfig(streaming=streaming, httpx_client=http)).create(card)
+
+
+async def streamed_parts(http, url):
+    client = await connect(http, url, streaming=True)
+    *_, (task, _) = [event async for event in client.send_message(create_text_message_object())]
+    return [artifact.model_dump()["parts"] for artifact in task.artifacts]
+
+
+async def converse(http, url, streaming):
+    client = await connect(http, url, streaming)
 
     async def send(text, task_id=None, context_id=None):
         message = create_text_message_object(content=text)
@@ -45,7 +58,8 @@ async def converse(http, url, streaming):
 
 async def main():
     async with httpx.AsyncClient(timeout=60) as http:
-        got = [await converse(http, url, mode) for url in sys.argv[1:] for mode in (True, False)]
+        got = [await streamed_parts(http, sys.argv[1])]
+        got += [await converse(http, url, mode) for url in sys.argv[2:] for mode in (True, False)]
     print(json.dumps(got))
 
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import grpc
+import httpx
 import pytest
 from a2a import types
 from a2a.client import ClientConfig, create_client
@@ -15,19 +17,23 @@ from a2a.utils import errors as official_errors
 import a2a_wire as a2a
 from a2a_wire.server import App, Gateway
 from agent import card, echo
-from support.apps import in_loop, under_uvicorn
+from support.apps import chunked, in_loop, under_uvicorn
 from support.processes import ROOT, run
 
 TEXT = "several tokens é😀"
 
 
-def client_for(url, binding, streaming=True):
-    config = ClientConfig(
-        streaming=streaming,
-        supported_protocol_bindings=[binding],
-        grpc_channel_factory=grpc.aio.insecure_channel,
-    )
-    return create_client(url, config)
+@asynccontextmanager
+async def client_for(url, binding, streaming=True):
+    async with httpx.AsyncClient(verify=False, timeout=60) as http:  # no TLS, so load no roots
+        config = ClientConfig(
+            httpx_client=http,
+            streaming=streaming,
+            supported_protocol_bindings=[binding],
+            grpc_channel_factory=grpc.aio.insecure_channel,
+        )
+        async with await create_client(url, config) as client:
+            yield client
 
 
 async def send(client, text, **ids):
@@ -42,7 +48,7 @@ async def test_the_client_of_1_4(is_gateway, example_agent):
     async with under_uvicorn(app) as url, app.serve_grpc("127.0.0.1:0"):
         for binding in ("JSONRPC", "HTTP+JSON", "GRPC"):
             for streaming in (True, False):
-                async with await client_for(url, binding, streaming) as client:
+                async with client_for(url, binding, streaming) as client:
                     assert "".join(map(get_stream_response_text, await send(client, TEXT))) == TEXT
                     asked = (await send(client, "ask"))[0].task
                     answered = await send(client, "red", task_id=asked.id)
@@ -58,16 +64,17 @@ async def test_the_client_of_1_4(is_gateway, example_agent):
 
 
 @in_loop
-async def test_the_official_sdk_takes_a_file_that_ends_with_an_empty_chunk():
-    def files(message, call):
-        ids = {"task_id": call.task_id, "context_id": call.context_id}
-        yield from a2a.artifact_chunks([b"a", b"b"], filename="f", **ids)
-
-    async with under_uvicorn(App(files, card)) as url, await client_for(url, "JSONRPC") as client:
-        first, *chunks, _ = await send(client, "hi")
-    for event in chunks:
-        append_artifact_to_task(first.task, event.artifact_update)
-    assert [part.raw for part in first.task.artifacts[0].parts] == [b"a", b"b", b""]
+async def test_the_client_of_1_4_takes_artifacts_that_end_with_an_empty_chunk():
+    app = App(chunked, card)
+    async with under_uvicorn(app) as url, app.serve_grpc("127.0.0.1:0"):
+        for binding in ("JSONRPC", "HTTP+JSON", "GRPC"):
+            async with client_for(url, binding) as client:
+                first, *chunks, _ = await send(client, "hi")
+            for event in chunks:
+                append_artifact_to_task(first.task, event.artifact_update)
+            text, file = first.task.artifacts
+            assert [part.text for part in text.parts] == ["a", "b", ""]
+            assert [part.raw for part in file.parts] == [b"a", b"b", b""]
 
 
 @in_loop
@@ -76,8 +83,12 @@ async def test_the_client_of_0_3(example_agent):
     async with (
         under_uvicorn(App(echo, card)) as function,
         under_uvicorn(App(Gateway(example_agent))) as gateway,
+        under_uvicorn(App(chunked, card)) as chunks,
     ):
-        command = [ROOT / ".tools/v03/bin/python", script, function, example_agent, gateway]
-        output = await asyncio.to_thread(run, *command)
+        urls = [chunks, function, example_agent, gateway]
+        output = await asyncio.to_thread(run, ROOT / ".tools/v03/bin/python", script, *urls)
+    (text, file), *conversations = json.loads(output)
+    assert [part["text"] for part in text] == ["a", "b", ""]
+    assert [part["file"]["bytes"] for part in file] == ["YQ==", "Yg==", ""]
     expected = {"echoed": TEXT, "states": ["input-required", "completed"], "errors": [-32001] * 2}
-    assert json.loads(output) == [expected] * 6
+    assert conversations == [expected] * 6

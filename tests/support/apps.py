@@ -18,6 +18,13 @@ MESSAGE = {"messageId": "m1", "role": "ROLE_USER", "parts": [{"text": "hi"}]}
 OLD_MESSAGE = {"messageId": "m1", "role": "user", "parts": [{"kind": "text", "text": "hi"}]}
 
 
+def chunked(message, call):
+    """An agent whose text and file each end with the empty last chunk of `artifact_chunks`."""
+    ids = {"task_id": call.task_id, "context_id": call.context_id}
+    yield from a2a.artifact_chunks(["a", None, "b"], **ids)
+    yield from a2a.artifact_chunks([b"a", b"b"], filename="f", **ids)
+
+
 def in_loop(test):
     """Run an async test."""
 
