@@ -104,7 +104,8 @@ def _load_keys(path: str) -> Any:
     try:
         obj = parse_json(text)
     except DecodeError as error:
-        raise UsageError(f"{path}: not a public key in PEM, and as JSON: {error}") from None
+        cause = error.problems[0].message  # its hint is for those who read messages
+        raise UsageError(f"{path}: not a public key in PEM, nor a JWK: {cause}") from None
     is_jwk = isinstance(obj, dict) and ("kty" in obj or isinstance(obj.get("keys"), list))
     if not (is_jwk and verifying_keys(obj)):
         raise UsageError(f"{path}: not a public key in PEM, nor a JWK or a JWK set for signatures")
