@@ -251,3 +251,12 @@ def test_an_event_in_a_long_stream_reads_as_it_does_alone(is_old):
     for event in [*statuses, *odd, {"task": {"status": UPDATE["status"]}}, {}]:
         alone = read([event])
         assert read([*lead, event])[-len(alone) :] == alone
+
+
+def test_the_old_spelling_of_canceled(caplog):
+    old, new = task_json("CANCELLED"), task_json("CANCELED")
+    assert to_dict(tolerantly(old, Task)) == new
+    assert to_dict(tolerantly({"task": old})) == {"task": new}
+    assert to_dict(tolerantly({"tasks": [old]}, a2a.ListTasksResponse))["tasks"] == [new]
+    assert "status.state: is spelt as in" in caplog.text
+    assert problems_of(rest.read_response, as_bytes(old), Task)

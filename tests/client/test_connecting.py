@@ -148,3 +148,10 @@ def test_the_nearest_card_wins_and_a_failing_agent_is_not_swapped_for_the_roots(
 def test_no_card_anywhere(scripted):
     with pytest.raises(errors.ProtocolError, match="no agent card"):
         Client.connect(f"{scripted.url}/x")
+
+
+@both_clients
+def test_a_card_that_is_only_a_url(cls, scripted):
+    scripted.routes["/.well-known/agent.json"] = in_turn({"url": f"{scripted.url}/rpc"})
+    with connected(cls, scripted.url) as agent:
+        assert agent.interface.url == f"{scripted.url}/rpc"

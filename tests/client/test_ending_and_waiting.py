@@ -389,3 +389,29 @@ def test_any_overlap_with_a_store_that_is_ahead(server):
             server.routes[SUBSCRIBE] = streaming(opening, *rest, status("COMPLETED"))
             server.routes[GET] = in_turn(holding("".join(tokens), "COMPLETED"))
             assert told(agent.subscribe_to_task("t1")) == "".join(tokens)
+
+
+@both_clients
+def test_a_servers_own_last_frame_does_not_spoil_a_whole_answer(agent, server, caplog):
+    server.routes[STREAM] = streaming(chunk("hi"), status("COMPLETED"), b"data: bye\n\n")
+    assert (told(agent.stream_message("x")), "bye" in caplog.text) == ("hi", True)
+    server.routes[STREAM] = streaming(chunk("hi"), b"data: bye\n\n")
+    with pytest.raises(errors.InvalidAgentResponseError):
+        list(agent.stream_message("x"))
+
+
+@both_clients
+@pytest.mark.parametrize("code", [404, 405, 501, 500])
+def test_an_agent_with_no_route_for_streams(agent, server, code):
+    server.routes[STREAM] = lambda h: h.reply("", code)
+    with pytest.raises(errors.ProtocolError) if code == 500 else nullcontext():
+        assert list(map(a2a.to_dict, agent.stream_message("x"))) == [DONE]
+    assert server.count("/message:send") == (code != 500)
+
+
+@both_clients
+def test_wait_renews_a_subscription_that_has_gone_quiet(agent, server, monkeypatch):
+    monkeypatch.setattr(_waiting, "_QUIET_SECONDS", 0.02)
+    done = {"task": holding("hi", "COMPLETED")}
+    server.routes[SUBSCRIBE] = in_turn(streaming(WORKING, then="ping"), streaming(done))
+    assert text_of(agent.wait("t1")) == "hi"

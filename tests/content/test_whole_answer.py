@@ -54,6 +54,10 @@ STREAMS = {
     "messages with one id, after a task": ([snapshot("WORKING"), *PAY], "Pay 100"),
     "the same, and then the end": ([snapshot("WORKING"), *PAY, DONE], "Pay 100"),
     "the same, with no task before them": ([*PAY, DONE], "Pay 100"),
+    "messages with no id, after a task": (
+        [snapshot("WORKING"), *({"message": said(piece, "")} for piece in "100")],
+        "100",
+    ),
     "remarks that reuse an id": (
         [status("WORKING", said("hm")), status("WORKING", said("hi")), DONE],
         "hi",

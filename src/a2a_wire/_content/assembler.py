@@ -158,8 +158,8 @@ class TaskAssembler:
         return tell(text_of(message), message.message_id)
 
     def _continues_reply(self, message: Message) -> bool:
-        """Messages in a row with one id are pieces of one, and may well be equal."""
-        is_same = self._reply is not None and message.message_id == self._reply.id != ""
+        """Messages in a row with one id, or with none, are pieces of one, and may well be equal."""
+        is_same = self._reply is not None and message.message_id == self._reply.id
         return is_same and message.role != Role.ROLE_USER
 
     def _record(self, message: Message) -> None:

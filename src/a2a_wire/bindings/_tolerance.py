@@ -36,6 +36,11 @@ _NO_PAYLOAD = Reason("empty_oneof", "the agent's answer holds no task, message o
 _NO_KNOWN_FIELD = Reason("missing_field", "the agent's answer has none of the expected fields")
 _NO_STATE = Reason("missing_field", "required, but missing; an unknown key stands in its place")
 
+_WHAT_WAS_DONE = {
+    "no_time_zone": "has no time zone, and was read as UTC",
+    "v03_proto_dialect": "is spelt as in the schema of A2A v0.3",
+}
+
 # Where these are missing, an unknown key may hold the content.
 _CONTENT_FIELDS = {
     "Part": ("text", "raw", "url", "data"),
@@ -48,6 +53,7 @@ _CONTENT_FIELDS = {
 
 def read_leniently(obj: Any, cls: type[M], options: ReadOptions) -> M:
     """Read JSON that is not valid, or raise the problems that cannot be tolerated."""
+    _respell_canceled(obj)
     lenient: ReadOptions = {**options, "validate": False}
     message = codec.from_dict(obj, cls, **lenient)
     objects = _refuse_if_meaningless(obj, cls, options["keep_unknown"])
@@ -57,6 +63,17 @@ def read_leniently(obj: Any, cls: type[M], options: ReadOptions) -> M:
         lenient["keep_unknown"] = True
         return codec.from_dict(obj, cls, **lenient)
     return message
+
+
+def _respell_canceled(obj: Any) -> None:
+    """v0.3's schema has two Ls in this state's name, and so do some agents that claim 1.0."""
+    if not isinstance(obj, dict):
+        return
+    page = obj.get("tasks")
+    for holder in (obj, *obj.values(), *(page if isinstance(page, list) else ())):
+        match holder:
+            case {"status": {"state": "TASK_STATE_CANCELLED"} as status}:
+                status["state"] = "TASK_STATE_CANCELED"
 
 
 def is_whole_update(event: Message | None) -> bool:
@@ -166,9 +183,5 @@ def _hint_for_caller(problem: Problem) -> str:
 
 def told(problem: Problem) -> str:
     """A tolerated fault, as the log tells of it."""
-    text = (
-        "has no time zone, and was read as UTC"
-        if problem.code == "no_time_zone"
-        else problem.message
-    )
+    text = _WHAT_WAS_DONE.get(problem.code, problem.message)
     return f"{problem.path}: {text}" if problem.path else text

@@ -31,6 +31,7 @@ from ._waiting import Watch
 
 _AT_WORK = (pb.TaskState.TASK_STATE_SUBMITTED, pb.TaskState.TASK_STATE_WORKING)
 _MAX_EMPTY_PAGES = 100
+_NO_SUCH_ROUTE = (404, 405, 501)
 
 
 def open_session(
@@ -104,17 +105,21 @@ class Agent:
                         has_events = True
                         yield event
                 return
-            except (MethodNotFoundError, UnsupportedOperationError) as error:
-                # Send plainly only if it was streaming that the agent refused. One whose card
-                # promises streaming means something else by "unsupported".
-                is_unclear = isinstance(error, UnsupportedOperationError) and (
-                    session.card is not None or request.message.task_id
-                )
-                if has_events or is_unclear:
+            except ProtocolError as error:
+                if has_events or not self._refuses_streaming(error, request):
                     raise
         async with Nested(self._send_and_poll(request)) as events:
             async for event in events:
                 yield event
+
+    def _refuses_streaming(self, error: ProtocolError, request: pb.SendMessageRequest) -> bool:
+        """Whether it was streaming that the agent refused, so that a plain send is its first."""
+        if isinstance(error, UnsupportedOperationError):
+            # An agent whose card promises streaming means something else by "unsupported".
+            return self._session.card is None and not request.message.task_id
+        if type(error) is ProtocolError and self._session.endpoints[0].binding == "HTTP+JSON":
+            return error.http_status in _NO_SUCH_ROUTE
+        return isinstance(error, MethodNotFoundError)
 
     def subscribe_to_task(self, task_id: str) -> Events:
         if not self._session.can_stream:

@@ -62,7 +62,7 @@ async def _search(
                     continue
                 body = await response.read(deadline)
                 tree = rest.read_result(body, status=response.status, max_bytes=settings.max_bytes)
-            if _is_card(tree):
+            if _is_card(tree, is_expected=path in own):
                 log.debug("Fetched the agent card at %s", show(response.url))
                 return body, response.url
             raise InvalidAgentResponseError(f"The JSON at {show(url)} is not an agent card")
@@ -79,10 +79,10 @@ async def _search(
     )
 
 
-def _is_card(tree: Any) -> bool:
+def _is_card(tree: Any, is_expected: bool) -> bool:
     """Servers answer a GET with all kinds of JSON, such as a report on their health."""
     return isinstance(tree, dict) and (
-        not _CARD_KEYS.isdisjoint(tree) or ("url" in tree and "name" in tree)
+        not _CARD_KEYS.isdisjoint(tree) or ("url" in tree and (is_expected or "name" in tree))
     )
 
 
@@ -91,7 +91,7 @@ def read_card(data: bytes | dict[str, Any], source: httpx.URL, reading: ReadOpti
     card, problems = cards.read(data, **reading)
     if problems:
         # A hint is for whoever wrote the card, and this log is read by a caller.
-        listed = [f"{problem.path}: {problem.message}" for problem in problems]
+        listed = [str(problem._replace(hint="")) for problem in problems]
         log.warning(
             "The agent card at %s has faults that do not stop a call: %s",
             show(source),

@@ -16,7 +16,7 @@ from a2a_wire_pb import (
 
 from .._content.events import INTERRUPTED, is_terminal
 from ..bindings import as_stream_response, operations
-from ..bindings.errors import ProtocolError
+from ..bindings.errors import InvalidAgentResponseError, ProtocolError
 from ._call import Call
 from ._deadlines import deadline_in
 from ._errors import DeadlineError, IncompleteStreamError, SilenceError, TransportError
@@ -64,6 +64,11 @@ async def read_once(
                     call.deadline = deadline_in(GRACE_SECONDS)
     except DeadlineError:
         return
+    except InvalidAgentResponseError as error:
+        if not progress.is_settled:
+            raise
+        # Some servers sign off with a frame of their own, such as `event: end`.
+        log.warning("Ignored what followed the last update of a stream: %s", error)
     except TransportError as error:
         if not progress.events:
             raise

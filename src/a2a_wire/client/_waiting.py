@@ -22,6 +22,12 @@ AT_REST = TERMINAL | INTERRUPTED
 _FIRST_PAUSE, _GROWTH, _LONGEST_PAUSE = 0.05, 1.5, 5.0
 # A subscription opens with a snapshot. One that does not may have missed the task's end.
 _SNAPSHOT_SECONDS = 2.0
+# A replica that does not run the task may never send an event, but a new snapshot shows its state.
+_QUIET_SECONDS = 30.0
+
+
+class _QuietError(Exception):
+    """A subscription that opened well has had no event for long."""
 
 
 class Watch:
@@ -61,12 +67,19 @@ class Watch:
 
     async def _subscribe(self) -> Task | None:
         """Return when the task is at rest or the subscription fails: the task, if it is known."""
+        # Polling is the way out of every failure, and it reports those that last.
+        with suppress(ProtocolError, TransportError, ValueError):
+            while seconds_until(self.deadline) != 0:
+                with suppress(_QuietError):
+                    return await self._follow_subscription()
+        return None
+
+    async def _follow_subscription(self) -> Task | None:
         request = SubscribeToTaskRequest(id=self._request.id)
         deadline = least(self.deadline, deadline_in(_SNAPSHOT_SECONDS))
         call = Call(operations.SUBSCRIBE_TO_TASK, request, self._options, deadline)
         assembler, is_whole = TaskAssembler(Task(id=request.id)), False
-        # Polling is the way out of every failure, and it reports those that last.
-        with suppress(ProtocolError, TransportError, DeadlineError, ValueError):
+        try:
             async with Nested(self._session.responses(call)) as events:
                 async for event in events:
                     is_whole = is_whole or event.HasField("task")
@@ -75,7 +88,10 @@ class Watch:
                         return assembler.task if is_whole else None
                     if call.saw_final:
                         break
-                    call.deadline = self.deadline
+                    call.deadline = least(self.deadline, deadline_in(_QUIET_SECONDS))
+        except DeadlineError:
+            if is_whole:
+                raise _QuietError from None
         return None
 
     async def poll(self, last: Task | None = None) -> AsyncGenerator[Task, None]:
