@@ -2,6 +2,7 @@
 
 import json
 import logging
+from functools import partial
 
 from a2a.compat.v0_3 import conversions
 from a2a.compat.v0_3 import types as old_types
@@ -115,6 +116,14 @@ def _streams(count):
     for tree in trees:
         del tree["artifactUpdate"]["contextId"]
     faulty = [b"data: %b\n\n" % _envelope(result=tree) for tree in trees]
+    # Events that differ in more than their text are each read in full.
+    old_numbered, faulty_numbered = (
+        [
+            frame.replace(b'"append"', b'"metadata":{"n":%d},"append"' % number)
+            for number, frame in enumerate(stream)
+        ]
+        for stream in (old, faulty)
+    )
 
     def read(chunks):
         return lambda: list(jsonrpc.read_stream(chunks, id=1, tolerant=True))
@@ -134,8 +143,13 @@ def _streams(count):
         lambda: [b"data: %b\n\n" % _envelope(result=MessageToDict(event)) for event in theirs],
     )
     yield f"Read a stream, {size}", read(frames), lambda: _read_officially(frames)
-    yield f"Read a stream with no contextId, {size}", read(faulty), lambda: _read_officially(faulty)
-    yield f"Read a v0.3 stream, {size}", read(old), lambda: _read_old_officially(old)
+    for name, chunks, read_theirs in [
+        ("a stream with no contextId", faulty, _read_officially),
+        ("numbered events with no contextId", faulty_numbered, _read_officially),
+        ("a v0.3 stream", old, _read_old_officially),
+        ("a v0.3 stream with numbered events", old_numbered, _read_old_officially),
+    ]:
+        yield f"Read {name}, {size}", read(chunks), partial(read_theirs, chunks)
     yield f"Assemble a stream, {size}", assemble, assemble_officially
 
 

@@ -23,7 +23,7 @@ from support.processes import serving
 from support.scripted import ScriptedServer, grpc_server
 from timing import duration, header, ratio, row
 
-STREAM_SIZES, HISTORY_SIZES = (10, 10_000), (1, 200)
+STREAM_SIZES, HISTORY_SIZES = (10, 2000), (1, 200)
 
 
 @cache
@@ -70,7 +70,7 @@ def serve(port):
         asyncio.run(asyncio.Event().wait())
 
 
-def _cpu_times(*rivals, rounds=5, seconds=0.1):
+def _cpu_times(*rivals, rounds=7, seconds=0.05):
     """The best CPU time a call for each. Rivals take turns, so that drift hits them alike."""
 
     def once(rival):

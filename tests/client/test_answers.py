@@ -128,3 +128,9 @@ def test_an_unwrapped_status_keeps_its_explanation(agent, server):
 def test_an_extended_card_may_have_faults_too(agent, server):
     server.routes["/extendedAgentCard"] = in_turn(card_json(name="More", capabilities=["x"]))
     assert agent.get_extended_card().name == "More"
+
+
+def test_a_charset_in_the_content_encoding_is_no_compression(cls, server):
+    server.routes["/message:send"] = lambda h: h.reply(DONE, content_encoding="UTF-8")
+    with connected(cls, server.url) as agent:
+        assert agent.send_message("x").id == "t1"

@@ -143,6 +143,10 @@ def agent_says(*parts, **fields):
     return message_json(**{"messageId": "m2", "role": "ROLE_AGENT", "parts": parts, **fields})
 
 
+def amended(event, **fields):
+    return {kind: {**update, **fields} for kind, update in event.items()}
+
+
 @pytest.fixture
 def send(cli, scripted):
     """Run the command against an agent that streams these events."""
@@ -172,6 +176,9 @@ def test_send_prints_the_answer_of_a_real_framework_once(cli, scripted, sample, 
         ([WORKING, chunk("One"), {"message": agent_says("Two")}], "One\nTwo\n"),
         ([WORKING, chunk("Yes"), status("COMPLETED", message=agent_says("Yes"))], "Yes\n"),
         ([WORKING, status("AUTH_REQUIRED", message=agent_says("Log in"))], "Log in\n"),
+        ([amended(status("WORKING", message=agent_says("Yes")), final=True)], "Yes\n"),
+        ([*(amended(chunk(text), lastChunk=True) for text in "ab"), DONE], "ab\n"),
+        ([chunk("a\r"), chunk("\nb\r"), chunk("c"), DONE], "a\nb\\rc\n"),
     ],
 )
 def test_send_prints_an_answer_wherever_it_stands(send, events, out):
@@ -191,6 +198,18 @@ def test_send_prints_an_answer_wherever_it_stands(send, events, out):
 def test_a_follow_up_prints_its_own_answer_whole(send, scripted, events, out):
     scripted.routes["/tasks/t1"] = in_turn(holding("12", "INPUT_REQUIRED"))
     assert send(events, "--task", "t1").out == out
+
+
+@pytest.mark.parametrize("artifact_id", ["a", "b"])
+def test_a_follow_up_prints_data_that_equals_the_last_turns(send, scripted, artifact_id):
+    old = {"artifactId": "a", "parts": [{"data": {"ok": True}}]}
+    scripted.routes["/tasks/t1"] = in_turn(task_json("INPUT_REQUIRED", artifacts=[old]))
+    again = amended(chunk("", append=False), artifact={**old, "artifactId": artifact_id})
+    assert send([again, status("COMPLETED")], "--task", "t1").out == '{"ok":true}\n'
+
+
+def test_a_follow_up_needs_no_stored_task(send):
+    assert send([chunk("Yes"), DONE], "--task", "t1").out == "Yes\n"
 
 
 def test_send_waits_for_an_agent_that_does_not_stream(cli, scripted):

@@ -31,7 +31,7 @@ from .._protojson.kept import unknown_of
 from .._protojson.problems import quote
 from .._protojson.syntax import print_json
 from ..bindings import Binding
-from ..bindings.errors import MethodNotFoundError, UnsupportedOperationError
+from ..bindings.errors import ProtocolError
 from ..client import Client
 from .arguments import add_reading
 from .connecting import add_network, network_options
@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
     with explaining_agent_errors(), Client.connect(args.url, args.binding, **options) as agent:
         earlier = None  # a task that is continued has content which an earlier run has shown
         if args.task:
-            with suppress(UnsupportedOperationError, MethodNotFoundError):
+            with suppress(ProtocolError):  # the send itself reports a failure that lasts
                 earlier = agent.get_task(args.task)
         answer = _Answer(earlier, folder)
         try:
@@ -87,6 +87,7 @@ def run(args: argparse.Namespace) -> int:
                 answer.show(event)
         finally:
             task = answer.finish()
+    answer.show_last_words(task)
     return max(answer.report(task), FAILED if answer.lacks_files else OK)
 
 
@@ -98,15 +99,26 @@ class _Answer:
         self._assembler = TaskAssembler(earlier)
         self._folder = folder
         earlier = earlier or Task()
-        self._old_parts = {to_binary(p) for artifact in earlier.artifacts for p in artifact.parts}
+        self._old_parts: dict[str, set[bytes]] = {}  # by their artifact's id
+        for artifact in earlier.artifacts:
+            known = self._old_parts.setdefault(artifact.artifact_id, set())
+            known.update(map(to_binary, artifact.parts))
         self._shown = set(map(_identity, (*earlier.history, earlier.status.message)))
         self._status: TaskStatus | None = None  # the last that this run received
         self._printed: list[str] = []
         self._is_mid_line = False
+        self._held_return = ""  # a carriage return whose line feed may be in the next chunk
 
     def show(self, event: StreamResponse) -> None:
+        if event.HasField("artifact_update"):
+            update = event.artifact_update
+            update.last_chunk = False  # some agents mark every chunk so, and go on
+            if update.artifact.parts and not update.append:
+                self._old_parts.pop(update.artifact.artifact_id, None)
         if text := self._assembler.apply(event):
-            self._print(text.removesuffix("\r"))  # its line feed may be in the next chunk
+            text = self._held_return + text
+            self._held_return = "\r" if text.endswith("\r") else ""
+            self._print(text.removesuffix("\r"))
         kind = event.WhichOneof("payload")
         payload = getattr(event, kind) if kind else None
         if isinstance(payload, Message) and (text or not text_of(payload)):
@@ -153,8 +165,12 @@ class _Answer:
         self._end_line()
         if (task := self._assembler.task) is None:
             return None
-        parts = [part for artifact in task.artifacts for part in artifact.parts]
-        new_parts = [part for part in parts if to_binary(part) not in self._old_parts]
+        new_parts = [
+            part
+            for artifact in task.artifacts
+            for part in artifact.parts
+            if to_binary(part) not in self._old_parts.get(artifact.artifact_id, ())
+        ]
         is_whole = is_terminal(task) or is_interrupted(task)
         self._deliver_all(new_parts, "" if is_whole else " (it may be incomplete)")
         if self._status is None:
@@ -167,6 +183,14 @@ class _Answer:
                 if message.role == Role.ROLE_AGENT:
                     self._show_once(message, is_remark=False)
         return task
+
+    def show_last_words(self, task: Task | None) -> None:
+        """An agent may end its stream in good order, with its answer in a working status."""
+        if task is None or self._printed or is_terminal(task) or is_interrupted(task):
+            return
+        if self._status is not None and (text := text_of(self._status)):
+            self._print(text)
+            self._end_line()
 
     def _deliver_all(self, parts: Iterable[Part], caveat: str = "") -> None:
         for part in parts:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from types import TracebackType
@@ -23,6 +24,7 @@ log = logging.getLogger("a2a_wire")
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 _MAX_REDIRECTS = 5
 _PIECE_BYTES = 65536
+_names_compression = re.compile(r"gzip|deflate|br|zstd|compress").search
 
 
 class Request(NamedTuple):
@@ -135,7 +137,7 @@ class Response:
             self._preloaded = response.content
         elif encoding in ("gzip", "x-gzip", "deflate"):
             self._inflater = _Inflater()
-        elif encoding not in ("", "identity"):
+        elif _names_compression(encoding):  # some servers put their charset here
             raise InvalidAgentResponseError(
                 f"The response has the unasked-for encoding {quote(encoding)}"
             )
