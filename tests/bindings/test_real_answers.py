@@ -260,3 +260,12 @@ def test_the_old_spelling_of_canceled(caplog):
     assert to_dict(tolerantly({"tasks": [old]}, a2a.ListTasksResponse))["tasks"] == [new]
     assert "status.state: is spelt as in" in caplog.text
     assert problems_of(rest.read_response, as_bytes(old), Task)
+
+
+def test_a_fault_after_many_faulty_tokens_is_still_logged(caplog):
+    tokens = [token("a", False, metadata={"n": number}) for number in range(30)]
+    assert len(list(rest.read_stream(sse(*tokens, {"statusUpdate": UPDATE}), tolerant=True))) == 31
+    assert [record.args[0].partition(":")[0] for record in caplog.records] == [
+        "artifactUpdate.contextId",
+        "statusUpdate.contextId",
+    ]

@@ -25,7 +25,9 @@ from . import _tolerance
 log = logging.getLogger("a2a_wire")
 
 _MAX_LOGGED = 20  # kinds of fault, for one answer or one stream
-_MAX_EXAMINED = 20  # faulty events of one stream; listing their faults costs more than reading them
+# Listing an event's faults costs ten times as much as reading it. So that stops for a kind of event
+# once this many of them have had only faults that were logged already.
+_MAX_REPEATS = 3
 
 _EVENT = shape_of(StreamResponse.DESCRIPTOR)
 # Any of these marks a known event in the wrong wrapping, which must not pass for a newer kind.
@@ -73,22 +75,23 @@ class Reading:
         self.tolerant = tolerant and not strict
         self.translates = allow_v03 or self.tolerant
         self._is_for_caller = tolerant
-        self._tolerated = 0
+        self._repeats: dict[str | None, int] = {}  # by the kind of event
+        self._unexamined: set[str | None] = set()  # kinds
         self._logged: set[tuple[str | int, ...]] = set()
 
     def quickly(self, data: bytes, cls: type[M]) -> M | None:
         """The message, if the JSON is v1.0 to the letter.
 
         Such JSON means the same under all options. It has no unknown key, so it cannot be an
-        error in place of a result, and it holds nothing of v0.3. Once a stream's faults are no
-        longer logged, an update may also lack required fields.
+        error in place of a result, and it holds nothing of v0.3. An update whose faults are
+        no longer logged may also lack required fields.
         """
-        if self._tolerated < _MAX_EXAMINED:
-            return codec.try_from_json(data, cls, strict=True, max_bytes=self.max_bytes)
-        event = codec.try_from_json(
-            data, cls, validate=False, strict=True, max_bytes=self.max_bytes
-        )
-        return event if _tolerance.is_whole_update(event) else None
+        limit = self.max_bytes
+        if self._unexamined:
+            event = codec.try_from_json(data, cls, validate=False, strict=True, max_bytes=limit)
+            if _kind_of(event) in self._unexamined and _tolerance.is_whole_update(event):
+                return event
+        return codec.try_from_json(data, cls, strict=True, max_bytes=limit)
 
     def from_tree(self, obj: Any, cls: type[M]) -> M:
         if self.translates:
@@ -96,8 +99,10 @@ class Reading:
         options = self.options
         if options["keep_unknown"] and cls in RESPONSES and _is_misplaced(obj):
             options = {**options, "keep_unknown": False}  # so that the codec says what is wrong
-        if self._tolerated >= _MAX_EXAMINED:
-            return _tolerance.read_leniently(obj, cls, options)
+        if self._unexamined:
+            message = _tolerance.read_leniently(obj, cls, options)
+            if _kind_of(message) in self._unexamined:
+                return message
         try:
             message = codec.from_dict(obj, cls, **options)
         except DecodeError as error:
@@ -109,8 +114,13 @@ class Reading:
                 self._log(warnings)
             return message
         message = _tolerance.read_leniently(obj, cls, options)
-        self._tolerated += 1
+        logged = len(self._logged)
         self._log(problems)
+        if len(self._logged) == logged:
+            kind = _kind_of(message)
+            self._repeats[kind] = self._repeats.get(kind, 0) + 1
+            if self._repeats[kind] == _MAX_REPEATS:
+                self._unexamined.add(kind)
         return message
 
     def from_binary(self, data: bytes, cls: type[M]) -> M:
@@ -144,6 +154,10 @@ class Reading:
             if fault not in self._logged and len(self._logged) < _MAX_LOGGED:
                 self._logged.add(fault)
                 log.warning("Read the agent's answer despite a fault: %s", _tolerance.told(problem))
+
+
+def _kind_of(message: object) -> str | None:
+    return message.WhichOneof("payload") if isinstance(message, StreamResponse) else None
 
 
 def _is_misplaced(obj: Any) -> bool:
