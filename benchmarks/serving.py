@@ -33,6 +33,12 @@ from timing import best_times, duration, header, ratio, row
 CARD = a2a.new_card("Tokens", "Yields tokens", url="http://127.0.0.1")
 CARD.capabilities.streaming = True
 HEADERS = {"a2a-version": "1.0", "content-type": "application/json"}
+SCOPE = {
+    "type": "http",
+    "method": "POST",
+    "query_string": b"",
+    "headers": [(name.encode(), value.encode()) for name, value in HEADERS.items()],
+}
 # A name, the JSON-RPC method or the HTTP+JSON route, and how many tokens the agent yields.
 CASES = [
     ("Send, JSON-RPC", "SendMessage", 1),
@@ -93,9 +99,7 @@ async def call_asgi(app, path, body, count):
     async def send(message):
         sent.append(message.get("body", b""))
 
-    headers = [(name.encode(), value.encode()) for name, value in HEADERS.items()]
-    scope = {"type": "http", "method": "POST", "path": path, "query_string": b""}
-    await app({**scope, "raw_path": path.encode(), "headers": headers}, receive, send)
+    await app({**SCOPE, "path": path, "raw_path": path.encode()}, receive, send)
     require_whole(b"".join(sent), count)
 
 
@@ -107,6 +111,10 @@ def times_as_asgi(loop, apps, method, count):
     async def call(app):
         for _ in range(calls):
             await call_asgi(app, *request, count)
+        # The official server tidies up after it has answered, which must not fall in our time.
+        await asyncio.gather(
+            *asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True
+        )
 
     rivals = [lambda app=app: loop.run_until_complete(call(app)) for app in apps]
     return [seconds / calls for seconds in best_times(*rivals)]

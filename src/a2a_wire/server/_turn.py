@@ -49,6 +49,7 @@ class Turn:
         self._last_stamp = 0 if stored is None else stored.status.timestamp.ToMilliseconds()
         self._text: Chunker | None = None
         self._text_type = ""  # the media type of that artifact, or "" for plain text
+        self._text_count = 0
         self._gathered: list[str] = []
         self._waiting: Message | None = None
         self._sealed_artifacts: set[str] = set()
@@ -75,7 +76,7 @@ class Turn:
         if self._state is not None or self._waiting is not None or not self._gathered:
             return None
         task = self.begin(_COMPLETED)
-        task.artifacts.add(artifact_id=new_id()).parts.add(text="".join(self._gathered))
+        task.artifacts.add(artifact_id=self._new_text_id()).parts.add(text="".join(self._gathered))
         return self._opening
 
     def finish(self) -> Iterator[Event]:
@@ -147,13 +148,18 @@ class Turn:
         if media_type != self._text_type:  # or a remark after a CSV table would become its last row
             yield from self._seal_text()
         if self._text is None:
-            opening = Artifact(artifact_id=new_id(), parts=[Part()])
+            opening = Artifact(artifact_id=self._new_text_id(), parts=[Part()])
             self._text = Chunker(self._task_id, self._context_id, opening)
         self._text_type, self._ends_with_status = media_type, False
         if isinstance(piece, str):
             yield from self._text.add(piece)
         else:
             yield self._text.add_text_part(piece)
+
+    def _new_text_id(self) -> str:
+        """Texts are numbered, but a follow-up cannot know how many came before it."""
+        self._text_count += 1
+        return new_id() if self._is_follow_up else f"{self._task_id}-{self._text_count}"
 
     def _seal_text(self) -> Iterator[Event]:
         text, self._text = self._text, None
