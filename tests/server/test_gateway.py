@@ -87,6 +87,25 @@ async def test_any_binding_or_version_in_and_any_out(inner, outer):
     await handler.aclose()
 
 
+@pytest.mark.parametrize("is_gateway", [False, True])
+@in_loop
+async def test_an_old_caller_that_names_no_webhook_gets_the_first(is_gateway):
+    async with aclosing(SqliteAgent(echo, ":memory:")) as handler:
+        app = App(handler, CARD)
+        agent = await client_of(app)
+        http = http_to(App(Gateway(agent)) if is_gateway else app, {})
+        task = await agent.send_message("ask")
+        get = rpc("tasks/pushNotificationConfig/get", {"id": task.id})
+        assert (await http.post("/", json=get)).json()["error"]["code"] == -32001
+        for name in ("first", "second"):
+            config = a2a.TaskPushNotificationConfig(
+                task_id=task.id, id=name, url="http://127.0.0.1/"
+            )
+            await agent.create_push_config(config)
+        found = (await http.post("/", json=get)).json()["result"]
+    assert found["pushNotificationConfig"]["id"] == "first"
+
+
 @pytest.mark.parametrize("path", ["/", "/message:send", "/message:stream"])
 @in_loop
 async def test_what_a_newer_peer_says_passes_both_ways(path):

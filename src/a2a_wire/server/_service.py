@@ -10,7 +10,13 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any
 
-from a2a_wire_pb import AgentCard, AgentInterface, SendMessageRequest
+from a2a_wire_pb import (
+    AgentCard,
+    AgentInterface,
+    ListTaskPushNotificationConfigsRequest,
+    SendMessageRequest,
+    TaskPushNotificationConfig,
+)
 
 from .._protojson.problems import quote
 from ..bindings import Binding, Request, errors, headers, jsonrpc, operations
@@ -98,7 +104,17 @@ class Service:
             rules.require_capability("push_notifications")
         if rules.extensions:
             call.extensions = rules.activate(headers.read_extensions(call.headers))
+        if method == "get_push_config" and not request.params.id:
+            return self._first_push_config
         return getattr(self._handler, method)  # type: ignore[no-any-return]
+
+    async def _first_push_config(self, params: Any, call: Call) -> TaskPushNotificationConfig:
+        """A v0.3 caller need not say which of a task's webhooks it wants."""
+        listing = ListTaskPushNotificationConfigsRequest(tenant=call.tenant, task_id=call.task_id)
+        page = await result_of(self._handler.list_push_configs, listing, call)
+        if not page.configs:
+            raise errors.TaskNotFoundError("The task has no webhook")
+        return page.configs[0]  # type: ignore[no-any-return]
 
 
 class _CardRules:
