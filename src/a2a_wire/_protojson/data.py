@@ -36,6 +36,10 @@ def is_ordinary(value: Any) -> bool:
     return value is None or kind is bool
 
 
+def _has_ordinary_keys(members: dict[Any, Any]) -> bool:
+    return set(map(type, members)) <= {str} and is_unicode("".join(members))
+
+
 class DataRules:
     """Gives a value in exact JSON types, or reports each place at which it cannot be carried.
 
@@ -105,6 +109,12 @@ class DataRules:
                 if not is_ordinary(item):
                     items[at] = self._plain(item, (*where, at), parents)
             return items
+        if type(value) is dict and _has_ordinary_keys(value):
+            members = value.copy()  # far quicker than adding each member
+            for key, item in value.items():
+                if not is_ordinary(item):
+                    members[key] = self._plain(item, (*where, key), parents)
+            return members
         members = {}
         for key, item in value.items():
             if not isinstance(key, str):
@@ -113,9 +123,7 @@ class DataRules:
                 self._findings.error((*where, key), texts.SURROGATE)
             else:
                 name = str.__str__(key)
-                members[name] = (
-                    item if is_ordinary(item) else self._plain(item, (*where, name), parents)
-                )
+                members[name] = self._plain(item, (*where, name), parents)
         return members
 
     def _integer(self, number: int, where: Steps) -> Any:

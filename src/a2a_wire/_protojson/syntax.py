@@ -5,7 +5,6 @@ the path of each fault.
 """
 
 import json
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -89,7 +88,7 @@ def parse_utf8(
 
 
 class _WithDuplicates(dict[str, Any]):
-    duplicates: list[str]
+    duplicates: dict[str, None]  # a set that keeps its order
 
 
 def _build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -97,7 +96,15 @@ def _build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(members) == len(pairs):
         return members
     marked = _WithDuplicates(members)
-    marked.duplicates = [key for key, count in Counter(k for k, _ in pairs).items() if count > 1]
+    marked.duplicates = {}
+    # A dict lists each key where it first came, so a key that is out of step with it is a repeat.
+    firsts = iter(members)
+    expected = next(firsts, None)
+    for key, _ in pairs:
+        if key == expected:
+            expected = next(firsts, None)
+        else:
+            marked.duplicates[key] = None
     return marked
 
 
@@ -156,7 +163,7 @@ def _find_faults(value: Any, where: Steps, findings: Findings) -> None:
         for key in value.duplicates if type(value) is _WithDuplicates else ():
             findings.error((*where, key), texts.DUPLICATE_KEY)
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if isinstance(step, str) and not is_unicode(step):
+            if isinstance(step, str) and not step.isascii() and not is_unicode(step):
                 findings.error((*where, step), texts.SURROGATE)
             if item and not is_ordinary(item):
                 _find_faults(item, (*where, step), findings)

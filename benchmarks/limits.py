@@ -1,0 +1,134 @@
+"""What the costliest inputs under the size limit cost, each in a process of its own."""
+
+import json
+import resource
+import sys
+import time
+from pathlib import Path
+
+import a2a_wire as a2a
+from a2a_wire import cards, v03
+from a2a_wire._transcoder.entry import SWITCH
+from support.processes import run
+from timing import header, row
+
+MIB = 2**20
+VALUES = 4 * MIB - 20  # just under the limit on values
+TASK = b'{"id":"t","status":{"state":"TASK_STATE_WORKING"},"history":'
+
+
+def array(item, count):
+    return b"[" + (item + b",") * (count - 1) + item + b"]"
+
+
+def data(text):
+    return b'{"data":' + text + b"}"
+
+
+def keys(count):
+    return ("{" + ",".join(f'"k{at}":0' for at in range(count)) + "}").encode()
+
+
+def old_card():
+    flow = {"tokenUrl": "https://a.example", "authorizationUrl": "https://a.example", "scopes": {}}
+    names = ("implicit", "password", "clientCredentials", "authorizationCode")
+    scheme = {"type": "oauth2", "flows": dict.fromkeys(names, flow)}
+    return json.dumps(
+        {
+            "name": "n",
+            "url": "https://a.example",
+            "securitySchemes": {"a": scheme, "b": scheme},
+            "security": [{"a": [], "b": []}] * 200_000,
+        }
+    )
+
+
+def as_part(text):
+    return a2a.from_json(text, a2a.Part)
+
+
+def as_task(text):
+    return a2a.from_json(text, a2a.Task)
+
+
+def as_binary(wire):
+    return a2a.from_binary(wire, a2a.Message)
+
+
+def as_binary_task(wire):
+    return a2a.from_binary(wire, a2a.Task)
+
+
+INPUTS = {
+    "60 MiB of `[0,0,…]`": (as_part, lambda: data(array(b"0", 30 * MIB))),
+    "4 million zeros": (as_part, lambda: data(array(b"0", VALUES))),
+    "4 million empty objects": (as_part, lambda: data(array(b"{}", VALUES))),
+    "4 million keys": (as_part, lambda: data(keys(VALUES))),
+    "4 million keys, then a fault": (as_part, lambda: data(keys(VALUES))[:-1] + b',"url":1}'),
+    "4 million keys, then a repeated one": (
+        as_part,
+        lambda: data(keys(VALUES)[:-1] + b',"k0":0}'),
+    ),
+    "4 million unknown keys, kept": (
+        lambda text: a2a.from_json(text, a2a.Part, keep_unknown=True),
+        lambda: keys(VALUES),
+    ),
+    "A history of 4 million `{}`": (as_task, lambda: TASK + array(b"{}", VALUES) + b"}"),
+    "A history of 4 million `{}`, then a fault": (
+        as_task,
+        lambda: TASK + array(b"{}", VALUES) + b',"contextId":1}',
+    ),
+    "A history of 2 million unknown roles": (
+        as_task,
+        lambda: TASK + array(b'{"role":"X"}', VALUES // 2) + b"}",
+    ),
+    "2 million parts, then a fault": (
+        lambda text: a2a.from_json(text, a2a.Message),
+        lambda: b'{"parts":' + array(b'{"raw":"QQ"}', VALUES // 2) + b',"role":[]}',
+    ),
+    "20 MiB whose first item is too deep": (
+        as_part,
+        lambda: data(b"[" + b"[" * 40 + b"]" * 40 + b"," + array(b'"abcd"', 3 * MIB)[1:]),
+    ),
+    "60 MiB of empty parts, binary": (as_binary, lambda: b"\x2a\x00" * (30 * MIB)),
+    "4 million empty parts, binary": (as_binary, lambda: b"\x2a\x00" * VALUES),
+    "A history of 4 million empty messages, binary": (
+        as_binary_task,
+        lambda: b"\x0a\x01t\x1a\x02\x08\x02" + b"\x2a\x00" * VALUES,
+    ),
+    "A v0.3 history of 4 million `{}`": (
+        lambda text: v03.from_json(text, a2a.Task),
+        lambda: TASK.replace(b"TASK_STATE_WORKING", b"working") + array(b"{}", VALUES) + b"}",
+    ),
+    "A v0.3 card of 200,000 requirements": (cards.from_json, old_card),
+}
+
+
+def measure(name, path):
+    SWITCH.is_on = SWITCH.is_on and path == "compiled"
+    read, make = INPUTS[name]
+    given = make()
+    start = time.process_time()
+    try:
+        read(given)
+        outcome = "read"
+    except a2a.DecodeError:
+        outcome = "refused"
+    seconds = time.process_time() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts KiB
+    print(f"{outcome}|{seconds:.1f} s, {peak:.0f} MiB")
+
+
+def costs():
+    header("Input", "Outcome", "Compiled", "Wrapper alone")
+    for name in INPUTS:
+        compiled, alone = (
+            run(sys.executable, Path(__file__), name, path).strip().split("|")
+            for path in ("compiled", "wrapper")
+        )
+        assert compiled[0] == alone[0]
+        row(name, *compiled, alone[1])
+
+
+if __name__ == "__main__":
+    measure(*sys.argv[1:])
