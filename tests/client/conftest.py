@@ -8,13 +8,13 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from a2a_wire.client import _streams, _waiting
+from a2a_wire.client import _waiting
 from support.scripted import DONE, ScriptedServer
 
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    monkeypatch.setattr(_streams, "RETRY_PAUSES", (0.001,) * len(_streams.RETRY_PAUSES))
+    monkeypatch.setattr(_waiting, "RETRY_PAUSES", (0.001,) * len(_waiting.RETRY_PAUSES))
     monkeypatch.setattr(_waiting, "_FIRST_PAUSE", 0.002)
 
 

@@ -1,9 +1,12 @@
 """The options of one call, `call`, credentials and logging."""
 
+import ast
 import inspect
 import logging
 import pickle
 import typing
+from importlib import import_module
+from pathlib import Path
 
 import grpc
 import httpx
@@ -260,3 +263,14 @@ def test_each_call_is_logged_without_content_or_secrets(cls, server, caplog):
 def test_errors_cross_between_processes():
     for error in (IncompleteStreamError("cut", "t1"), UntrustedHostError("far", "b.example")):
         assert str(pickle.loads(pickle.dumps(error))) == str(error)
+
+
+def test_the_client_and_the_server_use_only_public_names_of_bindings():
+    root, used = Path(a2a.__file__).parent, set()
+    for path in [*root.glob("client/*.py"), *root.glob("server/*.py"), *root.glob("push/*.py")]:
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and "bindings" in (node.module or "").split("."):
+                used |= {(node.module, alias.name) for alias in node.names}
+    assert used
+    for module, name in used:
+        assert "._" not in module and name in import_module(f"a2a_wire.{module}").__all__

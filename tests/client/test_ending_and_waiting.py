@@ -1,6 +1,7 @@
 """When a stream is over, how a broken one resumes, and waiting for a task."""
 
 import asyncio
+import json
 import random
 import threading
 import time
@@ -415,3 +416,32 @@ def test_wait_renews_a_subscription_that_has_gone_quiet(agent, server, monkeypat
     done = {"task": holding("hi", "COMPLETED")}
     server.routes[SUBSCRIBE] = in_turn(streaming(WORKING, then="ping"), streaming(done))
     assert text_of(agent.wait("t1")) == "hi"
+
+
+@both_clients
+@pytest.mark.parametrize("has_get", [True, False])
+def test_a_v03_agent_is_polled_since_subscribing_garbles_its_store(cls, scripted, has_get):
+    stored = [*[holding("one ")] * 8, holding("one two", "COMPLETED")]
+
+    def answer(handler):
+        request = json.loads(handler.body)
+        methods.append(request["method"])
+        envelope = {"jsonrpc": "2.0", "id": request["id"]}
+        if methods[-1] == "message/stream":
+            handler.stream({**envelope, "result": holding("one ")}, then="drop")
+        elif methods[-1] == "tasks/resubscribe":
+            handler.stream({**envelope, "result": stored[-1]})
+        elif has_get:
+            handler.reply({**envelope, "result": stored[methods.count("tasks/get") - 1]})
+        else:
+            handler.reply({**envelope, "error": {"code": -32601, "message": "no"}})
+
+    scripted.offer(("/rpc", "JSONRPC", "0.3"))
+    scripted.routes["/rpc"] = answer
+    with connected(cls, scripted.url) as agent:
+        methods = []
+        assert told(agent.stream_message("x")) == "one two"
+        assert ("tasks/resubscribe" in methods) != has_get
+        if has_get:
+            methods = []
+            assert (text_of(agent.wait("t1")), set(methods)) == ("one two", {"tasks/get"})

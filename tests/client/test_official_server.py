@@ -127,13 +127,13 @@ class TestOperations:
             assert "partial" in seen
 
     def test_limits(self, official_agent, cls, binding):
-        with connected(cls, official_agent, binding, max_bytes=3000, timeout=0.4) as agent:
+        with connected(cls, official_agent, binding, max_bytes=3000) as agent:
             with pytest.raises(a2a.DecodeError, match="limit of 3000"):
                 agent.send_message("x" * 3000)
             with pytest.raises(TransportError, match="silent"):
-                agent.send_message("slow")
+                agent.send_message("slow", timeout=0.05)
             with pytest.raises(IncompleteStreamError, match="silent.*subscribe_to_task") as caught:
-                list(agent.stream_message("slow"))
+                list(agent.stream_message("slow", timeout=0.4))
             assert agent.cancel_task(caught.value.task_id).id
 
     def test_tenant_and_extensions(self, agent, official_agent, cls, binding):

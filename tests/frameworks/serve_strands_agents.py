@@ -1,6 +1,8 @@
 import harness
 
 # isort: split
+import asyncio
+
 from strands import Agent
 from strands.models import Model
 from strands.multiagent.a2a import A2AServer
@@ -19,6 +21,7 @@ class FakeModel(Model):
     async def stream(self, *args, **options):
         yield {"messageStart": {"role": "assistant"}}
         for piece in harness.PIECES:
+            await asyncio.sleep(0.05)  # so that the task is still at work when a caller waits
             yield {"contentBlockDelta": {"delta": {"text": piece}}}
         yield {"contentBlockStop": {}}
         yield {"messageStop": {"stopReason": "end_turn"}}

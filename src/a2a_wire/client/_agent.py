@@ -140,12 +140,9 @@ class Agent:
                         yield event
 
     async def _poll(self, task_id: str, history_length: int | None, last: pb.Task | None) -> Events:
-        """A stream's stand-in. As in a stream, the timeout limits the time between events."""
-        watch = self._watch(task_id, history_length, deadline_in(self._options.silence))
-        async with Nested(watch.poll(last)) as snapshots:
+        async with Nested(self._watch(task_id, history_length, None).changes(last)) as snapshots:
             async for task in snapshots:
                 yield as_stream_response(task)
-                watch.deadline = deadline_in(self._options.silence)
 
     def list_tasks(self, request: pb.ListTasksRequest) -> AsyncGenerator[pb.Task, None]:
         return self._items(operations.LIST_TASKS, request, "tasks")

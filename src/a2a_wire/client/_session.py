@@ -72,6 +72,15 @@ class Session:
         """Without a card, the way to find out is to try."""
         return self.card is None or self.card.capabilities.streaming
 
+    @property
+    def subscribes_safely(self) -> bool:
+        """Whether to subscribe of our own accord, where polling would do too.
+
+        The official v0.3 server stores each chunk once more for every subscriber, which garbles
+        the task for good. Nor does its subscription open with what was missed.
+        """
+        return self.can_stream and self.endpoints[0].version != "0.3"
+
     async def fetch(self, call: Call[Req, Res]) -> Res:
         """The response to an operation that does not stream."""
         (response,) = [response async for response in self.responses(call)]

@@ -17,6 +17,7 @@ from a2a_wire_pb import (
 from .._content.events import INTERRUPTED, is_terminal
 from ..bindings import as_stream_response, operations
 from ..bindings.errors import InvalidAgentResponseError, ProtocolError
+from . import _waiting
 from ._call import Call
 from ._deadlines import deadline_in
 from ._errors import DeadlineError, IncompleteStreamError, SilenceError, TransportError
@@ -29,7 +30,6 @@ from ._session import Session
 log = logging.getLogger("a2a_wire")
 
 GRACE_SECONDS = 1.8  # for a final snapshot, after the update that settles the task
-RETRY_PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)  # before each attempt in a row that brings nothing new
 _MAX_ATTEMPTS = 100
 _HEALTHY_SECONDS = 10.0  # a connection that lasts this long was cut by some proxy's time limit
 
@@ -117,7 +117,10 @@ async def read_and_resume(session: Session, call: Call[Any, StreamResponse]) -> 
 
 
 class _Resumption:
-    """Each attempt subscribes, and asks for the task if that does not lead to the end."""
+    """Each attempt subscribes, and asks for the task if that does not lead to the end.
+
+    Where subscribing is not safe, an attempt polls, and subscribes only if the agent refuses that.
+    """
 
     def __init__(
         self, session: Session, call: Call[Any, StreamResponse], progress: Progress
@@ -139,7 +142,7 @@ class _Resumption:
         """One paused task may be an agent's whole answer, or the start of a stream cut short."""
         if not self._is_unanswered:
             return False
-        await self._session.transport.sleep(RETRY_PAUSES[1])
+        await self._session.transport.sleep(_waiting.RETRY_PAUSES[1])
         try:
             task = await self._get_task()
         except (ProtocolError, TransportError) as error:
@@ -149,9 +152,9 @@ class _Resumption:
     async def events(self) -> Events:
         fruitless = 0
         for _ in range(_MAX_ATTEMPTS):
-            if fruitless == len(RETRY_PAUSES) or self._session.transport.is_closed:
+            if fruitless == len(_waiting.RETRY_PAUSES) or self._session.transport.is_closed:
                 return
-            await self._session.transport.sleep(RETRY_PAUSES[fruitless])
+            await self._session.transport.sleep(_waiting.RETRY_PAUSES[fruitless])
             log.debug("Resuming a stream that stopped before its task ended")
             started, content = time.monotonic(), self._most_content
             try:
@@ -167,6 +170,15 @@ class _Resumption:
             fruitless = 0 if was_healthy or self._most_content > content else fruitless + 1
 
     async def _attempt(self) -> Events:
+        if not self._session.subscribes_safely:
+            try:
+                async with Nested(self._poll()) as events:
+                    async for event in events:
+                        yield event
+                return
+            except (ProtocolError, TransportError) as error:
+                if is_passing(error):  # and yet it has outlasted the retries of polling
+                    raise SilenceError from error
         if self._session.can_stream:
             try:
                 async with Nested(self._subscribe()) as events:
@@ -177,12 +189,25 @@ class _Resumption:
                     raise SilenceError from error
         if self.is_done or self._session.transport.is_closed:
             return
-        progress, task = self._progress, await self._get_task()
-        state_before = progress.state
-        if task != self._last_snapshot:
-            yield self._note(as_stream_response(task))
+        if snapshot := self._note_stored(await self._get_task()):
+            yield snapshot
+
+    async def _poll(self) -> Events:
+        call, task_id = self._call, self._progress.task_id
+        length = history_length_of(call.params)
+        watch = _waiting.Watch(self._session, task_id, length, call.options, None)
+        async with Nested(watch.changes(self._last_snapshot)) as snapshots:
+            async for task in snapshots:
+                if event := self._note_stored(task):
+                    yield event
+
+    def _note_stored(self, task: Task) -> StreamResponse | None:
+        """The task as an event, if it has changed."""
+        progress, state_before = self._progress, self._progress.state
+        event = self._note(as_stream_response(task)) if task != self._last_snapshot else None
         has_newly_paused = progress.state in INTERRUPTED and progress.state != state_before
         self.is_done = progress.is_settled or has_newly_paused
+        return event
 
     async def _subscribe(self) -> Events:
         request = SubscribeToTaskRequest(id=self._progress.task_id)

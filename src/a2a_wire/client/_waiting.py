@@ -6,10 +6,9 @@ from contextlib import suppress
 from a2a_wire_pb import GetTaskRequest, SubscribeToTaskRequest, Task
 
 from .._content.assembler import TaskAssembler
-from .._content.events import INTERRUPTED, TERMINAL
+from .._content.events import ENDING
 from ..bindings import operations
 from ..bindings.errors import ProtocolError
-from . import _streams
 from ._call import Call
 from ._deadlines import deadline_in, least, seconds_until
 from ._errors import DeadlineError, SilenceError, TaskTimeoutError, TransportError
@@ -18,7 +17,7 @@ from ._nested import Nested
 from ._session import Session
 from ._settings import CallOptions
 
-AT_REST = TERMINAL | INTERRUPTED
+RETRY_PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)  # before each attempt in a row that brings nothing new
 _FIRST_PAUSE, _GROWTH, _LONGEST_PAUSE = 0.05, 1.5, 5.0
 # A subscription opens with a snapshot. One that does not may have missed the task's end.
 _SNAPSHOT_SECONDS = 2.0
@@ -48,12 +47,12 @@ class Watch:
 
     async def result(self) -> Task:
         """The task once it is at rest."""
-        streamed = await self._subscribe() if self._session.can_stream else None
+        streamed = await self._subscribe() if self._session.subscribes_safely else None
         # The stored task has the last word, since a stream may leave content out.
         try:
             async with Nested(self.poll()) as snapshots:
                 async for task in snapshots:
-                    if task.status.state in AT_REST:
+                    if task.status.state in ENDING:
                         return task
                     if streamed is not None:  # the store lags
                         break
@@ -84,7 +83,7 @@ class Watch:
                 async for event in events:
                     is_whole = is_whole or event.HasField("task")
                     assembler.apply(event)
-                    if assembler.state in AT_REST:
+                    if assembler.state in ENDING:
                         return assembler.task if is_whole else None
                     if call.saw_final:
                         break
@@ -106,18 +105,26 @@ class Watch:
                 reason = "the task had not ended or paused when the timeout ran out"
                 raise TaskTimeoutError(reason, self._request.id) from None
             except (ProtocolError, TransportError) as error:
-                if failures == len(_streams.RETRY_PAUSES) or not is_passing(error):
+                if failures == len(RETRY_PAUSES) or not is_passing(error):
                     raise
-                await self._sleep(_streams.RETRY_PAUSES[failures])
+                await self._sleep(RETRY_PAUSES[failures])
                 failures += 1
                 continue
-            is_at_rest, failures = task.status.state in AT_REST, 0
+            is_at_rest, failures = task.status.state in ENDING, 0
             if seen != (seen := task.SerializeToString(deterministic=True)) or is_at_rest:
                 yield task
             if is_at_rest:
                 return
             await self._sleep(pause)
             pause = min(pause * _GROWTH, _LONGEST_PAUSE)
+
+    async def changes(self, last: Task | None) -> AsyncGenerator[Task, None]:
+        """`poll` as a stream's stand-in: the timeout limits the time between two changes."""
+        self.deadline = deadline_in(self._options.silence)
+        async with Nested(self.poll(last)) as snapshots:
+            async for task in snapshots:
+                yield task
+                self.deadline = deadline_in(self._options.silence)
 
     async def _sleep(self, seconds: float) -> None:
         await self._session.transport.sleep(least(seconds, seconds_until(self.deadline)) or 0)
