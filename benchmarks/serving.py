@@ -111,10 +111,6 @@ def times_as_asgi(loop, apps, method, count):
     async def call(app):
         for _ in range(calls):
             await call_asgi(app, *request, count)
-        # The official server tidies up after it has answered, which must not fall in our time.
-        await asyncio.gather(
-            *asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True
-        )
 
     rivals = [lambda app=app: loop.run_until_complete(call(app)) for app in apps]
     return [seconds / calls for seconds in best_times(*rivals)]
