@@ -10,6 +10,7 @@ from google.protobuf.struct_pb2 import Struct
 
 import a2a_wire as a2a
 from a2a_wire import (
+    AgentCard,
     DecodeError,
     Message,
     Part,
@@ -19,6 +20,7 @@ from a2a_wire import (
     from_dict,
     from_json,
     to_dict,
+    to_json,
 )
 from support.samples import card_json, message_json, nested, problems_of, task_json
 
@@ -386,3 +388,29 @@ def test_large_files_between_small_parts():
 def test_a_key_or_a_name_with_needless_escapes_is_still_known():
     text = '{"\\u006dessageId":"m","role":"ROLE_\\u0055SER","parts":[{"text":""}]}'
     assert from_json(text, Message, strict=True).role == a2a.Role.ROLE_USER
+
+
+@pytest.mark.parametrize(
+    ("authentication", "is_a_demand"),
+    [
+        ({"schemes": ["Bearer"]}, True),
+        ({"schemes": [{"type": "apiKey"}]}, True),
+        ({"schemes": [], "required": True}, True),
+        ({"apiKey": "header"}, True),
+        ("bearer", True),
+        ({"schemes": ["none"]}, False),
+        ({"schemes": []}, False),
+        ({"type": "None"}, False),
+        ({"schemes": ["Bearer"], "required": False}, False),
+    ],
+)
+def test_an_old_cards_demand_never_reads_as_needing_nothing(authentication, is_a_demand):
+    problems = check({"authentication": authentication}, AgentCard, validate=False)
+    assert [p.code for p in problems] == ["v03_content" if is_a_demand else "unknown_field"]
+
+
+@pytest.mark.parametrize("tail", ["", "\n", "\n" + "é" * 40_000])
+def test_long_strings_at_any_depth(tail):
+    text = "ö" * 20_000 + tail
+    tree = {"text": text, "metadata": {text: [text, {"a": text}]}, "filename": text}
+    assert json.loads(to_json(from_dict(tree, Part))) == tree

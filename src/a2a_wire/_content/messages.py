@@ -12,6 +12,7 @@ from .events import Event, is_terminal, payload_of
 from .free_form import fill
 
 _NANOS_IN_A_MILLISECOND = 1_000_000
+_USER, _AGENT = Role.ROLE_USER, Role.ROLE_AGENT  # protobuf looks an enum up anew each time
 
 
 class ArtifactRef(NamedTuple):
@@ -36,7 +37,7 @@ def user_message(
     big_ints: BigInts = "refuse",
 ) -> Message:
     """A message from the client, with a fresh id. A string is a text part."""
-    message = _new_message(Role.ROLE_USER, message_id, context_id, task_id, reference_task_ids)
+    message = _new_message(_USER, message_id, context_id, task_id, reference_task_ids)
     _add_content(message, parts, extensions, metadata, big_ints)
     return message
 
@@ -52,7 +53,7 @@ def agent_message(
     big_ints: BigInts = "refuse",
 ) -> Message:
     """A message from the agent; otherwise like `user_message`."""
-    message = _new_message(Role.ROLE_AGENT, message_id, context_id, task_id, reference_task_ids)
+    message = _new_message(_AGENT, message_id, context_id, task_id, reference_task_ids)
     _add_content(message, parts, extensions, metadata, big_ints)
     return message
 
@@ -64,9 +65,12 @@ def _new_message(
     task_id: str,
     reference_task_ids: Iterable[str],
 ) -> Message:
-    message = Message(
-        message_id=message_id or new_id(), context_id=context_id, task_id=task_id, role=role
-    )
+    message = Message()
+    message.message_id, message.role = message_id or new_id(), role
+    if context_id:
+        message.context_id = context_id
+    if task_id:
+        message.task_id = task_id
     if reference_task_ids:
         message.reference_task_ids.extend(strings(reference_task_ids))
     return message

@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 from typing import Any
 
-import msgspec
 from google.protobuf.message import Message
 
 from .._protojson.codec import from_dict
@@ -13,6 +12,8 @@ from .._protojson.syntax import dump_json
 
 
 def as_type(value: Any, cls: Any, *where: str) -> Any:
+    import msgspec  # slow to import
+
     try:
         if hasattr(cls, "__pydantic_validator__"):
             return _read_foreign(cls, value)
@@ -23,6 +24,7 @@ def as_type(value: Any, cls: Any, *where: str) -> Any:
             for p in error.problems
         ) from None
     except msgspec.ValidationError as error:
+        # msgspec gives the path only as part of its text.
         text, _, path = str(error).partition(" - at `$")
         steps = (key or int(index) for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path))
         raise refusal(Reason("wrong_class", text), *where, *steps) from None

@@ -1,11 +1,28 @@
 """The library calls that turn JSON text into Python values, and back."""
 
+import json
+from functools import cache
 from typing import Any
 
 import jiter
-import msgspec.json
 
-dump_json = msgspec.json.Encoder().encode
+
+@cache
+def msgspec_json() -> Any:
+    """Loading msgspec would add a fifth to our import, and most messages never need it."""
+    import msgspec.json
+
+    return msgspec.json
+
+
+def dump_json(value: Any) -> bytes:
+    text: bytes = msgspec_json().encode(value)
+    return text
+
+
+def dump_name(name: str) -> bytes:
+    """The text that `dump_json` gives, for tables that are built once."""
+    return json.dumps(name, ensure_ascii=False).encode()
 
 
 def load_json(text: bytes) -> Any:

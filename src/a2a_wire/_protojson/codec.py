@@ -10,7 +10,7 @@ from .._transcoder import entry as transcoder
 from .._transcoder.repairing import with_plain_entries
 from .._transcoder.tables import table_of
 from . import texts, wrapper
-from .data import BigInts, require_big_ints
+from .data import BigInts
 from .limits import limit_binary_values
 from .printing import BINARY_ERRORS
 from .problems import DecodeError, EncodeError, Problem, problem_at, refusal
@@ -77,7 +77,7 @@ def from_json(
     )
     if message is not None:
         return message
-    settings = _settings(validate, big_ints, keep_unknown)
+    settings = Settings(validate, big_ints, keep_unknown)
     text = as_utf8(data, max_bytes)
     if text is not data:  # the transcoder may take it now that it is plain UTF-8
         again: M | None = transcoder.read_json(
@@ -86,11 +86,6 @@ def from_json(
         if again is not None:
             return again
     return wrapper.parse(_parse(text, cls, max_bytes, settings, strict), cls, settings, strict)
-
-
-def _settings(validate: bool, big_ints: BigInts, keep_unknown: bool) -> Settings:
-    require_big_ints(big_ints)
-    return Settings(validate, big_ints, keep_unknown)
 
 
 def _parse(
@@ -115,7 +110,7 @@ def from_dict(
     message: M | None = transcoder.read_tree(obj, cls, validate, strict, big_ints, keep_unknown)
     if message is not None:
         return message
-    return wrapper.parse(obj, cls, _settings(validate, big_ints, keep_unknown), strict)
+    return wrapper.parse(obj, cls, Settings(validate, big_ints, keep_unknown), strict)
 
 
 def from_binary(
@@ -236,7 +231,7 @@ def check(
         return message_problems(data, True, validate, keep_unknown)
     if cls is None:
         raise TypeError("check needs the class that the JSON is meant to be, such as Task")
-    settings = _settings(validate, big_ints, keep_unknown)
+    settings = Settings(validate, big_ints, keep_unknown)
     if not isinstance(data, JsonText):
         if transcoder.read_tree(data, cls, validate, True, big_ints, keep_unknown) is not None:
             return []

@@ -82,7 +82,7 @@ class Printer:
             field = shape.by_number.get(descriptor.number)
             if field is None:  # a proto2 extension
                 continue
-            if field.kind == "string" and field.is_single:
+            if field.is_one_string:
                 tree[field.json_name] = value
             elif field.kind in ("int", "float"):
                 numeric[field.name] = value

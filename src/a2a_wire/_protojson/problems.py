@@ -11,7 +11,7 @@ Severity = Literal["error", "warning"]
 MAX_PROBLEMS = 100  # of each severity
 _MAX_SHOWN = 60
 # C0 and C1 controls, the marks that reverse the direction of text, and lone surrogates.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _is_plain_key = re.compile(r"[\w@$-]+").fullmatch
 
 
@@ -105,7 +105,7 @@ def quote(text: str) -> str:
 
 def printable(text: str) -> str:
     """A peer's text, with all that could steer a terminal spelt out. Tabs and line feeds stay."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+    return re.sub(_CONTROLS, lambda match: ascii(match[0])[1:-1], text)
 
 
 def problem_at(where: Iterable[str | int], reason: Reason, severity: Severity = "error") -> Problem:

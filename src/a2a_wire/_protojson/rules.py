@@ -5,24 +5,24 @@ Once an error has been reported nothing will be built, so a method may then retu
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._formats import times
 from .._schema import policy, type_urls
 from .._schema.shapes import DATA_KINDS, Field, Shape
 from . import scalars, texts
 from .building import Draft, Packed
-from .data import BigInts, DataRules
+from .data import BigInts, DataRules, is_unicode, require_big_ints
 from .problems import BrokenRule, Findings, Reason, Steps, quote
 
 _UNKNOWN_NAME: Any = object()  # in place of an enum's number
 _LEFT_TO_PARSE_DICT = frozenset({"string", "bool", "int", "enum", "message"})
 
 
-class Settings(NamedTuple):
-    validate: bool
-    big_ints: BigInts
-    keep_unknown: bool
+class Settings:
+    def __init__(self, validate: bool, big_ints: BigInts, keep_unknown: bool) -> None:
+        require_big_ints(big_ints)
+        self.validate, self.big_ints, self.keep_unknown = validate, big_ints, keep_unknown
 
 
 class OfNewerKind(dict[str, Any]):
@@ -32,10 +32,11 @@ class OfNewerKind(dict[str, Any]):
 class Rules:
     def __init__(self, findings: Findings, settings: Settings) -> None:
         self._findings = findings
-        self._validate, self._big_ints, self._keep_unknown = settings
+        self._validate, self._big_ints = settings.validate, settings.big_ints
+        self._keep_unknown = settings.keep_unknown
         self._in_history = False
         self._depth = 0
-        self._draft = Draft(())
+        self._draft: Any = None
 
     def root(self, obj: Any, shape: Shape) -> Any:
         if isinstance(obj, dict) and shape.is_envelope(obj):
@@ -79,6 +80,10 @@ class Rules:
                     to_keep[key] = key
             elif field in sent:
                 findings.error((*where, key), texts.also_sent_as(sent[field]))
+            elif type(value) is str and key == field.json_name and (read := _usual(value, field)):
+                sent[field] = key
+                filled.append(field)
+                rest[key] = read
             else:
                 sent[field] = key
                 if key != field.json_name and findings.room_for_warnings:
@@ -292,6 +297,13 @@ class Rules:
         content = self._whole(members["value"], inner, (*where, "value"))
         self._depth -= 1
         return Packed(url, inner, content)
+
+
+def _usual(text: str, field: Field) -> Any:
+    """A string or a known enum name, to which no rule can object. Most fields hold one."""
+    if field.is_one_string:
+        return text if text.isascii() or is_unicode(text) else None
+    return field.enum_numbers.get(text) if field.is_single else None
 
 
 def _null_is_content(field: Field, obj: dict[Any, Any], shape: Shape) -> bool:

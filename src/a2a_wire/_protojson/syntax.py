@@ -8,10 +8,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-import msgspec.json
-
 from .._formats.json_text import dump_json as dump_json
-from .._formats.json_text import load_json
+from .._formats.json_text import load_json, msgspec_json
 from .._schema.policy import MAX_BYTES as MAX_BYTES
 from .._transcoder.entry import split_object as split_object
 from . import texts
@@ -35,7 +33,9 @@ def print_json(tree: Any, indent: int | None) -> str:
 
 
 def indented(text: bytes, indent: int | None) -> str:
-    return (text if indent is None else msgspec.json.format(text, indent=indent)).decode()
+    if indent is not None:
+        text = msgspec_json().format(text, indent=indent)
+    return text.decode()
 
 
 def as_utf8(data: JsonText, max_bytes: int) -> bytes:

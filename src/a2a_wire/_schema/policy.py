@@ -3,7 +3,7 @@
 `shapes.py` folds these into one table for each message. Nothing else states a rule.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 PACKAGE = "lf.a2a.v1"
@@ -98,7 +98,20 @@ class V03Key(NamedTuple):
     """A key of the old dialect, and the v1.0 fields that took its place."""
 
     counterparts: tuple[str, ...] = ()  # dotted field names; none means any field of the message
-    harmless: bool | None = None  # the flag's value that says no more than v1.0's default
+    # Whether a value says no more than v1.0's default does.
+    is_harmless: Callable[[Any], bool] = lambda value: False
+
+
+def _asks_for_nothing(authentication: Any) -> bool:
+    """The plain ways in which a card from before v0.2 says so. `cards.from_json` knows more."""
+    named = authentication
+    if isinstance(named, dict):
+        if named.get("required") is False:
+            return True
+        if not named.get("required"):
+            named = named.get("schemes", named.get("type", named))
+    names = named if isinstance(named, list) else [named]
+    return all(isinstance(name, str) and name.lower() == "none" for name in names)
 
 
 V03_KEYS: Mapping[str, Mapping[str, V03Key]] = {
@@ -107,7 +120,7 @@ V03_KEYS: Mapping[str, Mapping[str, V03Key]] = {
     "StreamResponse": {"kind": V03Key()},
     "SendMessageResponse": {"kind": V03Key()},
     "SendMessageConfiguration": {
-        "blocking": V03Key(("return_immediately",), harmless=True),
+        "blocking": V03Key(("return_immediately",), lambda flag: flag is True),
         "pushNotificationConfig": V03Key(("task_push_notification_config",)),
         "push_notification_config": V03Key(("task_push_notification_config",)),
     },
@@ -119,12 +132,13 @@ V03_KEYS: Mapping[str, Mapping[str, V03Key]] = {
     "AgentCard": {
         "url": V03Key(("supported_interfaces",)),
         "supportsAuthenticatedExtendedCard": V03Key(
-            ("capabilities.extended_agent_card",), harmless=False
+            ("capabilities.extended_agent_card",), lambda flag: flag is False
         ),
         "supports_authenticated_extended_card": V03Key(
-            ("capabilities.extended_agent_card",), harmless=False
+            ("capabilities.extended_agent_card",), lambda flag: flag is False
         ),
         "security": V03Key(("security_requirements",)),
+        "authentication": V03Key(("security_requirements",), _asks_for_nothing),
     },
     "AgentSkill": {"security": V03Key(("security_requirements",))},
     "SecurityScheme": {"type": V03Key(), "scheme": V03Key()},

@@ -96,6 +96,7 @@ class Field:
             if self.holds_messages
             else _SCALARS.get(self.element.type, "int")
         )
+        self.is_one_string = self.is_single and self.kind == "string"
         self.is_double: bool = self.element.type == FieldDescriptor.TYPE_DOUBLE
         self.int_range = _INT_RANGES.get(self.element.cpp_type, (0, 0))
         self.is_quoted = self.int_range[1] > 2**32  # JavaScript would round a 64-bit integer
@@ -191,7 +192,7 @@ class Shape:
     def would_lose(self, key: str, obj: dict[Any, Any]) -> bool:
         """Whether ignoring one of `v03_keys` would lose something that no v1.0 field repeats."""
         rule, value = self.v03_keys[key], obj[key]
-        if value is rule.harmless or value in (None, "", [], (), {}):
+        if rule.is_harmless(value) or value in (None, "", [], (), {}):
             return False
         counterparts = rule.counterparts or [field.name for field in self.fields]
         return not any(self._carries(obj, path) for path in counterparts)

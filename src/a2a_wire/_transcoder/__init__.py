@@ -10,7 +10,7 @@ exception, and the wrapper says why. It knows no A2A message: its rules are in `
     reader, scalar_reader, data_reader, scanner    JSON to binary; each extends the next
     writer, data_writer                            binary to JSON; likewise
     counting, repairing                            passes over binary input
-    tables, wire, words, digits, buffers           what they share
+    tables, wire, words, digits, buffers, library  what they share
 
 The code is ordinary Python, and also runs uncompiled. `i64` and `u64` are machine integers once
 compiled, and every index is still checked. A `Final` attribute is read without counting references,

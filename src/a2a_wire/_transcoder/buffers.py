@@ -110,7 +110,7 @@ def _pieces(small: bytes, held: list[tuple[int, Any]]) -> list[Any]:
 def _held_after(held: list[tuple[int, Any]], start: i64) -> i64:
     size: i64 = 0
     index = len(held) - 1
-    while index >= 0 and held[index][0] > start:
+    while index >= 0 and held[index][0] >= start:
         size += len(held[index][1])
         index -= 1
     return size

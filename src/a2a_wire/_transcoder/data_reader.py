@@ -17,7 +17,7 @@ from .._formats import numbers
 from .._schema import policy
 from . import wire
 from .scanner import CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, Scanner
-from .words import copy, copy_plain
+from .words import copy, copy_plain, plain_end
 
 _MAX_DEPTH: Final[i64] = policy.MAX_DATA_DEPTH
 _ONE_BYTE_LENGTHS: Final = 128
@@ -35,12 +35,16 @@ class DataReader(Scanner):
         size: i64 = len(self.out)
         self.out.append(0)
         stop = copy_plain(self.out, self.text, at + 1, at + _ONE_BYTE_LENGTHS)
-        if self.text[at] == QUOTE and self.text[stop] == QUOTE:
+        if self.text[at] != QUOTE:
+            raise ValueError
+        if self.text[stop] == QUOTE:
             self.out[size] = u8(stop - at - 1)
             return stop + 1
         self.out.truncate(size)
         start = self.open_length()
-        at = self.copy_string(self.out, at)
+        stop = plain_end(self.text, stop, len(self.text))
+        self.put(self.text, at + 1, stop)
+        at = self.finish_string(self.out, stop)
         self.close_length(start)
         return at
 

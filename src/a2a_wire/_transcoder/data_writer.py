@@ -15,7 +15,7 @@ from typing import Final
 from librt.strings import read_f64_le
 from mypy_extensions import i64, mypyc_attr, u8
 
-from .._formats.json_text import dump_json
+from .._formats.json_text import dump_name
 from .._schema import policy
 from . import wire
 from .buffers import LARGE, Buffers
@@ -25,7 +25,7 @@ from .words import copy_plain, plain_end, sort_key
 _MAX_DEPTH: Final[i64] = policy.MAX_DATA_DEPTH
 _FEW_ENTRIES: Final = 48  # more are sorted by the library, since insertion is quadratic
 _SORT_KEY_SIZE: Final = 7
-_ESCAPES: Final[list[bytes]] = [dump_json(chr(code))[1:-1] for code in range(128)]
+_ESCAPES: Final[list[bytes]] = [dump_name(chr(code))[1:-1] for code in range(128)]
 
 
 @mypyc_attr(acyclic=True)

@@ -8,7 +8,6 @@ All other doubles go to the library.
 
 import math
 import struct
-from collections.abc import Callable
 from typing import Final
 
 from librt.strings import BytesWriter, write_u64_le
@@ -16,7 +15,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from .._formats import numbers
-from .._formats.json_text import dump_json
+from .library import print_number
 from .words import WORD, take_back
 
 EXACT_DIGITS: Final = 15
@@ -28,7 +27,6 @@ _SMALLEST_PLAIN: Final = 0.001  # the library prints an exponent for some number
 _NO_FRACTION: Final = 4503599627370496.0  # 2**52: a double this large has no bits for a fraction
 _EIGHT_DIGITS: Final = 100_000_000
 _USUAL_DECIMALS: Final = 3
-_print: Final[Callable[[object], bytes]] = dump_json
 _FLOAT32: Final = struct.Struct("<f")
 
 
@@ -66,11 +64,11 @@ def write_double(out: BytesWriter, number: float) -> None:
                 out.append(ord("-"))
             _write_decimal(out, size, decimals)
         else:
-            out.write(_print(number))
+            out.write(print_number(number))
     elif number == 0 and math.copysign(1.0, number) > 0:
         out.append(ord("0"))
     else:
-        out.write(_print(numbers.as_written(number)))
+        out.write(print_number(numbers.as_written(number)))
 
 
 def shortest_float32(number: float) -> float:

@@ -14,15 +14,16 @@ Strings that reach protobuf are checked for UTF-8 there. Those that are skipped 
 
 from typing import Final
 
-import msgspec.json
 from librt.strings import BytesWriter
 from mypy_extensions import i64, mypyc_attr, u8
 
-from .._formats.json_text import dump_json, load_json
+from .._formats.json_text import dump_json
 from .buffers import Buffers
 from .digits import EXACT_DIGITS, EXACT_POWERS, POWERS_OF_TEN
+from .library import parse_double
 from .tables import Name, Names
 from .words import (
+    copy,
     copy_plain,
     first_bytes,
     hash_of,
@@ -56,11 +57,7 @@ _SURROGATES: Final = 0x400  # of each half
 
 _MAX_SKIPPED_DEPTH: Final = 64  # with the deepest messages, still within the wrapper's 200 levels
 _MAX_DIGITS: Final = 400  # more than any double has
-_LONG_STRING: Final = 1024
-_NO_END: Final = 1 << 60
 _FEW_KEYS: Final = 16
-
-_parse_double: Final = msgspec.json.Decoder(float).decode
 
 
 @mypyc_attr(acyclic=True)
@@ -126,7 +123,8 @@ class Scanner(Buffers):
         stop = plain_end(self.text, at + 1, len(self.text))
         if self.text[stop] != QUOTE:
             unescaped = BytesWriter()
-            at = self.copy_string(unescaped, at)
+            copy(unescaped, self.text, at + 1, stop)
+            at = self.finish_string(unescaped, stop)
             self.chars, self.start, self.stop = unescaped.getvalue(), 0, len(unescaped)
             return at
         if self.chars is not self.text:
@@ -134,28 +132,12 @@ class Scanner(Buffers):
         self.start, self.stop = at + 1, stop
         return stop + 1
 
-    def copy_string(self, out: BytesWriter, start: i64) -> i64:
-        """Read a string into `out`."""
-        if self.text[start] != QUOTE:
-            raise ValueError
-        size: i64 = len(out)
-        end = start + _LONG_STRING
-        at = copy_plain(out, self.text, start + 1, end)
+    def finish_string(self, out: BytesWriter, at: i64) -> i64:
+        """Read the rest of a string into `out`, from a byte that is not plain."""
         while self.text[at] != QUOTE:
-            if at < end:
-                at = _unescape(out, self.text, at)
-            else:
-                # The library scans faster, once it is told where the string ends. That is cheap
-                # to find unless the next quote is an escaped one.
-                end = _NO_END
-                stop: i64 = self.text.index(b'"', at)
-                if stop - at > _LONG_STRING and self.text[stop - 1] != ord("\\"):
-                    content: str = load_json(self.text[start : stop + 1])
-                    out.truncate(size)
-                    out.write(content.encode())
-                    return stop + 1
-            if self.text[at] != ord("\\") and at < end:
-                at = copy_plain(out, self.text, at, end)
+            at = _unescape(out, self.text, at)
+            if self.text[at] != ord("\\"):
+                at = copy_plain(out, self.text, at, len(self.text))
         return at + 1
 
     def last_string(self) -> str:
@@ -205,7 +187,7 @@ class Scanner(Buffers):
             size = size / POWERS_OF_TEN[-power] if power < 0 else size * POWERS_OF_TEN[power]
             self.number = -size if is_negative else size
         else:
-            self.number = _parse_double(self.text[start:at])
+            self.number = parse_double(self.text[start:at])
         return at
 
     def skip(self, at: i64, depth: i64 = 0) -> i64:

@@ -12,7 +12,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from mypy_extensions import i64, u64
 
-from .._formats.json_text import dump_json
+from .._formats.json_text import dump_name
 from .._schema import policy
 from .._schema.shapes import shape_of
 from .wire import DELIMITED, FIXED32, FIXED64, VARINT
@@ -59,7 +59,7 @@ class Name:
     """A key or an enum's name, and what it stands for."""
 
     def __init__(self, name: str, field: Column | None, number: i64, other: Name | None) -> None:
-        self.text: Final[bytes] = dump_json(name)  # as JSON spells it, with its quotes
+        self.text: Final[bytes] = dump_name(name)  # as JSON spells it, with its quotes
         self.size: Final[i64] = len(self.text)
         self.head: Final[u64] = word_at(self.text, 0)
         self.tail: Final[u64] = word_at(self.text, max(0, self.size - WORD))
@@ -92,7 +92,7 @@ class Names:
         self.slots: Final[list[Name | None]] = [None] * _SLOTS
 
     def add(self, name: str, field: Column | None, number: i64) -> None:
-        slot = _slot_of(word_at(dump_json(name), 0))
+        slot = _slot_of(word_at(dump_name(name), 0))
         self.slots[slot] = Name(name, field, number, self.slots[slot])
 
     def find(self, text: bytes, at: i64) -> Name | None:
@@ -120,7 +120,7 @@ class Column:
         self.table: Final = table
         self.kind: Final[i64] = _KINDS[source.kind]
         self.is_single: Final[bool] = source.is_single
-        self.is_one_string: Final[bool] = source.is_single and source.kind == "string"
+        self.is_one_string: Final[bool] = source.is_one_string
         self.has_presence: Final[bool] = source.has_presence
         self.takes_null: Final[bool] = source.takes_null
         self.is_history: Final[bool] = source.lenient
@@ -143,10 +143,10 @@ class Column:
         self.delimited_tag: Final[i64] = source.number << 3 | DELIMITED
         self.tag: Final[i64] = self.delimited_tag if source.map_key else self.value_tag
 
-        self.label: Final[bytes] = dump_json(source.json_name) + b":"
+        self.label: Final[bytes] = dump_name(source.json_name) + b":"
         self.always_written: Final[bool] = source.always_written
         self.enum_texts: Final[dict[int, bytes]] = {
-            number: dump_json(name) for number, name in source.enum_names.items()
+            number: dump_name(name) for number, name in source.enum_names.items()
         }
         self.enum_names: Final = Names()
         for name, number in source.enum_numbers.items():

@@ -77,12 +77,10 @@ def leading_spaces(word: u64) -> i64:
 
 def plain_end(text: bytes, at: i64, end: i64) -> i64:
     """Where the first byte is that a JSON string has to escape. With none, `end` or beyond."""
-    while at < end:
-        special = _special_bytes(word_at(text, at))
-        if special:
-            return at + _zero_bytes(special)
+    last_word_at = end - WORD
+    while at < last_word_at and not _special_bytes(read_u64_le(text, at)):
         at += WORD
-    return at
+    return at + _zero_bytes(_special_bytes(word_at(text, at)))
 
 
 def copy_plain(out: BytesWriter, text: bytes, at: i64, end: i64) -> i64:

@@ -4,8 +4,9 @@ from typing import Any
 
 from a2a_wire_pb import GetTaskPushNotificationConfigRequest
 
+from .._formats.json_text import dump_name
 from .._protojson.problems import DecodeError, quote
-from .._protojson.syntax import dump_json, parse_json, split_object
+from .._protojson.syntax import parse_json, split_object
 from .._v03.codec import upgrade
 from .._v03.names import METHODS as V03_METHODS
 from . import _envelopes, _error_bodies, _requests, operations
@@ -13,7 +14,7 @@ from ._operations import OPERATIONS, Operation, Request, Version
 from ._reading import Reading
 from .errors import InvalidRequestError, MethodNotFoundError, ProtocolError
 
-_BY_METHOD_JSON = {dump_json(name): operation for name, operation in OPERATIONS.items()}
+_BY_METHOD_JSON = {dump_name(name): operation for name, operation in OPERATIONS.items()}
 _BY_V03_METHOD = {old: OPERATIONS[name] for name, old in V03_METHODS.items()}
 _USUAL_MEMBERS = {"jsonrpc", "id", "method", "params"}
 _HEAD_BYTES = 100  # the method usually stands in these
