@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 
 from a2a_wire_pb import AgentCard
 
@@ -12,13 +11,13 @@ from .._protojson.problems import quote
 _COOKIE_BREAKERS = frozenset(";, \t")
 
 
-@dataclass(frozen=True)
-class Credentials:
+class Credentials:  # no dataclass, whose import would add a tenth to the client's
     """What to add to each request. Printing it shows no secret."""
 
-    headers: dict[str, str] = field(default_factory=dict, repr=False)
-    params: dict[str, str] = field(default_factory=dict, repr=False)
-    """Parameters for the URL's query."""
+    def __init__(self) -> None:
+        self.headers: dict[str, str] = {}
+        self.params: dict[str, str] = {}
+        """Parameters for the URL's query."""
 
 
 def credentials_for(card: AgentCard, secret: str | Mapping[str, str]) -> Credentials:
