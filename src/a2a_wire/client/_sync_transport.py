@@ -10,9 +10,9 @@ from typing import cast
 
 import httpx
 
-from ._blocking import Worker
 from ._transport import Channel, HttpExchange, Transport
 from ._types import GrpcChannel
+from ._worker import Worker
 
 
 class SyncTransport(Transport):
