@@ -1,4 +1,4 @@
-"""Opens 100 and then 1,000 streams at once, abandons half, and prints what each round leaves."""
+"""Opens 1,000 streams at once and abandons half, twice, and prints what each round leaves."""
 
 import asyncio
 import gc
@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from a2a_wire.server import App
 from support.apps import CARD, rpc, under_uvicorn, until
 
-ROUNDS = (100, 1000)
+STREAMS = 1000
 BODY = json.dumps(rpc("SendStreamingMessage")).encode()
 REQUEST = (
     b"POST / HTTP/1.1\r\nHost: a\r\nA2A-Version: 1.0\r\nContent-Type: application/json\r\n"
@@ -33,18 +33,18 @@ def in_use():
     }
 
 
-async def one_round(port, go_on, size):
+async def one_round(port, go_on):
     async def open_stream():
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         writer.write(REQUEST)
         await reader.readuntil(b"first")
         return reader, writer
 
-    streams = await asyncio.gather(*(open_stream() for _ in range(size)))
+    streams = await asyncio.gather(*(open_stream() for _ in range(STREAMS)))
     counts["most_at_once"] = counts["opened"] - counts["closed"]
     for _, writer in streams[::2]:
         writer.close()
-    await until(lambda: counts["closed"] == size // 2)
+    await until(lambda: counts["closed"] == STREAMS // 2)
     go_on.set()
     for reader, writer in streams[1::2]:
         counts["finished"] += b"TASK_STATE_COMPLETED" in await reader.read()
@@ -67,9 +67,9 @@ async def main():
     rounds = []
     async with under_uvicorn(App(agent, CARD)) as url:
         before = in_use()
-        for size in ROUNDS:
+        for _ in range(2):
             counts.clear()
-            await one_round(int(url.rpartition(":")[2]), go_on, size)
+            await one_round(int(url.rpartition(":")[2]), go_on)
             await asyncio.sleep(0.05)  # closing a socket takes the loop a turn
             gc.collect()
             sys._clear_type_cache()
@@ -80,5 +80,5 @@ async def main():
 
 
 _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-resource.setrlimit(resource.RLIMIT_NOFILE, (3 * max(ROUNDS), most_files))
+resource.setrlimit(resource.RLIMIT_NOFILE, (3 * STREAMS, most_files))
 asyncio.run(main())
