@@ -20,7 +20,7 @@ demo: $(VENV)/.built
 	$(BIN)/python examples/round_trip.py
 
 test: $(VENV)/.testing $(V03)/.installed $(if $(CODEGEN_PYTHON),$(CODEGEN)/.installed)
-	$(BIN)/python -m pytest -q $(ARGS)
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 test-install: $(VENV)/.testing
 	$(BIN)/python -m pytest -q -m install
@@ -71,7 +71,8 @@ bench: $(VENV)/.testing $(CODEGEN)/.installed
 	$(BIN)/python $(INSTALL) -r benchmarks/requirements.txt
 	$(CODEGEN)/bin/buf generate proto --include-imports \
 		--template '{"version":"v2","plugins":[{"local":"$(BIN)/protoc-gen-py","out":".tools/rival/rival_pb"}]}'
-	PYTHONPATH=.tools/rival:tests $(BIN)/python benchmarks/run.py $(ARGS)
+	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=2000000000 \
+		PYTHONPATH=.tools/rival:tests $(BIN)/python benchmarks/run.py $(ARGS)
 
 FUZZ_SECONDS ?= 300
 fuzz: $(VENV)/.testing

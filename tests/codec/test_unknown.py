@@ -6,10 +6,12 @@ import pickle
 import random
 
 import pytest
+from google.protobuf.internal import api_implementation
 from google.protobuf.wrappers_pb2 import BytesValue
 
 import a2a_wire as a2a
 from a2a_wire import (
+    DecodeError,
     EncodeError,
     Message,
     Part,
@@ -211,3 +213,15 @@ def test_an_unknown_binary_field_inside_a_maps_entry_loses_no_entry(unknown):
     entry = unknown + delimited(0x0A, b"o") + delimited(0x12, b"\x0a\x01a")
     requirement = from_binary(delimited(0x0A, entry), a2a.SecurityRequirement)
     assert requirement.schemes["o"].list == ["a"]
+
+
+@pytest.mark.parametrize("before", [b"", b"\x10\x01"], ids=["alone", "after an unknown field"])
+def test_an_entry_whose_value_has_another_wire_type_never_reads_as_null(before):
+    entry = b"\x0a\x01k" + b"\x11" + bytes(8)
+    struct = before + b"\x0a" + bytes([len(entry)]) + entry
+    wire = b"\x0a\x01t" + b"\x2a" + bytes([len(struct)]) + struct  # a text part with metadata
+    if api_implementation.Type() == "python":  # which reads the entry as one with no value
+        pytest.skip("only protobuf's compiled backend sets such an entry aside")
+    with pytest.raises(DecodeError) as refusal:
+        from_binary(wire, Part)
+    assert [(p.path, p.code) for p in refusal.value.problems] == [("metadata", "bad_map_entry")]

@@ -59,7 +59,12 @@ class DataWriter(Buffers):
         if depth == _MAX_DEPTH:
             raise ValueError
         base = self.top
-        self.sort_entries(at, end, wire.ITEM_TAG)
+        at = self.sort_entries(at, end, wire.ITEM_TAG, wire.VALUE_TAG)
+        while at < end:  # unknown fields, among which an entry would be lost
+            tag, at = wire.read_size(self.data, at)
+            if tag == wire.ITEM_TAG:
+                raise ValueError
+            at = wire.skip_value(self.data, at, tag)
         self.out.append(ord("{"))
         for slot in range(base, self.top, 2):
             start, stop = wire.read_span(self.data, self.stack[slot + 1])
@@ -102,7 +107,7 @@ class DataWriter(Buffers):
         else:
             self.out.write(b"null")
 
-    def sort_entries(self, at: i64, end: i64, entry_tag: i64) -> i64:
+    def sort_entries(self, at: i64, end: i64, entry_tag: i64, value_tag: i64) -> i64:
         """Push the run of string-keyed entries that starts at `at`, and return where it ends.
 
         Each takes two places on the stack. The second says where its key's length is.
@@ -114,7 +119,7 @@ class DataWriter(Buffers):
                 break
             entry, at = wire.read_span(self.data, after_tag)
             start, stop = wire.read_span(self.data, entry + 1)
-            self.require_only_value(stop, at)
+            self.require_only_value(stop, at, value_tag)
             if self.data[entry] != wire.KEY_TAG:
                 raise ValueError
             self.push(sort_key(self.data, start, stop))
@@ -125,10 +130,9 @@ class DataWriter(Buffers):
             self._sort_few(base)
         return at
 
-    def require_only_value(self, at: i64, end: i64) -> None:
+    def require_only_value(self, at: i64, end: i64, tag: i64) -> None:
         """Protobuf files an entry that has other fields under the unknown ones, with its tag."""
-        tag: i64 = self.data[at]
-        if tag >> 3 != 2 or wire.skip_value(self.data, at + 1, tag) != end:
+        if self.data[at] != tag or wire.skip_value(self.data, at + 1, tag) != end:
             raise ValueError
 
     def _key_at(self, at: i64) -> bytes:

@@ -170,7 +170,7 @@ class Writer(DataWriter):
         if key_field.kind != tables.STRING:
             return self._map_by_number(field, key_field, at, end)
         base = self.top
-        at = self.sort_entries(at, end, field.tag)
+        at = self.sort_entries(at, end, field.tag, field.value_tag)
         self.out.append(ord("{"))
         for slot in range(base, self.top, 2):
             key_end = self._element(key_field, self.stack[slot + 1])
@@ -192,7 +192,7 @@ class Writer(DataWriter):
                 raise ValueError
             key_writer = self._for(self.data)
             key_end = key_writer._element(key_field, entry + 1)
-            self.require_only_value(key_end, at)
+            self.require_only_value(key_end, at, field.value_tag)
             values[key_writer.result().strip(b'"')] = key_end
         self.out.append(ord("{"))
         for key in sorted(values):
@@ -208,8 +208,6 @@ class Writer(DataWriter):
         return writer
 
     def _entry_value(self, field: Column, at: i64) -> None:
-        if self.data[at] != field.value_tag:
-            raise ValueError
         self._element(field, at + 1)
         self.out.append(ord(","))
 
