@@ -65,8 +65,12 @@ async def test_the_webhook_takes_a_repeat_and_no_other_task(peer, request, monke
     app = webhook.new_app(agent_url, f"http://127.0.0.1:{port}")
     async with under_uvicorn(app, port) as url, httpx.AsyncClient(base_url=url) as http:
         assert (await http.post("/jobs", json="1 0 0")).json() == "job"
-        while not a2a.is_terminal(job.task):
-            await asyncio.sleep(0.01)
+        if peer == "example_agent":
+            await until(lambda: a2a.is_terminal(job.task))
+        else:  # a peer may take the webhook and never post to it
+            async with AsyncClient.connect(agent_url) as agent:
+                while not a2a.is_terminal(await agent.get_task(job.task.id)):
+                    await asyncio.sleep(0.01)
 
         async def post(event, token="secret"):
             body = a2a.to_json(a2a.bindings.as_stream_response(event))
