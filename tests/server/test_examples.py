@@ -65,9 +65,9 @@ async def test_the_webhook_takes_a_repeat_and_no_other_task(peer, request, monke
     app = webhook.new_app(agent_url, f"http://127.0.0.1:{port}")
     async with under_uvicorn(app, port) as url, httpx.AsyncClient(base_url=url) as http:
         assert (await http.post("/jobs", json="1 0 0")).json() == "job"
-        if peer == "example_agent":
+        if peer != "old_agent":
             await until(lambda: a2a.is_terminal(job.task))
-        else:  # a peer may take the webhook and never post to it
+        else:  # it takes the webhook, and never posts to it
             async with AsyncClient.connect(agent_url) as agent:
                 while not a2a.is_terminal(await agent.get_task(job.task.id)):
                     await asyncio.sleep(0.01)
