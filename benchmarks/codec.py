@@ -13,6 +13,8 @@ from rival_pb import a2a_pb as rival
 
 import a2a_wire
 import workloads
+from support import codec_paths
+from support.every_type import Every
 from timing import best_times, duration, header, ratio, row
 
 
@@ -37,8 +39,12 @@ READERS = [
 
 
 def _inputs(items, module):
+    """An item's JSON is a value, to be printed compactly, or text as it is."""
     compact = partial(json.dumps, separators=(",", ":"), ensure_ascii=False)
-    return [(compact(tree).encode(), getattr(module, name)) for name, tree in items]
+    return [
+        ((tree if isinstance(tree, str) else compact(tree)).encode(), getattr(module, name))
+        for name, tree in items
+    ]
 
 
 def _over(function, calls):
@@ -97,3 +103,38 @@ def read():
 def write():
     header("Workload", "Ours", "`json_format`", "`protobuf-py`")
     _table(_writing)
+
+
+def other_inputs():
+    header("Input", "Read", "`protobuf-py`", "Write", "`protobuf-py`")
+    for name, items in workloads.OTHER.items():
+        cells = []
+        for rivals in (_reading(items), _writing(items)):
+            ours, theirs = best_times(rivals[0], rivals[-1])
+            cells += [duration(ours), ratio(theirs / ours)]
+        row(name, *cells)
+
+
+def wrapper_alone():
+    header("Workload", "Read", "Official SDK", "Write", "`json_format`")
+    with codec_paths.wrapper_alone():
+        for name, items in workloads.CORE.items():
+            cells = []
+            for rivals in (_reading(items), _writing(items)):
+                ours, theirs = best_times(*rivals[:2])
+                cells += [duration(ours), ratio(theirs / ours)]
+            row(name, *cells)
+
+
+def users_messages():
+    header("A user's message", "Read", "`json_format`", "Write", "`json_format`")
+    for name, tree in workloads.USERS.items():
+        text = json.dumps(tree).encode()
+        message = a2a_wire.from_json(text, Every)
+        read, bare, write, printed = best_times(
+            partial(a2a_wire.from_json, text, Every),
+            partial(bare_read, text, Every),
+            partial(a2a_wire.to_json, message),
+            partial(json_format.MessageToJson, message, indent=None),
+        )
+        row(name, duration(read), ratio(bare / read), duration(write), ratio(printed / write))

@@ -1,9 +1,11 @@
 """The payloads, from a fixed seed."""
 
 import base64
+import json
 import random
 import uuid
 
+from support.generators import respell
 from support.samples import VALID_V1, capture, payloads
 
 rng = random.Random(1)
@@ -118,4 +120,36 @@ SNAKE_CASE = {
     "context_id": new_id(),
     "role": "ROLE_USER",
     "parts": [{"text": sentence(12)}],
+}
+
+
+def _part(**content):
+    return [("Part", content)]
+
+
+_SOURCE = "".join(f'    print("{sentence(4)}", path="C:\\{at}")\n' for at in range(300))
+_PROSE = "\n\n".join(sentence(80) for _ in range(100))
+# Spellings and kinds of content that the eight workloads lack.
+OTHER = {
+    "Task, indented": [("Task", json.dumps(task(100), indent=2))],
+    "Task, keys in any order": [("Task", respell(random.Random(3), task(100)))],
+    "Japanese text, escaped": [("Part", json.dumps({"text": "東京の天気は晴れです。" * 500}))],
+    "Source code, 17 kB": _part(text=_SOURCE),
+    "Prose, 42 kB": _part(text=_PROSE),
+    "ASCII text with no line break, 900 kB": _part(text="lorem ipsum dolor " * 50_000),
+    "Raw part, 100 bytes": [("Part", raw_part(100))],
+    "An embedding of 1,536 doubles": _part(data=[rng.gauss(0, 0.05) for _ in range(1536)]),
+    "5,000 doubles of any size": _part(data=[10 ** rng.uniform(-8, 8) for _ in range(5000)]),
+    "An object of 3,000 keys": _part(data={f"key_number_{rng.random()}": 1 for _ in range(3000)}),
+}
+
+_ORDER = {"sku": "A-1001", "count": 3, "price": 19.5, "m": "GOOD"}
+_INVOICE = {"oneString": new_id(), "oneInt64": "1250", "oneTimestamp": "2026-03-01T10:30:00Z"}
+USERS = {
+    "An invoice of one line": {**_INVOICE, "oneDuration": "86400s", "manyOrder": [_ORDER]},
+    "An invoice of 500 lines": {**_INVOICE, "manyOrder": [_ORDER] * 500},
+    "10,000 integers": {"manyInt32": [rng.randrange(10**6) for _ in range(10_000)]},
+    "100 parts, each in an `Any`": {
+        "manyAny": [{"@type": "type.googleapis.com/a2a_wire.lf.a2a.v1.Part", "text": "a"}] * 100
+    },
 }
