@@ -7,20 +7,35 @@ from importlib.metadata import version
 
 os.environ["OTEL_INSTRUMENTATION_A2A_SDK_ENABLED"] = "false"  # the official SDK at its fastest
 
+import binding_helpers
+import bindings
+import cards_and_content
 import codec
 import features
+import files_and_command
+import limits
 import memory
 import scaling
+import serving
 import streaming
 
 SECTIONS = {
     "read": codec.read,
     "write": codec.write,
-    "memory": memory.peaks,
+    "other-inputs": codec.other_inputs,
+    "users-messages": codec.users_messages,
+    "wrapper-alone": codec.wrapper_alone,
     "features": features.compare,
-    "imports": features.imports,
+    "content": cards_and_content.compare,
+    "bindings": bindings.compare,
+    "binding-helpers": binding_helpers.compare,
     "client": streaming.compare,
+    "server": serving.compare,
+    "files": files_and_command.compare,
+    "imports": features.imports,
     "scaling": scaling.growth,
+    "memory": memory.peaks,
+    "limits": limits.costs,
 }
 
 packages = ", ".join(f"{name} {version(name)}" for name in ("protobuf", "a2a-sdk", "protobuf-py"))

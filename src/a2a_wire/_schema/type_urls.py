@@ -5,6 +5,8 @@ name. Every other language knows them as `lf.a2a.v1.*`. So the prefix comes off 
 written, and goes on when it is read. Reading takes either name.
 """
 
+from functools import cache
+
 from . import policy
 from .shapes import Shape, shape_of
 
@@ -18,12 +20,20 @@ def on_the_wire(url: str) -> str:
 def resolve(url: str, any_shape: Shape) -> tuple[str, Shape]:
     """A type URL as it stands in memory, and its message. An unknown type raises `KeyError`."""
     host, slash, name = url.rpartition("/")
-    if not (slash and name.isascii() and name.replace(".", "_").isidentifier()):
+    if not slash:
         raise KeyError(url)
+    name, shape = _find(name, any_shape)
+    return f"{host}/{name}", shape
+
+
+@cache  # only names that are found stay here, so it cannot outgrow the schemas
+def _find(name: str, any_shape: Shape) -> tuple[str, Shape]:
+    if not (name.isascii() and name.replace(".", "_").isidentifier()):
+        raise KeyError(name)
     find = any_shape.descriptor.file.pool.FindMessageTypeByName
     try:
         is_a2a = name.startswith(f"{policy.PACKAGE}.")
         descriptor = find(policy.OWN_PREFIX + name if is_a2a else name)
     except KeyError:
         descriptor = find(name)
-    return host + slash + descriptor.full_name, shape_of(descriptor)
+    return descriptor.full_name, shape_of(descriptor)

@@ -25,7 +25,9 @@ from .words import copy_plain, plain_end, sort_key
 _MAX_DEPTH: Final[i64] = policy.MAX_DATA_DEPTH
 _FEW_ENTRIES: Final = 48  # more are sorted by the library, since insertion is quadratic
 _SORT_KEY_SIZE: Final = 7
-_ESCAPES: Final[list[bytes]] = [dump_name(chr(code))[1:-1] for code in range(128)]
+# The letter after the backslash, by byte. It is the third in `"\n"`; for plain bytes it is unused.
+_ESCAPE_LETTERS: Final = bytes([dump_name(chr(code))[2] for code in range(128)])
+_HEX_DIGITS: Final[list[bytes]] = [f"{code:04x}".encode() for code in range(ord(" "))]
 
 
 @mypyc_attr(acyclic=True)
@@ -51,7 +53,11 @@ class DataWriter(Buffers):
         else:
             at = copy_plain(self.out, self.data, at, stop)
             while at < stop:
-                self.out.write(_ESCAPES[self.data[at]])
+                letter = _ESCAPE_LETTERS[self.data[at]]
+                self.out.append(ord("\\"))
+                self.out.append(letter)
+                if letter == ord("u"):
+                    self.out.write(_HEX_DIGITS[self.data[at]])
                 at = copy_plain(self.out, self.data, at + 1, stop)
         self.out.append(ord('"'))
 

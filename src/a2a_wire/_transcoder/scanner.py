@@ -289,14 +289,13 @@ def _hex_escape(text: bytes, at: i64) -> i64:
     """The number in a backslash, a `u` and four hexadecimal digits."""
     if text[at] != ord("\\") or text[at + 1] != ord("u"):
         raise ValueError
-    code: i64 = 0
-    for index in range(at + 2, at + 6):
-        byte: i64 = text[index]
-        digit: i64 = _HEX_VALUES[byte]
-        if digit == _NOTHING:
-            raise ValueError
-        code = code * 16 + digit
-    return code
+    first: i64 = _HEX_VALUES[text[at + 2]]
+    second: i64 = _HEX_VALUES[text[at + 3]]
+    third: i64 = _HEX_VALUES[text[at + 4]]
+    fourth: i64 = _HEX_VALUES[text[at + 5]]
+    if first | second | third | fourth == _NOTHING:
+        raise ValueError
+    return first << 12 | second << 8 | third << 4 | fourth
 
 
 def _write_utf8(out: BytesWriter, code: i64) -> None:
