@@ -335,6 +335,22 @@ async def test_a_protocol_error_is_meant_for_the_caller():
     assert text_of(task.history[-1]) == "Looking"
 
 
+@in_loop
+async def test_another_agents_refusal_stays_here(caplog):
+    supplier = await client_of(App(giving(errors.InvalidParamsError("bad key hunter2")), CARD))
+
+    async def asking(message, call):
+        if text_of(message) == "think first":
+            yield "Hm. "
+        yield text_of(await supplier.send_message("hi"))
+
+    with pytest.raises(errors.InternalError, match="^The agent failed$"):
+        await answer_of(asking)
+    task = await answer_of(asking, "think first")
+    assert (task.status.state, text_of(task.status)) == (FAILED, "The agent failed")
+    assert caplog.text.count("InvalidParamsError: bad key hunter2") == 2
+
+
 @pytest.mark.parametrize(
     "wrong",
     [

@@ -52,6 +52,8 @@ class ProtocolError(Exception):
     """The id of the JSON-RPC request that could not be read, if that much could be."""
     is_notification = False
     """That request had no id, so not even this error is sent back."""
+    is_from_client = False
+    """A client raised it, about the agent that it called. An agent function keeps those private."""
 
     def __init__(
         self,

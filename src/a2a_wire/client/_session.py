@@ -11,7 +11,7 @@ from a2a_wire_pb import AgentCard, SendMessageRequest
 from .._protojson.codec import message_problems
 from .._protojson.problems import EncodeError, Reason, problem_at
 from ..bindings import Binding
-from ..bindings.errors import ExtensionSupportRequiredError
+from ..bindings.errors import ExtensionSupportRequiredError, ProtocolError
 from . import _discovery, _interfaces, _json_calls
 from ._call import Call, Endpoint
 from ._credentials import credentials_for
@@ -59,7 +59,8 @@ class Session:
                 card, card_url, binding, allow_v03, settings, self.transport
             )
             self._prepare()
-        except BaseException:
+        except BaseException as error:
+            _mark(error)
             await self.transport.aclose()
             raise
 
@@ -110,6 +111,7 @@ class Session:
                 refusals.append(error)
             except Exception as error:
                 outcome = type(error).__name__  # its text may quote content
+                _mark(error)
                 raise
             finally:
                 _log_call(endpoint, call, outcome, time.monotonic() - started)
@@ -153,6 +155,11 @@ class Session:
                     f"The agent requires the extension {' and '.join(lacking[:10])}; "
                     "if you support it, name it among your extensions. Nothing was sent"
                 )
+
+
+def _mark(error: BaseException) -> None:
+    if isinstance(error, ProtocolError):
+        error.is_from_client = True
 
 
 def _with_tenant(params: Any, tenant: str) -> Any:

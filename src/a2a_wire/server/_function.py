@@ -37,7 +37,7 @@ async def task_events(
     """Run an agent function for the call's message, and yield its task's events, or one message.
 
     `task` is the stored task that the message continues. If the function fails before its first
-    output, this raises its exception; after that, it logs the exception and fails the task. For a
+    output, this raises a `ProtocolError` for the caller; after that, it fails the task. For a
     request with `returnImmediately`, the task comes at once, before the function starts.
     """
     message = call.request.message

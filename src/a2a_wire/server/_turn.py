@@ -93,18 +93,19 @@ class Turn:
             yield from self._set_status(self._state, last_word or self._status_message)
 
     def fail(self, error: Exception) -> Iterator[Event]:
-        """The events that follow an exception, which is raised again if nothing came before it."""
-        if self._state is None and self._waiting is None and not self._gathered:
-            raise error
-        if isinstance(error, errors.ProtocolError):
-            reason = error.message
+        """The events that follow an exception. If nothing came before it, the call is refused."""
+        # Another agent's refusal is about the function's own call, and may tell of its secrets.
+        if isinstance(error, errors.ProtocolError) and not error.is_from_client:
+            refusal = error
         else:
             log.error("The agent function failed", exc_info=error)
-            reason = "The agent failed"
+            refusal = errors.InternalError("The agent failed")
+        if self._state is None and self._waiting is None and not self._gathered:
+            raise refusal
         if self._state not in TERMINAL:
             yield from self._release()
             self._text = None  # it is not whole, so it is not sealed
-            yield from self._set_status(TaskState.TASK_STATE_FAILED, agent_message(reason))
+            yield from self._set_status(TaskState.TASK_STATE_FAILED, agent_message(refusal.message))
 
     def _add(self, output: object) -> Iterator[Event]:
         if self._state in TERMINAL:
