@@ -82,6 +82,14 @@ INPUTS = {
         as_task,
         lambda: TASK + array(b'{"role":"X"}', VALUES // 2) + b"}",
     ),
+    "A history of 2 million unknown roles, then a fault": (
+        as_task,
+        lambda: TASK + array(b'{"role":"X"}', VALUES // 2) + b',"contextId":1}',
+    ),
+    "4 million nested objects": (
+        as_part,
+        lambda: data(array(b'{"a":' * 28 + b"0" + b"}" * 28, VALUES // 29)),
+    ),
     "2 million parts, then a fault": (
         lambda text: a2a.from_json(text, a2a.Message),
         lambda: b'{"parts":' + array(b'{"raw":"QQ"}', VALUES // 2) + b',"role":[]}',

@@ -71,3 +71,14 @@ def test_binary_hides_no_values():
     ):
         assert 1000 <= counted(message.SerializeToString()) < 1010
     assert counted(b"\x7b" + b"\x08\x00" * 1000 + b"\x7c") >= 1000
+
+
+def test_commas_in_a_kept_string_are_no_values():
+    kept = from_json('{"text":"a","csv":"1,2,3,[4],{5}"}', Part, keep_unknown=True)
+    assert count_values(kept.SerializeToString(), table_of(Part), 100) == 3
+
+
+def test_faults_of_the_text_and_of_the_message_share_one_cap():
+    parts = ",".join(['{"text":5,"a":1,"a":1}'] * 80)
+    codes = [p.code for p in check(f'{{"parts":[{parts}]}}', Message) if p.severity == "error"]
+    assert codes == ["duplicate_key"] * 80 + ["wrong_type"] * 20 + ["too_many_problems"]

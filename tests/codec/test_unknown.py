@@ -27,6 +27,7 @@ from a2a_wire import (
     to_dict,
     to_json,
     unknown_of,
+    v03,
 )
 from a2a_wire._schema.shapes import shape_of
 from support.codec_paths import transcoder_alone
@@ -225,3 +226,64 @@ def test_an_entry_whose_value_has_another_wire_type_never_reads_as_null(before):
     with pytest.raises(DecodeError) as refusal:
         from_binary(wire, Part)
     assert [(p.path, p.code) for p in refusal.value.problems] == [("metadata", "bad_map_entry")]
+
+
+@pytest.mark.parametrize(
+    ("cls", "tree", "twin"),
+    [
+        (Part, {"raw": "QQ==", "file": {"bytes": "QQ=="}}, "raw"),
+        (a2a.AuthenticationInfo, {"scheme": "Basic", "schemes": ["Basic"]}, "scheme"),
+        (
+            a2a.SendMessageConfiguration,
+            {"returnImmediately": True, "blocking": False},
+            "return_immediately",
+        ),
+    ],
+)
+def test_a_kept_v03_key_goes_with_its_twin(cls, tree, twin):
+    message = from_dict(tree, cls, keep_unknown=True)
+    assert to_dict(message) == tree
+    message.ClearField(twin)
+    assert to_dict(message) == unknown_of(message) == {}
+
+
+def test_translating_takes_the_field_and_not_what_was_kept_beside_it():
+    sent = {"scheme": "Basic", "schemes": ["Basic"]}
+    info = from_dict(sent, a2a.AuthenticationInfo, keep_unknown=True)
+    info.scheme = "Bearer"
+    assert v03.to_dict(info) == {"schemes": ["Bearer"]}
+    part = from_dict({"url": "http://a", "file.bytes": "QQ=="}, Part, keep_unknown=True)
+    assert v03.to_dict(part)["file"] == {"uri": "http://a"}
+
+
+def test_a_role_kept_in_the_history_excuses_no_other_message():
+    task = from_json('{"id":"t","status":{"state":2},"history":[{"role":"X"}]}', Task)
+    task.artifacts.add(artifact_id="a").parts.add().MergeFromString(b"\x78\x01")
+    assert "empty_oneof" in [p.code for p in check(task) if p.severity == "error"]
+    assert from_binary(to_binary(task), Task, keep_unknown=True) == task
+
+
+def test_status_messages_that_differ_only_in_what_was_kept_are_both_remembered():
+    assembler = a2a.TaskAssembler()
+    for percent in (10, 90, 100):
+        said = {"messageId": "m", "role": "ROLE_AGENT", "parts": [{"text": "a"}], "done": percent}
+        status = {"state": "TASK_STATE_WORKING", "message": said}
+        update = {"statusUpdate": {"taskId": "t", "contextId": "c", "status": status}}
+        assembler.apply(from_dict(update, StreamResponse, keep_unknown=True))
+    assert [unknown_of(message)["done"] for message in assembler.task.history] == [10, 90]
+
+
+@pytest.mark.parametrize("ignored", ["[" * 200 + "]" * 200, "1e400", "9" * 4300], ids=len)
+def test_no_ignored_value_sends_an_input_down_the_slow_path(ignored):
+    with transcoder_alone():
+        assert from_json(f'{{"text":"a","z":{ignored}}}', Part) == Part(text="a")
+
+
+def test_an_ignored_value_has_limits_too():
+    for ignored, code in [
+        ("[" * 200 + "0" + "]" * 200, "too_deep"),
+        ("9" * 4301, "number_too_large"),
+    ]:
+        with pytest.raises(DecodeError) as refusal:
+            from_json(f'{{"text":"a","z":{ignored}}}', Part)
+        assert refusal.value.problems[0].code == code

@@ -7,6 +7,7 @@ import pytest
 from a2a.types import a2a_pb2 as official
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.field_mask_pb2 import FieldMask
+from google.protobuf.internal import api_implementation
 
 from a2a_wire import (
     EncodeError,
@@ -133,3 +134,31 @@ def test_messages_nest_64_deep():
     assert to_dict(from_binary(to_binary(message), Every)) == tree
     assert "64 levels" in str(problems_of(from_dict, {"oneSelf": tree}, Every))
     assert "64 levels" in str(problems_of(to_dict, Every(one_self=message), raises=EncodeError))
+
+
+def test_seven_anys_nest():
+    packed = {}
+    for _ in range(7):
+        packed = {"@type": "x/google.protobuf.Any", "value": packed}
+    message = from_dict({"oneAny": packed}, Every)
+    assert to_dict(from_binary(to_binary(message), Every)) == {"oneAny": packed}
+
+    deeper = {"oneAny": {"@type": "x/google.protobuf.Any", "value": packed}}
+    assert "an Any counts" in str(problems_of(from_dict, deeper, Every))
+    message.one_any.Pack(message.one_any)
+    assert "an Any counts" in str(problems_of(to_dict, message, raises=EncodeError))
+
+
+def test_a_field_mask_has_a_limit():
+    assert len(from_dict({"oneFieldmask": "a," * 32767 + "a"}, Every).one_fieldmask.paths) == 32768
+    assert "64 KiB" in str(problems_of(from_dict, {"oneFieldmask": "a," * 32768 + "a"}, Every))
+
+
+def test_what_is_too_deep_for_the_binary_form_says_so():
+    tree = {}
+    for _ in range(51):
+        tree = {"mapOfSelf": {"a": tree}}
+    message = from_dict(tree, Every)
+    assert to_dict(message) == tree
+    if api_implementation.Type() != "python":  # which counts no entry as a level
+        assert "100 levels" in str(problems_of(to_binary, message, raises=EncodeError))

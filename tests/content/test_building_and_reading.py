@@ -226,3 +226,19 @@ def test_malformed_parameters_do_not_hide_the_media_type(parameters):
     part = a2a.raw_part(b"", media_type=f"image/png;{parameters}")
     assert a2a.is_accepted(part, ["image/png"])
     assert not a2a.is_accepted(part, ["image/png;y=1"])
+
+
+def test_a_number_that_a_model_hides_stays_hidden():
+    class Employee(pydantic.BaseModel):
+        salary: float
+
+        @pydantic.field_serializer("salary", when_used="json")
+        def hide(self, salary):
+            return None
+
+    assert data_of(data_part(Employee(salary=5.5))) == {"salary": None}
+
+
+def test_the_official_sdks_class_is_named_as_such():
+    with pytest.raises(TypeError, match="not another SDK's Task; a2a_wire.convert"):
+        a2a.user_message(OfficialTask())

@@ -12,7 +12,6 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from .._formats.json_text import load_json
 from .._protojson import codec
 from .._protojson.printing import Printer
 from .._protojson.problems import DecodeError, Findings, Problem, Reason, Steps, problem_at
@@ -99,7 +98,7 @@ class WatchfulReader:
         else:
             if whole.ByteSize() != message.ByteSize():
                 self._losses.could_be_kept = True
-                lost = _differences(_tree_of(whole), _tree_of(message), ())
+                lost = _differences(codec.to_dict(whole), codec.to_dict(message), ())
         for where in lost:
             self._note(where, number)
         return message
@@ -116,10 +115,6 @@ class WatchfulReader:
 
     def _note(self, where: Steps, number: int | None, what: str = "") -> None:
         self._losses.add(where, place(number, self._args.source), what)
-
-
-def _tree_of(message: Message) -> Any:
-    return load_json(codec.to_json_bytes(message))
 
 
 def _differences(whole: Any, rest: Any, where: Steps) -> Iterator[Steps]:

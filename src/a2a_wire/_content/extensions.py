@@ -8,6 +8,7 @@ from a2a_wire_pb import Artifact, Message
 
 from .._protojson.data import BigInts
 from .free_form import fill, plain
+from .messages import wrong_class
 from .typed_values import as_type
 
 T = TypeVar("T")
@@ -50,4 +51,4 @@ def extension_of(holder: Message | Artifact, uri: str, cls: Any = None) -> Any:
 
 def _require_holder(holder: object) -> None:
     if not isinstance(holder, (Message, Artifact)):
-        raise TypeError(f"expected a Message or an Artifact, not {type(holder).__name__}")
+        raise wrong_class("a Message or an Artifact", holder)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from a2a_wire_pb import Message, Role, Task
 
+from .drafts import unknown_fields
+
 _USER = Role.ROLE_USER
 _LISTS = ("extensions", "reference_task_ids")
 _Identity = tuple[str, bytes]
@@ -14,7 +16,7 @@ def _identity(message: Message) -> _Identity:
     content = [part.SerializeToString(deterministic=True) for part in message.parts[:]]
     if message.HasField("metadata"):
         content.append(message.metadata.SerializeToString(deterministic=True))
-    return message.message_id, b"".join(content)
+    return message.message_id, b"".join(content) + unknown_fields(message)
 
 
 def _parse(stored: bytearray) -> Message:

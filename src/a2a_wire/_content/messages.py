@@ -5,9 +5,12 @@ from datetime import datetime, timezone
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from google.protobuf import message as protobuf
+
 from a2a_wire_pb import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 
 from .._protojson.data import BigInts
+from .._schema import policy
 from .events import Event, is_terminal, payload_of
 from .free_form import fill
 
@@ -91,6 +94,13 @@ def new_artifact(
     return artifact
 
 
+def wrong_class(wanted: str, value: object, advice: str = "") -> TypeError:
+    name = type(value).__name__
+    if isinstance(value, protobuf.Message) and value.DESCRIPTOR.file.package == policy.PACKAGE:
+        name, advice = f"another SDK's {name}", "a2a_wire.convert makes it one of ours"
+    return TypeError(f"expected {wanted}, not {name}{'; ' if advice else ''}{advice}")
+
+
 def strings(items: Iterable[str]) -> list[str]:
     """A lone string is one item, where protobuf would take it letter by letter."""
     return [items] if isinstance(items, str) else list(items)
@@ -111,10 +121,8 @@ def _add_content(
         elif isinstance(part, Part):
             holder.parts.append(part)
         else:
-            raise TypeError(
-                f"expected a Part or a str, not {type(part).__name__}; "
-                "use data_part or raw_part, and * to pass a list of parts"
-            )
+            advice = "use data_part or raw_part, and * to pass a list of parts"
+            raise wrong_class("a Part or a str", part, advice)
     if extensions:
         holder.extensions.extend(strings(extensions))
     if metadata is not None:

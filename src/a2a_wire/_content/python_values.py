@@ -69,7 +69,7 @@ def _dump_model(model: Any) -> Any:
 
 
 def _restore_floats(dumped: Any, original: Any) -> Any:
-    if dumped is None and isinstance(original, float):
+    if dumped is None and isinstance(original, float) and not math.isfinite(original):
         return original
     if type(dumped) is dict and isinstance(original, dict) and len(dumped) == len(original):
         return dict(

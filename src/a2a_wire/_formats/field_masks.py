@@ -3,14 +3,19 @@
 import re
 from collections.abc import Iterable
 
-JSON_PATH = r"[A-Za-z0-9*]+(\.[A-Za-z0-9*]+)*"
+PATTERN = r"([A-Za-z0-9*]+([.,][A-Za-z0-9*]+)*)?"
+_MAX_LENGTH = 2**16  # a mask counts as one value, however many paths it has
+_CAPITALS = {code: f"_{chr(code).lower()}" for code in range(ord("A"), ord("Z") + 1)}
 
 
 def parse(text: str) -> list[str]:
-    paths = text.split(",") if text else []
-    if not all(re.fullmatch(JSON_PATH, path) for path in paths):
+    if len(text) > _MAX_LENGTH or not re.fullmatch(PATTERN, text):
         raise ValueError
-    return [re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), path) for path in paths]
+    return snake_case(text).split(",") if text else []
+
+
+def snake_case(name: str) -> str:
+    return name.translate(_CAPITALS)
 
 
 def write(paths: Iterable[str]) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 
 import jiter
 
+_PIECE = 2**20
+
 
 @cache
 def msgspec_json() -> Any:
@@ -30,6 +32,24 @@ def load_json(text: bytes) -> Any:
     return jiter.from_json(text, allow_inf_nan=False, cache_mode="keys", catch_duplicate_keys=True)
 
 
-def most_values(text: bytes) -> int:
+def count_json_values(text: bytes, limit: int) -> int:
+    """The number of values, or a larger one that is within `limit` too."""
+    most = _most_values(text)  # most large inputs are large strings, and pass this rough count
+    return most if most <= limit else _most_values(_outline(text))
+
+
+def _most_values(text: bytes) -> int:
     """A value comes after each comma and opening bracket. Any inside a string count here too."""
     return text.count(b",") + text.count(b"[") + text.count(b"{")
+
+
+def _outline(text: bytes) -> bytes:
+    """The text with no spaces and no empty containers, and each string cut down to one byte."""
+    text = text.replace(b"\\\\", b"").replace(b'\\"', b"")  # now each quote opens or closes
+    outside = []
+    in_string = False
+    for start in range(0, len(text), _PIECE):  # splitting all at once would take gigabytes
+        pieces = text[start : start + _PIECE].split(b'"')
+        outside.append(b"s" * in_string + b"s".join(pieces[in_string::2]))
+        in_string ^= len(pieces) % 2 == 0
+    return b"".join(outside).translate(None, b" \t\r\n").replace(b"[]", b"e").replace(b"{}", b"e")

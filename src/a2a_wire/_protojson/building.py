@@ -50,7 +50,7 @@ def fill(target: Any, shape: Shape, value: Any) -> None:
         inner = value.shape.cls()
         fill(inner, value.shape, value.content)
         target.type_url = value.type_url
-        target.value = inner.SerializeToString(deterministic=True)
+        target.value = inner.SerializePartialToString(deterministic=True)
 
 
 def _fill_from_draft(target: Any, shape: Shape, draft: Draft) -> None:

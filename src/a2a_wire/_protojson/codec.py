@@ -134,11 +134,11 @@ def from_binary(
     wire = data if type(data) is bytes else bytes(memoryview(data))
     limit_binary_values(wire, cls, max_bytes)
     message = _from_wire(wire, cls)
-    problems = message_problems(message, strict, validate, keep_unknown)
-    if problems and any(problem.code == texts.STRAY_ENTRY.code for problem in problems):
-        message = _from_wire(with_plain_entries(wire, table_of(cls)), cls)
-        problems = message_problems(message, strict, validate, keep_unknown)
-    if problems:
+    if transcoder.is_valid(message, validate, strict, keep_unknown):
+        return message
+    if repaired := with_plain_entries(wire, table_of(cls)):
+        message = _from_wire(repaired, cls)
+    if problems := message_problems(message, strict, validate, keep_unknown):
         raise DecodeError(problems)
     return message
 
@@ -189,12 +189,12 @@ def _is_millis(timespec: Timespec) -> bool:
 
 def to_binary(message: protobuf.Message) -> bytes:
     """Write protobuf's binary form, with map entries in a fixed order."""
-    wire = message.SerializeToString(deterministic=True)
+    wire = message.SerializePartialToString(deterministic=True)
     shape = shape_of(message.DESCRIPTOR)
     if may_hold_any(shape):
         copy = _parse_own(wire, type(message))
         if rename_packed(copy, shape, for_wire=True):
-            return copy.SerializeToString(deterministic=True)
+            return copy.SerializePartialToString(deterministic=True)
     elif len(wire) > _SHALLOW_BYTES:
         _parse_own(wire, type(message))  # protobuf writes deeper nesting than it reads
     return wire
@@ -205,14 +205,14 @@ def convert(message: protobuf.Message, cls: type[M]) -> M:
     source, target = schema_name(message.DESCRIPTOR), schema_name(cls.DESCRIPTOR)
     if source != target:
         raise TypeError(f"a {source} cannot be converted to a {target}")
-    return _parse_own(message.SerializeToString(), cls)
+    return _parse_own(message.SerializePartialToString(), cls)
 
 
 def _parse_own(wire: bytes, cls: type[M]) -> M:
     try:
         return cls.FromString(wire)
     except BINARY_ERRORS:
-        raise EncodeError([problem_at((), texts.TOO_DEEP)]) from None
+        raise EncodeError([problem_at((), texts.TOO_DEEP_FOR_BINARY)]) from None
 
 
 def check(

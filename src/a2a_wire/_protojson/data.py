@@ -1,7 +1,7 @@
 """The rules for free-form values: data parts, metadata, extension parameters and kept JSON."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from .._formats import numbers
@@ -104,17 +104,10 @@ class DataRules:
 
     def _container(self, value: Any, where: Steps, parents: tuple[int, ...]) -> Any:
         if not isinstance(value, dict):
-            items = list(value)
-            for at, item in enumerate(items):
-                if not is_ordinary(item):
-                    items[at] = self._plain(item, (*where, at), parents)
-            return items
+            items = value if type(value) is list else list(value)
+            return self._with_plain_items(items, enumerate(items), where, parents)
         if type(value) is dict and _has_ordinary_keys(value):
-            members = value.copy()  # far quicker than adding each member
-            for key, item in value.items():
-                if not is_ordinary(item):
-                    members[key] = self._plain(item, (*where, key), parents)
-            return members
+            return self._with_plain_items(value, value.items(), where, parents)
         members = {}
         for key, item in value.items():
             if not isinstance(key, str):
@@ -125,6 +118,19 @@ class DataRules:
                 name = str.__str__(key)
                 members[name] = self._plain(item, (*where, name), parents)
         return members
+
+    def _with_plain_items(
+        self, given: Any, items: Iterable[tuple[Any, Any]], where: Steps, parents: tuple[int, ...]
+    ) -> Any:
+        """A list or a dict, which is copied only if an item has to change."""
+        result = given
+        for step, item in items:
+            if not is_ordinary(item):
+                plain = self._plain(item, (*where, step), parents)
+                if plain is not item:
+                    result = given.copy() if result is given else result
+                    result[step] = plain
+        return result
 
     def _integer(self, number: int, where: Steps) -> Any:
         if numbers.survives(number):

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from google.protobuf.message import Message
 
-from .._formats.field_masks import JSON_PATH
+from .._formats import field_masks
 from .._schema.shapes import Field, Shape
 from .wrapper import shape_of_class
 
@@ -17,7 +17,7 @@ _SCALARS: dict[str, Schema] = {
     "bytes": {"type": "string", "contentEncoding": "base64"},
     "float": {"anyOf": [{"type": "number"}, {"enum": ["NaN", "Infinity", "-Infinity"]}]},
     "duration": {"type": "string", "pattern": r"^-?[0-9]{1,12}(\.[0-9]{1,9})?s$"},
-    "mask": {"type": "string", "pattern": f"^({JSON_PATH}(,{JSON_PATH})*)?$"},
+    "mask": {"type": "string", "pattern": f"^{field_masks.PATTERN}$"},
     "any": {
         "type": "object",
         "properties": {"@type": {"type": "string", "pattern": "/"}},

@@ -26,7 +26,7 @@ def kept_members(message: Any, shape: Shape) -> dict[str, Any]:
     """Raises `ValueError` if a crafted binary message holds anything but JSON there."""
     stored = [
         (field.field_number, field.data)
-        for field in unknown_fields(message)
+        for field in unknown_field_list(message)
         if field.field_number in kept.TAGS and isinstance(field.data, bytes)
     ]
     if not stored:
@@ -37,10 +37,22 @@ def kept_members(message: Any, shape: Shape) -> dict[str, Any]:
         field = shape.by_key[key]
         if not field.is_single and not _is_unchanged(message, field, members[key]):
             del members[key]
+    # A v0.3 key was kept as the twin of a v1.0 field, so it goes when that field is cleared.
+    for key in members.keys() & shape.v03_keys.keys():
+        needed = shape.counterparts_of(key, members[key])
+        if needed and not any(_is_set(message, path) for path in needed):
+            del members[key]
     return members
 
 
-def unknown_fields(message: Any) -> list[Any]:
+def _is_set(message: Any, path: str) -> bool:
+    name, _, rest = path.partition(".")
+    if rest:
+        return _is_set(getattr(message, name), rest)
+    return any(field.name == name for field, _ in message.ListFields())
+
+
+def unknown_field_list(message: Any) -> list[Any]:
     fields = UnknownFieldSet(message)
     return [fields[at] for at in range(len(fields))]
 

@@ -17,7 +17,7 @@ from .._formats import base64, field_masks, numbers, times
 from .._schema import kept, policy, type_urls
 from .._schema.shapes import Field, Shape
 from . import texts
-from .kept import kept_members, unknown_fields
+from .kept import kept_members, unknown_field_list
 from .problems import Findings, Reason, Steps
 from .rules import OfNewerKind
 
@@ -72,7 +72,7 @@ class Printer:
         return stand_in
 
     def _message(self, message: Any, shape: Shape, where: Steps) -> dict[str, Any]:
-        if self._depth == policy.MAX_MESSAGE_DEPTH:
+        if self._depth >= policy.MAX_MESSAGE_DEPTH:
             self._refuse(where, texts.MESSAGES_TOO_DEEP, None)
             return {}
         tree: dict[str, Any] = {}
@@ -80,9 +80,9 @@ class Printer:
         self._depth += 1
         for descriptor, value in message.ListFields():
             field = shape.by_number.get(descriptor.number)
-            if field is None:  # a proto2 extension
-                continue
-            if field.is_one_string:
+            if field is None:
+                self._refuse((*where, f"[{descriptor.full_name}]"), texts.EXTENSION_FIELD, None)
+            elif field.is_one_string and type(value) is str:
                 tree[field.json_name] = value
             elif field.kind in ("int", "float"):
                 numeric[field.name] = value
@@ -109,7 +109,7 @@ class Printer:
             tree = {key: value for key, value in tree.items() if key not in members} | members
         if not self._unknown:
             return tree
-        others = {field.field_number for field in unknown_fields(message)} - kept.TAGS.keys()
+        others = {field.field_number for field in unknown_field_list(message)} - kept.TAGS.keys()
         for number in sorted(others):
             if field := shape.by_number.get(number):
                 reason = texts.STRAY_ENTRY if field.map_key else texts.wrong_wire_type(shape)
@@ -135,6 +135,8 @@ class Printer:
             return self.whole(value, field.shape, where)
         if field.kind == "enum":
             return None if field.takes_null else field.enum_names.get(value, value)
+        if field.kind == "string" and isinstance(value, bytes):  # proto2 does not check its strings
+            return self._refuse(where, texts.NOT_UTF8, "?")
         return base64.encode(value) if field.kind == "bytes" else value
 
     def _time(self, message: Any, kind: str) -> str:
@@ -156,15 +158,16 @@ class Printer:
         except BINARY_ERRORS:
             return self._refuse(where, texts.BAD_ANY, {})
         named = {"@type": type_urls.on_the_wire(message.type_url)}
-        if inner.kind == "message":
-            # `named` comes twice: to stand first, and to overrule a kept member of that name.
-            return named | self._message(content, inner, where) | named
-        if self._depth == policy.MAX_MESSAGE_DEPTH:
+        if self._depth + policy.LEVELS_OF_AN_ANY >= policy.MAX_MESSAGE_DEPTH:
             return self._refuse(where, texts.MESSAGES_TOO_DEEP, {})
-        self._depth += 1
-        tree = {**named, "value": self.whole(content, inner, (*where, "value"))}
-        self._depth -= 1
-        return tree
+        self._depth += policy.LEVELS_OF_AN_ANY
+        if inner.kind == "message":
+            tree = self._message(content, inner, where)
+        else:
+            tree = {"value": self.whole(content, inner, (*where, "value"))}
+        self._depth -= policy.LEVELS_OF_AN_ANY
+        # `named` comes twice: to stand first, and to overrule a kept member of that name.
+        return named | tree | named
 
     def _struct(self, struct: Any, where: Steps, depth: int) -> Any:
         if depth > policy.MAX_DATA_DEPTH:
@@ -201,7 +204,9 @@ class Printer:
 
 def _has_stray_entry(struct: Any) -> bool:
     """`_transcoder/repairing.py` explains these. A Struct's entries are its field 1."""
-    return any(f.field_number == 1 and isinstance(f.data, bytes) for f in unknown_fields(struct))
+    return any(
+        f.field_number == 1 and isinstance(f.data, bytes) for f in unknown_field_list(struct)
+    )
 
 
 def _tidy(printed: Any) -> Any:

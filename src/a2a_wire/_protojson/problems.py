@@ -145,11 +145,17 @@ class Findings:
         self.room_for_warnings = MAX_PROBLEMS if warnings else 0
 
     def error(self, where: Steps, reason: Reason) -> None:
-        if self.errors == MAX_PROBLEMS:
-            self.problems.append(problem_at((), _MORE_ERRORS))
-            raise self._FullError
-        self.errors += 1
-        self.problems.append(problem_at(where, reason))
+        self.add([problem_at(where, reason)])
+
+    def add(self, problems: Iterable[Problem]) -> None:
+        """Take problems that have their paths. Warnings among them are within their own cap."""
+        for problem in problems:
+            if problem.severity == "error":
+                if self.errors == MAX_PROBLEMS:
+                    self.problems.append(problem_at((), _MORE_ERRORS))
+                    raise self._FullError
+                self.errors += 1
+            self.problems.append(problem)
 
     def warn(self, where: Steps, reason: Reason) -> None:
         if self.room_for_warnings:

@@ -12,7 +12,7 @@ from .._schema import policy, type_urls
 from .._schema.shapes import DATA_KINDS, Field, Shape
 from . import scalars, texts
 from .building import Draft, Packed
-from .data import BigInts, DataRules, is_unicode, require_big_ints
+from .data import BigInts, DataRules, is_ordinary, is_unicode, require_big_ints
 from .problems import BrokenRule, Findings, Reason, Steps, quote
 
 _UNKNOWN_NAME: Any = object()  # in place of an enum's number
@@ -30,10 +30,12 @@ class OfNewerKind(dict[str, Any]):
 
 
 class Rules:
-    def __init__(self, findings: Findings, settings: Settings) -> None:
+    def __init__(self, findings: Findings, settings: Settings, holds_kept: bool = False) -> None:
+        """A message that `holds_kept` JSON was read with `keep_unknown`, and is judged likewise."""
         self._findings = findings
         self._validate, self._big_ints = settings.validate, settings.big_ints
-        self._keep_unknown = settings.keep_unknown
+        self._keep_unknown = settings.keep_unknown or holds_kept
+        self._keeps_binary = settings.keep_unknown
         self._in_history = False
         self._depth = 0
         self._draft: Any = None
@@ -60,7 +62,7 @@ class Rules:
         findings = self._findings
         if not isinstance(obj, dict):
             return findings.error(where, texts.not_an_object(shape, obj))
-        if self._depth == policy.MAX_MESSAGE_DEPTH:
+        if self._depth >= policy.MAX_MESSAGE_DEPTH:
             return findings.error(where, texts.MESSAGES_TOO_DEEP)
 
         rest: dict[str, Any] = {}
@@ -164,25 +166,28 @@ class Rules:
         if not shape.needed_oneof or shape.needed_oneof in chosen:
             return False
 
-        has_other = isinstance(obj, OfNewerKind) or any(obj[key] is not None for key in unknown)
-        if has_other and self._keep_unknown:
+        has_json = any(obj[key] is not None for key in unknown)
+        has_binary = isinstance(obj, OfNewerKind)
+        if (has_json and self._keep_unknown) or (has_binary and self._keeps_binary):
             return True
         only_warns = shape.oneof_is_open or self._in_history
         if self._validate and only_warns and self._findings.room_for_warnings:
             self._findings.warn(where, texts.empty_oneof(shape, unknown))
         elif self._validate and not only_warns:
-            hint = texts.KEEPING_UNKNOWN if has_other else texts.WITHOUT_VALIDATION
+            hint = texts.KEEPING_UNKNOWN if has_json or has_binary else texts.WITHOUT_VALIDATION
             self._invalid(where, texts.empty_oneof(shape, unknown), hint)
         return False
 
     def _keep(
         self, obj: dict[Any, Any], keys: dict[str, str], is_newer_kind: bool, where: Steps
     ) -> None:
-        data = DataRules(self._findings, "keep")
-        members = {
-            data.plain(name, "value", (*where, key)): data.plain(obj[key], "value", (*where, key))
-            for name, key in keys.items()
-        }
+        members = {}
+        for name, key in keys.items():
+            value = obj[key]
+            if not (is_ordinary(name) and is_ordinary(value)):
+                plain = DataRules(self._findings, "keep").plain
+                name, value = (plain(item, "value", (*where, key)) for item in (name, value))
+            members[name] = value
         self._draft.set_aside.append((where, None, (members, is_newer_kind)))
 
     def _missing(self, field: Field, key: str | None, unknown: list[str], where: Steps) -> None:
@@ -252,6 +257,8 @@ class Rules:
             number = scalars.read_int(value, field)
         except BrokenRule:
             raise BrokenRule(texts.expected(f"the name of a {field.enum_name}", value)) from None
+        if field.is_closed_enum and number not in field.enum_names:
+            raise BrokenRule(texts.not_in_closed_enum(number, field))
         if self._findings.room_for_warnings:
             self._findings.warn(where, texts.enum_by_number(number, field))
         return number
@@ -287,15 +294,16 @@ class Rules:
             )
         except (KeyError, BrokenRule):
             raise BrokenRule(texts.UNKNOWN_TYPE) from None
-        if inner.kind == "message":
-            return Packed(url, inner, self._whole(members, inner, where))
-        if members.keys() != {"value"}:
-            raise BrokenRule(texts.needs_value(inner))
-        if self._depth == policy.MAX_MESSAGE_DEPTH:
+        content: Any = members
+        if inner.kind != "message":
+            if members.keys() != {"value"}:
+                raise BrokenRule(texts.needs_value(inner))
+            content, where = members["value"], (*where, "value")
+        if self._depth + policy.LEVELS_OF_AN_ANY >= policy.MAX_MESSAGE_DEPTH:
             raise BrokenRule(texts.MESSAGES_TOO_DEEP)
-        self._depth += 1
-        content = self._whole(members["value"], inner, (*where, "value"))
-        self._depth -= 1
+        self._depth += policy.LEVELS_OF_AN_ANY
+        content = self._whole(content, inner, where)
+        self._depth -= policy.LEVELS_OF_AN_ANY
         return Packed(url, inner, content)
 
 

@@ -11,15 +11,16 @@ from typing import Any
 from .._formats.json_text import dump_json as dump_json
 from .._formats.json_text import load_json, msgspec_json
 from .._schema.policy import MAX_BYTES as MAX_BYTES
+from .._schema.policy import MAX_NESTING
 from .._transcoder.entry import split_object as split_object
 from . import texts
 from .data import is_ordinary, is_unicode
 from .limits import limit_json_values
-from .problems import DecodeError, Findings, Problem, Reason, Steps, refusal
+from .problems import MAX_PROBLEMS, DecodeError, Findings, Problem, Reason, Steps, refusal
 
 JsonText = str | bytes | bytearray | memoryview
 
-_MAX_NESTING = 200  # jiter's own limit
+_LARGE_INPUT = 2**22
 _NOT_JSON = object()
 _OTHER_FORMATS = {
     ("<",): texts.JSON_IS_MARKUP,
@@ -83,8 +84,12 @@ def parse_utf8(
     if not findings.problems:
         return tree
     named = {problem.location for problem in findings.problems}
-    others = other_problems(tree) if other_problems else []
-    raise DecodeError(findings.problems + [p for p in others if p.location not in named])
+    # Listing more is a courtesy, and a large input has cost two parses already.
+    if other_problems and findings.errors < MAX_PROBLEMS and len(text) < _LARGE_INPUT:
+        others = [problem for problem in other_problems(tree) if problem.location not in named]
+        with findings:
+            findings.add(others)
+    raise DecodeError(findings.problems)
 
 
 class _WithDuplicates(dict[str, Any]):
@@ -158,7 +163,7 @@ def _find_faults(value: Any, where: Steps, findings: Findings) -> None:
         if not is_unicode(value):
             findings.error(where, texts.SURROGATE)
     elif isinstance(value, (dict, list)):
-        if len(where) >= _MAX_NESTING:
+        if len(where) >= MAX_NESTING:
             raise refusal(texts.TOO_DEEP, *where[:8])
         for key in value.duplicates if type(value) is _WithDuplicates else ():
             findings.error((*where, key), texts.DUPLICATE_KEY)

@@ -64,7 +64,12 @@ TOO_DEEP = Reason(
     "flatten it, or send it as a raw part",
 )
 MESSAGES_TOO_DEEP = Reason(
-    "too_deep", f"messages are nested over {policy.MAX_MESSAGE_DEPTH} levels deep"
+    "too_deep",
+    f"messages are nested over {policy.MAX_MESSAGE_DEPTH} levels deep, "
+    f"where an Any counts as {policy.LEVELS_OF_AN_ANY}",
+)
+TOO_DEEP_FOR_BINARY = Reason(
+    "too_deep", "nested deeper than the 100 levels that protobuf reads of its binary form"
 )
 CYCLE = Reason("cycle", "the value contains itself")
 SURROGATE = Reason(
@@ -78,13 +83,17 @@ TIMESTAMP_RANGE = Reason(
 )
 OFFSET = Reason("time_offset", "the offset was narrowed to UTC; A2A timestamps end in Z")
 BAD_DURATION = Reason("bad_duration", "not a duration such as 1.500s, of at most 10,000 years")
-BAD_FIELD_MASK = Reason("bad_field_mask", "not a field mask such as user.displayName,id")
+BAD_FIELD_MASK = Reason(
+    "bad_field_mask", "not a field mask such as user.displayName,id, of at most 64 KiB"
+)
 BAD_ANY = Reason("bad_any", "the bytes in this Any are not the message that it names")
 UNKNOWN_TYPE = Reason(
     "unknown_type",
     "an Any needs an @type such as type.googleapis.com/lf.a2a.v1.Part, which names a known message",
     "import the module that defines the message",
 )
+EXTENSION_FIELD = Reason("not_json_data", "a proto2 extension cannot be written as JSON here")
+NOT_UTF8 = Reason("not_unicode", "the string is not UTF-8")
 STRAY_ENTRY = Reason("bad_map_entry", "an entry is not just a key and a value of the right types")
 BAD_KEPT = Reason("bad_kept_json", "what is kept of unknown fields is not a JSON object in limits")
 
@@ -211,6 +220,10 @@ def enum_by_number(number: int, field: Field) -> Reason:
     return Reason(
         "unknown_enum_number", f"{field.enum_name} has no value {number}; the number is kept"
     )
+
+
+def not_in_closed_enum(number: int, field: Field) -> Reason:
+    return Reason("out_of_range", f"{field.enum_name} is a closed enum with no value {number}")
 
 
 def several_members(fields: Iterable[Field]) -> Reason:

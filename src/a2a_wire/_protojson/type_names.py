@@ -35,8 +35,10 @@ def rename_packed(message: Any, shape: Shape, for_wire: bool, depth: int = 0) ->
         return False  # the binary form passes on what it cannot open
     before = message.type_url
     message.type_url = type_urls.on_the_wire(url) if for_wire else url
-    if content is not None and rename_packed(content, inner, for_wire, depth + 1):
-        message.value = content.SerializeToString(deterministic=True)
+    if content is not None and rename_packed(
+        content, inner, for_wire, depth + policy.LEVELS_OF_AN_ANY
+    ):
+        message.value = content.SerializePartialToString(deterministic=True)
         return True
     return bool(message.type_url != before)
 

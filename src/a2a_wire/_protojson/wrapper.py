@@ -61,7 +61,6 @@ def find_message_problems(
     with Findings(warnings=warnings) as findings:
         printer = Printer(False, findings if validate else None, findings)
         tree = printer.whole(message, shape, ())
-        # A message that holds kept JSON was read with `keep_unknown`, and is judged likewise.
-        settings = Settings(validate, "refuse", keep_unknown or printer.found_kept)
-        Rules(findings, settings).root(tree, shape)
+        settings = Settings(validate, "refuse", keep_unknown)
+        Rules(findings, settings, printer.found_kept).root(tree, shape)
     return findings.problems

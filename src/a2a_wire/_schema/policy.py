@@ -13,6 +13,8 @@ OWN_PREFIX = "a2a_wire."
 MAX_BYTES = 64 * 2**20
 MAX_DATA_DEPTH = 30  # an object takes three binary levels, and protobuf stops reading at 100
 MAX_MESSAGE_DEPTH = 64  # only a schema with a recursive message can nest this far
+LEVELS_OF_AN_ANY = 8  # each holds a copy of all that is inside it, so few may nest
+MAX_NESTING = 200  # of any JSON, be it ignored; this is jiter's own limit
 # A value costs far more time and memory than its two bytes of text, so values have their own limit.
 BYTES_PER_VALUE = 16
 LEAST_VALUE_LIMIT = MAX_BYTES // BYTES_PER_VALUE

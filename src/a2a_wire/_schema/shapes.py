@@ -5,6 +5,7 @@ The wrapper, the transcoder and `json_schema` only read these tables.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any, Literal
 
@@ -68,11 +69,11 @@ def _message_kind(descriptor: Any) -> Kind:
     return _WELL_KNOWN.get(descriptor.full_name, "message")
 
 
-def _is_repeated(descriptor: Any) -> bool:
-    # `is_repeated` came in protobuf 6.31, and `label` went in 7.
-    if hasattr(descriptor, "is_repeated"):
-        return bool(descriptor.is_repeated)
-    return bool(descriptor.label == descriptor.LABEL_REPEATED)
+def _has_label(descriptor: Any, label: Literal["repeated", "required"]) -> bool:
+    # `is_repeated` and `is_required` came in protobuf 6.31, and `label` went in 7.
+    if hasattr(descriptor, f"is_{label}"):
+        return bool(getattr(descriptor, f"is_{label}"))
+    return bool(descriptor.label == getattr(descriptor, f"LABEL_{label.upper()}"))
 
 
 class Field:
@@ -87,7 +88,7 @@ class Field:
         entry = descriptor.message_type
         is_map = entry is not None and entry.GetOptions().map_entry
         self.map_key = Field(entry.fields_by_name["key"], "") if is_map else None
-        self.is_list = _is_repeated(descriptor) and not is_map
+        self.is_list = _has_label(descriptor, "repeated") and not is_map
         self.is_single = not (is_map or self.is_list)
         self.element: Any = entry.fields_by_name["value"] if is_map else descriptor
         self.holds_messages = self.element.message_type is not None
@@ -107,6 +108,7 @@ class Field:
         # Of two names for one number, the first is written.
         self.enum_names = {number: name for name, number in reversed(self.enum_numbers.items())}
         self.v03_enum_names = policy.V03_ENUMS.get(_a2a_name(enum), {}) if enum else {}
+        self.is_closed_enum = bool(enum and enum.is_closed)  # proto2's hold no other number
         self.takes_null = self.kind == "value" or self.enum_name == "google.protobuf.NullValue"
 
         # `optional` is compiled into a oneof of one field, which excludes nothing.
@@ -114,7 +116,9 @@ class Field:
         self.oneof: str = oneof.name if oneof and len(oneof.fields) > 1 else ""
 
         behaviors = descriptor.GetOptions().Extensions[field_behavior_pb2.field_behavior]
-        self.required = field_behavior_pb2.REQUIRED in behaviors
+        self.required = field_behavior_pb2.REQUIRED in behaviors or _has_label(
+            descriptor, "required"
+        )
         self.may_be_missing = (owner, self.name) == policy.MAY_BE_MISSING
         self.warn_if_empty = self.required and self.name in policy.WARN_IF_EMPTY.get(owner, ())
         self.always_written = self.warn_if_empty or (
@@ -191,11 +195,15 @@ class Shape:
 
     def would_lose(self, key: str, obj: dict[Any, Any]) -> bool:
         """Whether ignoring one of `v03_keys` would lose something that no v1.0 field repeats."""
-        rule, value = self.v03_keys[key], obj[key]
+        needed = self.counterparts_of(key, obj[key])
+        return bool(needed) and not any(self._carries(obj, path) for path in needed)
+
+    def counterparts_of(self, key: str, value: Any) -> Sequence[str]:
+        """The fields of which one has to repeat a v0.3 member. A harmless one needs none."""
+        rule = self.v03_keys[key]
         if rule.is_harmless(value) or value in (None, "", [], (), {}):
-            return False
-        counterparts = rule.counterparts or [field.name for field in self.fields]
-        return not any(self._carries(obj, path) for path in counterparts)
+            return ()
+        return rule.counterparts or [field.name for field in self.fields]
 
     def _carries(self, obj: Any, path: str) -> bool:
         name, _, rest = path.partition(".")

@@ -10,6 +10,7 @@ from librt.strings import BytesWriter, write_u32_le
 from librt.vecs import append, vec
 from mypy_extensions import i64, mypyc_attr, u8
 
+from .wire import MORE, SEVEN_BITS
 from .words import copy
 
 LARGE: Final = 32_768
@@ -21,8 +22,6 @@ _FIRST_STACK: Final = 4
 _PADDED_SIZE: Final = 4
 _PADDED_ZERO: Final = 0x00808080
 _PADDED_LIMIT: Final = 1 << 28
-_MORE: Final = 0x80
-_SEVEN_BITS: Final = 0x7F
 
 
 def part_of(data: bytes, start: i64, stop: i64) -> Any:
@@ -89,12 +88,12 @@ class Buffers:
         if self.held is not None:
             size += _held_after(self.held, start)
         at = start - _PADDED_SIZE
-        self.out[at] = u8((size & _SEVEN_BITS) | _MORE)
-        if size >= _MORE:
+        self.out[at] = u8((size & SEVEN_BITS) | MORE)
+        if size >= MORE:
             if size >= _PADDED_LIMIT:
                 raise ValueError
-            self.out[at + 1] = u8((size >> 7 & _SEVEN_BITS) | _MORE)
-            self.out[at + 2] = u8((size >> 14 & _SEVEN_BITS) | _MORE)
+            self.out[at + 1] = u8((size >> 7 & SEVEN_BITS) | MORE)
+            self.out[at + 2] = u8((size >> 14 & SEVEN_BITS) | MORE)
             self.out[at + 3] = u8(size >> 21)
 
 

@@ -11,12 +11,14 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from .._formats.json_text import most_values
+from .._formats.json_text import count_json_values
 from .._schema import kept, type_urls
 from . import tables, wire
 from .tables import Column, Table
 
-_MAX_DEPTH: Final = 200  # protobuf stops at 100 levels, but starts again inside an Any
+# Protobuf stops at 100 levels, but starts again inside an Any, whose content is copied here.
+_MAX_DEPTH: Final = 400
+_LEVELS_OF_AN_ANY: Final = 40
 _NOT_LAST_BYTES: Final = bytes(range(0x80, 0x100))  # of a varint
 
 
@@ -29,7 +31,7 @@ def _count(
     data: bytes, at: i64, end: i64, table: Table, entry_of: Column | None, limit: i64, depth: i64
 ) -> i64:
     """Count a message of `table`, or else an entry of its map `entry_of`."""
-    if depth == _MAX_DEPTH or end > len(data):
+    if depth >= _MAX_DEPTH or end > len(data):
         raise ValueError
     if table.kind == tables.ANY and entry_of is None:
         return _count_packed(data[at:end], table, limit, depth)
@@ -56,7 +58,7 @@ def _count(
         field = table.by_number.get(tag >> 3)
         if field is None:
             if tag >> 3 in kept.TAGS:
-                count += most_values(data[start:at])
+                count += count_json_values(data[start:at], 0)
         elif field.map_key is not None:
             count += _count(data, start, at, table, field, limit - count, depth + 1)
         elif field.table is not None:
@@ -81,4 +83,4 @@ def _count_packed(data: bytes, table: Table, limit: i64, depth: i64) -> i64:
     except KeyError:
         return 1  # nothing will open it
     content: bytes = packed.value
-    return 1 + _count(content, 0, len(content), inner, None, limit, depth + 1)
+    return 1 + _count(content, 0, len(content), inner, None, limit, depth + _LEVELS_OF_AN_ANY)

@@ -19,7 +19,7 @@ from .writer import Writer
 
 _NO_LIMIT: Final = 1 << 60
 _LEAST_VALUE_LIMIT: Final[i64] = policy.LEAST_VALUE_LIMIT
-_MAX_NESTING: Final = 200
+_MAX_NESTING: Final[i64] = policy.MAX_NESTING
 
 
 @final

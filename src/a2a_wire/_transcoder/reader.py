@@ -17,6 +17,7 @@ from .scanner import CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT
 from .tables import Column, Table
 
 _MAX_DEPTH: Final[i64] = policy.MAX_MESSAGE_DEPTH
+_LEVELS_OF_AN_ANY: Final[i64] = policy.LEVELS_OF_AN_ANY
 
 
 @final
@@ -26,7 +27,7 @@ class Extras:
     def __init__(self) -> None:
         self.has_unknown_key = False
         self.has_unknown_value = False  # one that is not null
-        self.has_risky_key = False
+        self.has_risky_key = False  # a v0.3 key or an envelope's, which cannot always be ignored
         self.nulls: list[Column] = []  # fields whose null may be their content
         self.to_keep: list[bytes] = []  # members, as text
 
@@ -70,7 +71,7 @@ class Reader(ScalarReader):
         return at
 
     def _message(self, table: Table, start: i64, may_be_chunk: bool, is_in_any: bool) -> i64:
-        if self.depth == _MAX_DEPTH:
+        if self.depth >= _MAX_DEPTH:
             raise ValueError
         self.depth += 1
         sent = 0
@@ -89,7 +90,9 @@ class Reader(ScalarReader):
             field = None if name is None else name.field
             if name is None or field is None:
                 extras = extras or Extras()
-                extras.has_risky_key |= name is not None
+                if name is not None:
+                    extras.has_risky_key = True
+                    self.string(key_at)  # it was found without being read
                 at = self._unknown_member(extras, key_at, value_at, is_in_any)
             elif sent & field.bit or (name.is_alias and self.strict):
                 raise ValueError
@@ -105,6 +108,7 @@ class Reader(ScalarReader):
                     at = self.string_field(field, value_at)
                 else:
                     at = self._field(field, value_at)
+                # Reading a value sets these two flags. A message has presence, so it is not asked.
                 if self.met_newer_name:
                     extras = extras or Extras()
                     self._newer_name(extras, field, value_at, at)
@@ -130,8 +134,6 @@ class Reader(ScalarReader):
         return at
 
     def _unknown_member(self, extras: Extras, key_at: i64, value_at: i64, is_in_any: bool) -> i64:
-        if extras.has_risky_key:  # it may have been found without being read
-            self.string(key_at)
         self.require_utf8()
         self.note_key()
         if is_in_any and self.last_string() == "@type":
@@ -174,7 +176,8 @@ class Reader(ScalarReader):
             raise ValueError
         if table.may_be_missing & ~filled:
             self.invalid()
-        if extras.has_risky_key:  # rare, and the shape's own rules need the parsed object
+        if extras.has_risky_key and (self.depth == 0 or table.shape.v03_keys):
+            # This is rare, and the shape's own rules need the parsed object.
             obj = load_json(self.text[start:stop])
             if self.depth == 0 and table.shape.is_envelope(obj):
                 raise ValueError
@@ -263,10 +266,12 @@ class Reader(ScalarReader):
 
     def _any(self, table: Table, start: i64) -> i64:
         """An Any holds the bytes that protobuf itself writes, so its content is parsed once."""
+        nesting = self.nesting
         at = self.enter(start, OPEN_OBJECT)
         if not self.has_more:
             return at
-        self.string(self._find_member(start, "@type"))
+        self.string(self._find_member(at, "@type"))
+        self.nesting = nesting
         url, shape = type_urls.resolve(self.last_string(), table.shape)
         inner = tables.table_of(shape.cls)
 
@@ -279,21 +284,24 @@ class Reader(ScalarReader):
             self.strict,
             self.keep_unknown,
         )
-        reader.depth, reader.in_history = self.depth, self.in_history
+        reader.depth = self.depth + _LEVELS_OF_AN_ANY
+        reader.nesting, reader.in_history = nesting, self.in_history
+        if reader.depth >= _MAX_DEPTH:
+            raise ValueError
         if inner.kind == tables.MESSAGE:
             at = reader._message(inner, start, False, True)
         else:
             at = reader._value_in_any(inner, start)
         self.values_left = reader.values_left
-        content = inner.parse(reader.result()).SerializeToString(deterministic=True)
+        content = inner.parse(reader.result()).SerializePartialToString(deterministic=True)
         wire.write_delimited(self.out, wire.KEY_TAG, url.encode())
         wire.write_delimited(self.out, wire.VALUE_TAG, content)
         return at
 
-    def _find_member(self, start: i64, key: str) -> i64:
+    def _find_member(self, first_key: i64, key: str) -> i64:
         """Where a member's value is. What is passed over will be read, and counted, later."""
         values_left = self.values_left
-        at = self.key(self.enter(start, OPEN_OBJECT))
+        at = self.key(first_key)
         while self.last_string() != key:
             at = self.advance(self.skip(at), CLOSE_OBJECT)
             if not self.has_more:
@@ -304,9 +312,6 @@ class Reader(ScalarReader):
 
     def _value_in_any(self, table: Table, start: i64) -> i64:
         """A well-known type stands under "value", beside "@type" and nothing else."""
-        if self.depth == _MAX_DEPTH:
-            raise ValueError
-        self.depth += 1
         keys = ["@type", "value"]
         at = self.enter(start, OPEN_OBJECT)
         while self.has_more:

@@ -18,6 +18,7 @@ from librt.strings import BytesWriter
 from mypy_extensions import i64, mypyc_attr, u8
 
 from .._formats.json_text import dump_json
+from .._schema import policy
 from .buffers import Buffers
 from .digits import EXACT_DIGITS, EXACT_POWERS, POWERS_OF_TEN
 from .library import parse_double
@@ -55,8 +56,8 @@ _HIGH_SURROGATES: Final = 0xD800
 _LOW_SURROGATES: Final = 0xDC00
 _SURROGATES: Final = 0x400  # of each half
 
-_MAX_SKIPPED_DEPTH: Final = 64  # with the deepest messages, still within the wrapper's 200 levels
-_MAX_DIGITS: Final = 400  # more than any double has
+_MAX_NESTING: Final[i64] = policy.MAX_NESTING
+_MAX_DIGITS: Final = 4300  # of an integer; this is Python's own limit
 _FEW_KEYS: Final = 16
 
 
@@ -67,6 +68,7 @@ class Scanner(Buffers):
         self.text: Final = text
         self.values_left = value_limit
         self.has_more = False
+        self.nesting: i64 = 0
         # The last string's content is `chars[start:stop]`.
         self.chars = text
         self.start: i64 = 0
@@ -89,7 +91,10 @@ class Scanner(Buffers):
             raise ValueError
         at = self.spaces(at + 1)
         self.has_more = self.text[at] != bracket + _CLOSING
-        return at if self.has_more else at + 1
+        if not self.has_more:
+            return at + 1
+        self.nesting += 1
+        return at
 
     def advance(self, at: i64, closing: i64) -> i64:
         """Count the value that has been read, and go on to the next or past the bracket."""
@@ -103,6 +108,7 @@ class Scanner(Buffers):
             return self.spaces(at + 1)
         if byte != closing or self.values_left < 0:
             raise ValueError
+        self.nesting -= 1
         return at + 1
 
     def key(self, at: i64) -> i64:
@@ -157,14 +163,14 @@ class Scanner(Buffers):
             raise ValueError
         return at + 4 if self.truth else at + 5
 
-    def read_number(self, at: i64) -> i64:
+    def read_number(self, at: i64, is_skipped: bool = False) -> i64:
         """Few digits and a small exponent are exact doubles, so one operation rounds rightly."""
         start = at
         is_negative = self.text[at] == ord("-")
         first = at + 1 if is_negative else at
         digits, at = _read_digits(self.text, first, 0)
         count = at - first
-        if count > _MAX_DIGITS or (count > 1 and self.text[first] == ord("0")):
+        if count > 1 and self.text[first] == ord("0"):
             raise ValueError
         integer_end = at
         power: i64 = 0
@@ -181,37 +187,39 @@ class Scanner(Buffers):
         is_integer = at == integer_end
         self.is_long_integer = is_integer and count > EXACT_DIGITS
         if is_integer:
+            if count > _MAX_DIGITS:
+                raise ValueError
             self.number = float(-digits if is_negative else digits)  # so "-0" is plain zero
         elif count <= EXACT_DIGITS and -EXACT_POWERS <= power <= EXACT_POWERS:
             size = float(digits)
             size = size / POWERS_OF_TEN[-power] if power < 0 else size * POWERS_OF_TEN[power]
             self.number = -size if is_negative else size
-        else:
+        elif not is_skipped:  # one that no double can hold does no harm there
             self.number = parse_double(self.text[start:at])
         return at
 
-    def skip(self, at: i64, depth: i64 = 0) -> i64:
+    def skip(self, at: i64) -> i64:
         """Pass over any value, which must still be valid."""
         first: i64 = self.text[at]
         if first == QUOTE:
             at = self.string(at)
             self.require_utf8()
         elif first in (OPEN_OBJECT, OPEN_ARRAY):
-            if depth == _MAX_SKIPPED_DEPTH:
-                raise ValueError
             base = self.top
             at = self.enter(at, first)
+            if self.nesting > _MAX_NESTING:
+                raise ValueError
             while self.has_more:
                 if first == OPEN_OBJECT:
                     at = self.key(at)
                     self.require_utf8()
                     self.note_key()
-                at = self.advance(self.skip(at, depth + 1), first + _CLOSING)
+                at = self.advance(self.skip(at), first + _CLOSING)
             self.require_distinct_keys(base)
         elif first == ord("t") or first == ord("f"):
             at = self.boolean(at)
         else:
-            at = at + 4 if self.is_null(at) else self.read_number(at)
+            at = at + 4 if self.is_null(at) else self.read_number(at, True)
         return at
 
     def require_utf8(self) -> None:

@@ -161,8 +161,7 @@ class Table:
         self.shape: Final = shape
         self.parse: Final[Any] = shape.cls.FromString
         self.serialize: Final[Any] = shape.cls.SerializeToString
-        is_proto3 = _is_proto3(shape.descriptor.file)
-        self.kind: Final[i64] = _KINDS[shape.kind] if is_proto3 else NOT_PROTO3
+        self.kind: Final[i64] = _KINDS[shape.kind] if _is_like_proto3(shape) else NOT_PROTO3
         self.is_in_number_order: Final[bool] = shape.is_in_number_order
         self.needs_arranging: Final[bool] = shape.needs_arranging
         self.oneof_is_open: Final[bool] = shape.oneof_is_open
@@ -187,9 +186,23 @@ def _oneof_bits(shape: Any, oneof: str) -> int:
     return sum(1 << at for at, field in enumerate(shape.fields) if oneof and field.oneof == oneof)
 
 
+def _is_like_proto3(shape: Any) -> bool:
+    """Editions are like proto3 too, unless they opt for what only proto2 had."""
+    if shape.descriptor.extension_ranges or not _checks_utf8(shape.descriptor.file):
+        return False
+    return not any(
+        field.is_closed_enum or field.element.type == FieldDescriptor.TYPE_GROUP
+        for field in shape.fields
+    )
+
+
 @cache
-def _is_proto3(file: Any) -> bool:
-    return bool(FileDescriptorProto.FromString(file.serialized_pb).syntax == "proto3")
+def _checks_utf8(file: Any) -> bool:
+    """The reader leaves that to protobuf, which has no public way to ask it of one field."""
+    proto = FileDescriptorProto.FromString(file.serialized_pb)
+    if proto.syntax == "editions":
+        return "utf8_validation: NONE" not in str(proto)
+    return bool(proto.syntax == "proto3")
 
 
 _TABLES: Final[dict[object, Table]] = {}

@@ -40,15 +40,15 @@ VALUE_TAG: Final = 2 << 3 | DELIMITED
 SECONDS_TAG: Final = 1 << 3 | VARINT
 NANOS_TAG: Final = 2 << 3 | VARINT
 
-_MORE: Final = 0x80
-_SEVEN_BITS: Final = 0x7F
+MORE: Final = 0x80
+SEVEN_BITS: Final = 0x7F
 _MAX_SIGNED: Final = (1 << 63) - 1
 _MAX_GROUP_DEPTH: Final = 100  # protobuf's own
 
 
 def write_varint(out: BytesWriter, number: u64) -> None:
     while number >> 7:
-        out.append(u8((number & _SEVEN_BITS) | _MORE))
+        out.append(u8((number & SEVEN_BITS) | MORE))
         number >>= 7
     out.append(u8(number))
 
@@ -71,8 +71,8 @@ def read_varint(wire: bytes, at: i64) -> tuple[u64, i64]:
     while shift < 64:
         byte: u64 = wire[at]
         at += 1
-        number |= (byte & _SEVEN_BITS) << shift
-        if byte < _MORE:
+        number |= (byte & SEVEN_BITS) << shift
+        if byte < MORE:
             return number, at
         shift += 7
     raise ValueError
@@ -81,7 +81,7 @@ def read_varint(wire: bytes, at: i64) -> tuple[u64, i64]:
 def read_size(wire: bytes, at: i64) -> tuple[i64, i64]:
     """`read_varint` for a tag or a length. Nearly all of those are one byte."""
     byte: i64 = wire[at]
-    if byte < _MORE:
+    if byte < MORE:
         return byte, at + 1
     return _read_long_size(wire, at)  # apart, so that the C compiler inlines the lines above
 
@@ -96,7 +96,7 @@ def _read_long_size(wire: bytes, at: i64) -> tuple[i64, i64]:
 def read_span(wire: bytes, at: i64) -> tuple[i64, i64]:
     """Where the content starts and stops that follows the length at `at`."""
     size: i64 = wire[at]
-    if size < _MORE:
+    if size < MORE:
         return at + 1, at + 1 + size
     size, start = _read_long_size(wire, at)
     return start, start + size

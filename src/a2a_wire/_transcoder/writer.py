@@ -29,6 +29,7 @@ from .digits import shortest_float32, write_digits, write_double, write_integer
 from .tables import Column, Table
 
 _MAX_DEPTH: Final[i64] = policy.MAX_MESSAGE_DEPTH
+_LEVELS_OF_AN_ANY: Final[i64] = policy.LEVELS_OF_AN_ANY
 _NO_TAG: Final = 0
 _encode_base64: Final[Any] = pybase64.b64encode
 _ZEROS: Final = bytes(8)  # the default of every scalar type, as binary
@@ -84,7 +85,7 @@ class Writer(DataWriter):
         return _NO_TAG, at
 
     def _members(self, table: Table, start: i64, end: i64, is_in_any: bool) -> None:
-        if self.depth == _MAX_DEPTH:
+        if self.depth >= _MAX_DEPTH:
             raise ValueError
         self.depth += 1
         at = known_end = start
@@ -144,7 +145,7 @@ class Writer(DataWriter):
         for key in members:
             source = table.shape.by_key.get(key)
             needs_wrapper = source is not None and (source.always_written or not source.is_single)
-            if needs_wrapper or (is_in_any and key == "@type"):
+            if needs_wrapper or key in table.shape.v03_keys or (is_in_any and key == "@type"):
                 raise ValueError
         if members:
             self.found_kept = True
@@ -321,12 +322,12 @@ class Writer(DataWriter):
         self.out.write(b'{"@type":' + dump_json(type_urls.on_the_wire(packed.type_url)) + b",")
         # Anyone may have written these bytes, so protobuf first puts them into its own order.
         writer = self._for(inner.parse(packed.value).SerializeToString())
+        writer.depth += _LEVELS_OF_AN_ANY
+        if writer.depth >= _MAX_DEPTH:
+            raise ValueError
         if inner.kind == tables.MESSAGE:
             writer._members(inner, 0, len(writer.data), True)
-        elif self.depth == _MAX_DEPTH:
-            raise ValueError
         else:
-            writer.depth += 1
             self.out.write(b'"value":')
             writer._content(inner, 0, len(writer.data))
         self.found_kept |= writer.found_kept

@@ -32,7 +32,8 @@ def _part(part: Obj, where: Steps, findings: Findings) -> Any:
     if "raw" in part or "url" in part:
         file = {old: part.pop(new) for old, new in FILE_KEYS.items() if new in part}
         for key in [key for key in part if key.startswith(UNKNOWN_IN_FILE)]:
-            file.setdefault(key.removeprefix(UNKNOWN_IN_FILE), part.pop(key))
+            if (name := key.removeprefix(UNKNOWN_IN_FILE)) not in FILE_KEYS:
+                file[name] = part.pop(key)
         return {"kind": "file", "file": file, **part} | {"file": file}
     if "text" not in part and "data" not in part:
         return findings.error(where, cannot_express("a part with no content"))
@@ -133,6 +134,7 @@ def _response(response: Obj, where: Steps, findings: Findings) -> Any:
 
 
 def _authentication(info: Obj, where: Steps, findings: Findings) -> Any:
+    info.pop("schemes", None)  # a kept one may be out of date
     return {"schemes": [info.pop("scheme")] if "scheme" in info else [], **info}
 
 

@@ -1,10 +1,10 @@
 """Small moves on JSON trees that the translators share."""
 
-import re
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
 
+from .._formats import field_masks
 from .._protojson.problems import Findings, Reason, SentAs, Steps
 
 Obj = dict[Any, Any]
@@ -24,9 +24,7 @@ def on_copy(translate: Callable[[Obj, Steps, Findings], None]) -> Translate:
     return copying
 
 
-@cache
-def snake_case(name: str) -> str:
-    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name)
+snake_case = cache(field_masks.snake_case)
 
 
 def key_in(obj: Obj, name: str) -> str:
