@@ -85,7 +85,11 @@ def from_json(
         )
         if again is not None:
             return again
-    return wrapper.parse(_parse(text, cls, max_bytes, settings, strict), cls, settings, strict)
+    tree = _parse(text, cls, max_bytes, settings, strict)
+    # The transcoder has given up, so an error is likely, and finding it is cheaper than building.
+    if transcoder.SWITCH.is_on and (problems := wrapper.find_problems(tree, cls, settings, strict)):
+        raise DecodeError(problems)
+    return wrapper.parse(tree, cls, settings, strict)
 
 
 def _parse(

@@ -30,8 +30,11 @@ class OfNewerKind(dict[str, Any]):
 
 
 class Rules:
-    def __init__(self, findings: Findings, settings: Settings, holds_kept: bool = False) -> None:
+    def __init__(
+        self, findings: Findings, settings: Settings, *, builds: bool, holds_kept: bool = False
+    ) -> None:
         """A message that `holds_kept` JSON was read with `keep_unknown`, and is judged likewise."""
+        self._builds = builds
         self._findings = findings
         self._validate, self._big_ints = settings.validate, settings.big_ints
         self._keep_unknown = settings.keep_unknown or holds_kept
@@ -105,7 +108,7 @@ class Rules:
                     filled.append(field)
                 if field.kind in _LEFT_TO_PARSE_DICT and not (field.map_key or field.takes_null):
                     rest[field.json_name] = read
-                else:
+                elif self._builds:
                     self._draft.set_aside.append((where, field, read))
         self._depth -= 1
 
@@ -188,7 +191,8 @@ class Rules:
                 plain = DataRules(self._findings, "keep").plain
                 name, value = (plain(item, "value", (*where, key)) for item in (name, value))
             members[name] = value
-        self._draft.set_aside.append((where, None, (members, is_newer_kind)))
+        if self._builds:
+            self._draft.set_aside.append((where, None, (members, is_newer_kind)))
 
     def _missing(self, field: Field, key: str | None, unknown: list[str], where: Steps) -> None:
         is_invalid = field.must_be_set or (field.may_be_missing and bool(unknown))

@@ -16,7 +16,7 @@ from .._transcoder.entry import split_object as split_object
 from . import texts
 from .data import is_ordinary, is_unicode
 from .limits import limit_json_values
-from .problems import MAX_PROBLEMS, DecodeError, Findings, Problem, Reason, Steps, refusal
+from .problems import MAX_PROBLEMS, DecodeError, Findings, Problem, Reason, refusal
 
 JsonText = str | bytes | bytearray | memoryview
 
@@ -80,7 +80,7 @@ def parse_utf8(
 
     tree = _load_leniently(_decode(text, "utf-8"))
     with Findings() as findings:
-        _find_faults(tree, (), findings)
+        _find_faults(tree, [], findings)
     if not findings.problems:
         return tree
     named = {problem.location for problem in findings.problems}
@@ -156,19 +156,22 @@ def _explain(error: json.JSONDecodeError) -> Reason:
     return Reason("not_json", f"not valid JSON at {place}: {error.msg.removesuffix(' at')}")
 
 
-def _find_faults(value: Any, where: Steps, findings: Findings) -> None:
+def _find_faults(value: Any, path: list[str | int], findings: Findings) -> None:
+    """`path` is one list for the whole walk, since a tuple for each value would cost the most."""
     if value is _NOT_JSON:
-        findings.error(where, texts.NOT_FINITE)
+        findings.error((*path,), texts.NOT_FINITE)
     elif isinstance(value, str):
         if not is_unicode(value):
-            findings.error(where, texts.SURROGATE)
+            findings.error((*path,), texts.SURROGATE)
     elif isinstance(value, (dict, list)):
-        if len(where) >= MAX_NESTING:
-            raise refusal(texts.TOO_DEEP, *where[:8])
+        if len(path) >= MAX_NESTING:
+            raise refusal(texts.TOO_DEEP, *path[:8])
         for key in value.duplicates if type(value) is _WithDuplicates else ():
-            findings.error((*where, key), texts.DUPLICATE_KEY)
+            findings.error((*path, key), texts.DUPLICATE_KEY)
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(step, str) and not step.isascii() and not is_unicode(step):
-                findings.error((*where, step), texts.SURROGATE)
-            if item and not is_ordinary(item):
-                _find_faults(item, (*where, step), findings)
+                findings.error((*path, step), texts.SURROGATE)
+            if item and (type(item) is dict or not is_ordinary(item)):
+                path.append(step)
+                _find_faults(item, path, findings)
+                path.pop()

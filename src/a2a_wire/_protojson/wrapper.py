@@ -30,14 +30,14 @@ def find_problems(
     obj: Any, cls: type[Message], settings: Settings, warnings: bool
 ) -> list[Problem]:
     with Findings(warnings=warnings) as findings:
-        Rules(findings, settings).root(obj, shape_of_class(cls))
+        Rules(findings, settings, builds=False).root(obj, shape_of_class(cls))
     return findings.problems
 
 
 def parse(obj: Any, cls: type[M], settings: Settings, strict: bool) -> M:
     shape = shape_of_class(cls)
     with Findings(warnings=strict) as findings:
-        draft = Rules(findings, settings).root(obj, shape)
+        draft = Rules(findings, settings, builds=True).root(obj, shape)
     if findings.problems:
         raise DecodeError(findings.problems)
     message = cls()
@@ -62,5 +62,5 @@ def find_message_problems(
         printer = Printer(False, findings if validate else None, findings)
         tree = printer.whole(message, shape, ())
         settings = Settings(validate, "refuse", keep_unknown)
-        Rules(findings, settings, printer.found_kept).root(tree, shape)
+        Rules(findings, settings, builds=False, holds_kept=printer.found_kept).root(tree, shape)
     return findings.problems

@@ -126,7 +126,7 @@ def is_valid(message: Any, validate: object, strict: object, keep_unknown: objec
         writer = Writer(table.serialize(message), False, True, bool(strict))
         text = writer.write(table)
         keep = writer.found_kept or bool(keep_unknown)
-        Reader(text, _NO_LIMIT, "refuse", bool(validate), bool(strict), keep).read(table)
+        Reader(text, _NO_LIMIT, "refuse", bool(validate), bool(strict), keep).check(table)
     except Exception:
         return False
     return True

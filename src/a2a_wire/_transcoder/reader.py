@@ -9,7 +9,7 @@ from typing import Final, final
 from mypy_extensions import i64, mypyc_attr, u64
 
 from .._formats import field_masks
-from .._formats.json_text import load_json
+from .._formats.json_text import dump_json, load_json
 from .._schema import kept, policy, type_urls
 from . import tables, wire
 from .scalar_reader import ScalarReader
@@ -18,6 +18,8 @@ from .tables import Column, Table
 
 _MAX_DEPTH: Final[i64] = policy.MAX_MESSAGE_DEPTH
 _LEVELS_OF_AN_ANY: Final[i64] = policy.LEVELS_OF_AN_ANY
+_MEMBERS_TAG: Final[i64] = kept.MEMBERS_NUMBER << 3 | wire.DELIMITED
+_NEWER_KIND_TAG: Final[i64] = kept.NEWER_KIND_NUMBER << 3 | wire.DELIMITED
 
 
 @final
@@ -41,6 +43,12 @@ class Reader(ScalarReader):
         ScalarReader.__init__(self, text, value_limit, big_ints, validate, strict, keep)
         self.depth: i64 = 0
         self.needs_chunk_flag = False
+        self.is_checking = False
+
+    def check(self, table: Table) -> None:
+        """Read what the writer has just written, whose kept JSON is therefore within limits."""
+        self.is_checking = True
+        self.read(table)
 
     def read(self, table: Table) -> bytes:
         self.finish(self._content(table, self.spaces(0), False))
@@ -126,9 +134,10 @@ class Reader(ScalarReader):
             self._check_unknown(table, extras, filled, start, at)
             lacks_member = table.needed_oneof != 0 and filled & table.needed_oneof == 0
             is_newer_kind = lacks_member and self.keep_unknown and extras.has_unknown_value
-            if extras.to_keep:
+            if extras.to_keep and not self.is_checking:
                 members = kept.load(b"{" + b",".join(extras.to_keep) + b"}")
-                self.out.write(kept.as_field(members, is_newer_kind))
+                tag = _NEWER_KIND_TAG if is_newer_kind else _MEMBERS_TAG
+                wire.write_delimited(self.out, u64(tag), dump_json(members))
         if self.validate:
             self._check_filled(table, filled, may_be_chunk, is_newer_kind)
         return at
