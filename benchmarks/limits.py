@@ -1,7 +1,7 @@
-"""What the costliest inputs under the size limit cost, each in a process of its own."""
+"""What the costliest inputs under the size limit cost, each in a process of its own. Linux only."""
 
 import json
-import resource
+import re
 import sys
 import time
 from pathlib import Path
@@ -10,7 +10,7 @@ import a2a_wire as a2a
 from a2a_wire import cards, v03
 from a2a_wire._transcoder.entry import SWITCH
 from support.processes import run
-from timing import header, row
+from timing import USUAL_MALLOC, header, row
 
 MIB = 2**20
 VALUES = 4 * MIB - 20  # just under the limit on values
@@ -123,7 +123,7 @@ def measure(name, path):
     except a2a.DecodeError:
         outcome = "refused"
     seconds = time.process_time() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux counts KiB
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
     print(f"{outcome}|{seconds:.1f} s, {peak:.0f} MiB")
 
 
@@ -131,7 +131,7 @@ def costs():
     header("Input", "Outcome", "Compiled", "Wrapper alone")
     for name in INPUTS:
         compiled, alone = (
-            run(sys.executable, Path(__file__), name, path).strip().split("|")
+            run(sys.executable, Path(__file__), name, path, env=USUAL_MALLOC).strip().split("|")
             for path in ("compiled", "wrapper")
         )
         assert compiled[0] == alone[0]

@@ -1,12 +1,13 @@
 """Peak memory, each rival in a process of its own. Linux only."""
 
 import json
+import sys
 import tempfile
 from pathlib import Path
 
 import workloads
-from support.processes import python
-from timing import header, row
+from support.processes import run
+from timing import USUAL_MALLOC, header, row
 
 # Writing 5 to clear_refs resets the peak, so that the set-up does not count.
 PROBE = """
@@ -31,7 +32,8 @@ RIVALS = [
 
 def _peak(path, setup, work):
     code = f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r})"
-    return f"{float(python(code + PROBE.format(path=path, setup=setup, work=work))):.0f} MiB"
+    code += PROBE.format(path=path, setup=setup, work=work)
+    return f"{float(run(sys.executable, '-c', code, env=USUAL_MALLOC)):.0f} MiB"
 
 
 def peaks():

@@ -1,6 +1,10 @@
 """Timing rivals fairly, and printing the results."""
 
+import os
 import time
+
+# `make bench` stops malloc from giving memory back, which steadies timings but hides its use.
+USUAL_MALLOC = {name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")}
 
 
 def best_times(*rivals, rounds=7, seconds=0.04):

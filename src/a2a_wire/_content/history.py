@@ -19,8 +19,37 @@ def _identity(message: Message) -> _Identity:
     return message.message_id, b"".join(content) + unknown_fields(message)
 
 
-def _parse(stored: bytearray) -> Message:
+def _stored(message: Message) -> bytearray:
+    return bytearray(message.SerializeToString())
+
+
+def _parse(stored: bytes | bytearray) -> Message:
     return Message.FromString(bytes(stored))
+
+
+class _Seen:
+    """A set of messages. A new id settles it, so content is compared only once an id repeats."""
+
+    def __init__(self) -> None:
+        self._first_with_id: dict[str, bytes | bytearray | None] = {}
+        self._identities: set[_Identity] = set()
+
+    def __contains__(self, message: Message) -> bool:
+        if message.message_id not in self._first_with_id:
+            return False
+        if (first := self._first_with_id[message.message_id]) is not None:
+            self._identities.add(_identity(_parse(first)))
+            self._first_with_id[message.message_id] = None
+        return _identity(message) in self._identities
+
+    def add(self, message: Message, stored: bytes | bytearray) -> bool:
+        """Say whether the message is new. `stored` is its binary form."""
+        if message.message_id not in self._first_with_id:
+            self._first_with_id[message.message_id] = stored
+            return True
+        is_new = message not in self
+        self._identities.add(_identity(message))
+        return is_new
 
 
 class Reply:
@@ -47,11 +76,11 @@ class Reply:
 class History:
     def __init__(self) -> None:
         self._messages: list[bytearray] = []
-        self._identities: set[_Identity] | None = None  # most streams never need them
+        self._seen: _Seen | None = None  # most streams never need it
         self._turn_start = 0  # the place after the user's last message
 
     def __contains__(self, message: Message) -> bool:
-        return _identity(message) in self._known()
+        return message in self._known()
 
     def __iter__(self) -> Iterator[Message]:
         return map(_parse, self._messages)
@@ -59,10 +88,12 @@ class History:
     def __len__(self) -> int:
         return len(self._messages)
 
-    def _known(self) -> set[_Identity]:
-        if self._identities is None:
-            self._identities = set(map(_identity, self.newest_first()))
-        return self._identities
+    def _known(self) -> _Seen:
+        if self._seen is None:
+            self._seen = _Seen()
+            for stored in self._messages:
+                self._seen.add(_parse(stored), bytes(stored))
+        return self._seen
 
     def write_to(self, task: Task) -> None:
         for message in self._messages:
@@ -72,38 +103,32 @@ class History:
         return map(_parse, reversed(self._messages))
 
     def add(self, message: Message) -> Reply:
-        if self._identities is not None:
-            self._identities.add(_identity(message))
-        self._append(message)
-        return Reply(message, self._messages[-1])
+        stored = _stored(message)
+        if self._seen is not None:
+            self._seen.add(message, bytes(stored))  # a copy, since the reply may grow
+        self._append(message, stored)
+        return Reply(message, stored)
 
     def add_once(self, message: Message) -> None:
-        if self._learn(message):
-            self._append(message)
+        if self._known().add(message, stored := _stored(message)):
+            self._append(message, stored)
 
     def add_late(self, message: Message) -> None:
         """Put a message before the agent's others of this turn, so that it is not their last."""
-        if self._learn(message):
-            self._messages.insert(self._turn_start, bytearray(message.SerializeToString()))
+        if self._known().add(message, stored := _stored(message)):
+            self._messages.insert(self._turn_start, stored)
 
     def replace(self, messages: list[Message]) -> bool:
         """Take a snapshot's history, unless it is only the start of ours. Says whether it did."""
         pairs = zip(messages, self, strict=False)
         if len(messages) < len(self) and all(_identity(a) == _identity(b) for a, b in pairs):
             return False
-        self._messages, self._identities, self._turn_start = [], None, 0
+        self._messages, self._seen, self._turn_start = [], None, 0
         for message in messages:
-            self._append(message)
+            self._append(message, _stored(message))
         return True
 
-    def _learn(self, message: Message) -> bool:
-        """Note a message's identity, and say whether it is new."""
-        known, identity = self._known(), _identity(message)
-        is_new = identity not in known
-        known.add(identity)
-        return is_new
-
-    def _append(self, message: Message) -> None:
-        self._messages.append(bytearray(message.SerializeToString()))
+    def _append(self, message: Message, stored: bytearray) -> None:
+        self._messages.append(stored)
         if message.role == _USER:
             self._turn_start = len(self._messages)
