@@ -1,6 +1,7 @@
 """The limit on the number of values."""
 
 import pytest
+from google.protobuf.internal import api_implementation
 
 from a2a_wire import Message, Part, check, from_binary, from_json
 from a2a_wire._protojson.codec import COMPILED
@@ -13,7 +14,8 @@ from support.every_type import Every
 from support.samples import problems_of
 
 LIMIT = 4 * 2**20
-only_compiled = pytest.mark.skipif(not (COMPILED and SWITCH.is_on), reason="slow in Python")
+IS_FAST = COMPILED and SWITCH.is_on and api_implementation.Type() != "python"
+only_compiled = pytest.mark.skipif(not IS_FAST, reason="slow in Python")
 
 
 def zeros(count):

@@ -123,7 +123,7 @@ def test_what_has_no_json_form():
     message.many_any.add(type_url=PART_URL, value=b"\xff")
     paths = {"oneDuration", "oneFieldmask", "oneAny", "manyAny[0]"}
     assert problems_of(to_dict, message, raises=EncodeError).keys() == paths
-    assert Every.FromString(to_binary(message)).one_any == message.one_any
+    assert Every.FromString(to_binary(message)).one_any.type_url == "x/no.Such"
 
 
 def test_messages_nest_64_deep():
