@@ -6,6 +6,7 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire import Message, StreamResponse, Task, TaskAssembler, from_dict, text_of, to_dict
+from a2a_wire._content import history as history_module
 
 IDS = {"taskId": "t1", "contextId": "c1"}
 
@@ -358,3 +359,13 @@ def test_a_direct_answer_keeps_the_unknown_fields_of_its_pieces():
     message = run(events, keep_unknown=True)[1].message
     assert isinstance(message, Message)
     assert to_dict(message) == {**said("a"), "parts": [{"text": "a"}, {"text": "b"}], "tone": "dry"}
+
+
+def test_each_pause_searches_only_the_new_part_of_the_history(monkeypatch):
+    parsed, parse = [], history_module._parse
+    monkeypatch.setattr(history_module, "_parse", lambda stored: parsed.append(1) or parse(stored))
+    forms = [{**said("", f"m{n}"), "parts": [{"data": {"step": n}}]} for n in range(200)]
+    pauses = [status("AUTH_REQUIRED", form) for form in forms]
+    text, assembler = run([snapshot("WORKING", history=[ASKED, said("Sign in")]), *pauses])
+    assert (text, text_of(assembler.task)) == ("Sign in", "Sign in")
+    assert len(parsed) < 3 * len(pauses)

@@ -22,7 +22,7 @@ from .artifact_set import ArtifactSet
 from .drafts import MetadataDraft, unknown_fields
 from .events import ANSWERED, ENDING, INTERRUPTED, RESPONSES, TERMINAL, Event, payload_of
 from .history import History, Reply
-from .reading import last_reply, text_of
+from .reading import text_of
 from .transcript import Transcript
 
 
@@ -238,7 +238,7 @@ class TaskAssembler:
         if said := text_of(self._status):
             return text + self._transcript.remark(said, self._status.message.message_id)
         if self.state in ANSWERED:
-            last = last_reply(self._history.newest_first())
+            last = self._history.last_reply()
             text += self._transcript.remark(text_of(last), last.message_id, may_be_its_end=True)
         return text
 

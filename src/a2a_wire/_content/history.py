@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from a2a_wire_pb import Message, Role, Task
 
 from .drafts import unknown_fields
+from .reading import text_of
 
 _USER = Role.ROLE_USER
 _LISTS = ("extensions", "reference_task_ids")
@@ -25,6 +26,10 @@ def _stored(message: Message) -> bytearray:
 
 def _parse(stored: bytes | bytearray) -> Message:
     return Message.FromString(bytes(stored))
+
+
+def _is_reply(message: Message) -> bool:
+    return message.role != _USER and bool(text_of(message))
 
 
 class _Seen:
@@ -78,6 +83,8 @@ class History:
         self._messages: list[bytearray] = []
         self._seen: _Seen | None = None  # most streams never need it
         self._turn_start = 0  # the place after the user's last message
+        self._last_said = bytearray()  # what `last_reply` has found,
+        self._searched = 0  # among this many messages
 
     def __contains__(self, message: Message) -> bool:
         return message in self._known()
@@ -99,8 +106,14 @@ class History:
         for message in self._messages:
             task.history.add().MergeFromString(bytes(message))
 
-    def newest_first(self) -> Iterator[Message]:
-        return map(_parse, reversed(self._messages))
+    def last_reply(self) -> Message:
+        """The agent's last text of this turn. Every pause asks, so only what is new is searched."""
+        for stored in reversed(self._messages[max(self._searched, self._turn_start) :]):
+            if _is_reply(_parse(stored)):
+                self._last_said = stored
+                break
+        self._searched = len(self._messages)
+        return _parse(self._last_said)
 
     def add(self, message: Message) -> Reply:
         stored = _stored(message)
@@ -117,6 +130,8 @@ class History:
         """Put a message before the agent's others of this turn, so that it is not their last."""
         if self._known().add(message, stored := _stored(message)):
             self._messages.insert(self._turn_start, stored)
+            if not self._last_said and _is_reply(message):
+                self._last_said = stored
 
     def replace(self, messages: list[Message]) -> bool:
         """Take a snapshot's history, unless it is only the start of ours. Says whether it did."""
@@ -124,6 +139,7 @@ class History:
         if len(messages) < len(self) and all(_identity(a) == _identity(b) for a, b in pairs):
             return False
         self._messages, self._seen, self._turn_start = [], None, 0
+        self._last_said, self._searched = bytearray(), 0
         for message in messages:
             self._append(message, _stored(message))
         return True
@@ -131,4 +147,4 @@ class History:
     def _append(self, message: Message, stored: bytearray) -> None:
         self._messages.append(stored)
         if message.role == _USER:
-            self._turn_start = len(self._messages)
+            self._turn_start, self._last_said = len(self._messages), bytearray()
