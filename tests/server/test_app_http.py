@@ -5,7 +5,9 @@ import logging
 import threading
 import time
 from contextlib import aclosing, closing
+from types import SimpleNamespace
 
+import grpc
 import pytest
 from fastapi import FastAPI
 from starlette.authentication import AuthCredentials, AuthenticationBackend, SimpleUser
@@ -14,9 +16,10 @@ from starlette.testclient import TestClient
 
 import a2a_wire as a2a
 from a2a_wire import cards
-from a2a_wire.bindings import errors
+from a2a_wire.bindings import errors, operations
 from a2a_wire.client import AsyncClient, Client
 from a2a_wire.server import App, Handler
+from a2a_wire.server._grpc import _Method
 from support.apps import (
     BINDINGS,
     CARD,
@@ -308,6 +311,31 @@ async def test_leaving_over_grpc_closes_the_generator():
         await anext(events)
         await events.aclose()
         await asyncio.wait_for(closed.wait(), 30)
+
+
+@in_loop
+async def test_a_failed_grpc_write_does_not_cut_the_functions_tidying_up_short():
+    """A write may fail just before gRPC cancels the call. On a socket, that is rare."""
+    tidied = []
+
+    async def agent(message, call):
+        try:
+            yield "a"
+        finally:
+            await asyncio.sleep(0.01)
+            tidied.append(True)
+
+    async def write(event):
+        asyncio.get_running_loop().call_soon(answering.cancel)
+        raise grpc.aio.InternalError
+
+    app = App(agent, CARD)
+    method = _Method(app._service, app._options, operations.SEND_STREAMING_MESSAGE)
+    request = a2a.SendMessageRequest(message=a2a.user_message("hi")).SerializeToString()
+    context = SimpleNamespace(invocation_metadata=lambda: [("a2a-version", "1.0")], write=write)
+    answering = asyncio.create_task(method.answer(request, context))
+    await asyncio.wait([answering])
+    assert answering.cancelled() and tidied
 
 
 @in_loop

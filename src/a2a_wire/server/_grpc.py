@@ -1,5 +1,6 @@
 """Answering gRPC. It is imported only when an app serves gRPC."""
 
+import asyncio
 import math
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
@@ -15,6 +16,7 @@ from ._service import Service, error_headers, log_refusal, sendable
 
 _INT32_MAX = 2**31 - 1
 _GRACE_SECONDS = 5  # how long running calls may go on when the server stops
+_CANCELLATION_SECONDS = 1  # how long gRPC may take to cancel a call whose caller has left
 
 
 @asynccontextmanager
@@ -95,10 +97,16 @@ class _Method:
         is_first = True
         async with aclosing(self._service.stream(request, call, binding.write_response)) as events:
             async for event in events:
-                if is_first:
-                    is_first = False
-                    await _name_extensions(call, context)
-                await context.write(event)
+                try:
+                    if is_first:
+                        is_first = False
+                        await _name_extensions(call, context)
+                    await context.write(event)
+                except grpc.aio.InternalError:
+                    # The caller has left, and the cancellation is on its way. If the handler were
+                    # closed now, that would cut its tidying up short.
+                    await asyncio.sleep(_CANCELLATION_SECONDS)
+                    raise
 
 
 async def _name_extensions(call: Call, context: Any) -> None:
