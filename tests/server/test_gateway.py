@@ -162,6 +162,82 @@ async def test_what_a_careless_agent_leaves_out_is_filled_in():
     assert (text_of(assembler.task), text_of(assembler.task.status)) == ("ab", "Done")
 
 
+def chunk(text=None, name="", **flags):
+    parts = [] if text is None else [{"text": text}]
+    return {"artifactUpdate": {"artifact": {"artifactId": name, "parts": parts}, **flags}}
+
+
+def snapshot(state, *chunks, **more):
+    artifacts = [each["artifactUpdate"]["artifact"] for each in chunks]
+    status = {"state": f"TASK_STATE_{state}"}
+    return {"task": {"id": "t", "status": status, "artifacts": artifacts, **more}}
+
+
+def gateway_client(answer, outer):
+    http = gateway_to(answer)
+    binding, version = ("JSONRPC", "0.3") if outer == "0.3" else (outer, "1.0")
+    return AsyncClient(str(http.base_url), binding, version=version, http_client=http)
+
+
+async def told_and_final(events, earlier=None):
+    assembler = a2a.TaskAssembler(earlier)
+    told = [assembler.apply(event) async for event in events]
+    return "".join(told), text_of(assembler.task)
+
+
+WORKING = snapshot("WORKING")
+DONE = {"statusUpdate": {"taskId": "t", "status": {"state": "TASK_STATE_COMPLETED"}}}
+PIECES = [{"message": {"parts": [{"text": text}]}} for text in ("Pay ", "1", "0", "0")]
+A, B = chunk("a"), chunk("b")
+
+
+@pytest.mark.parametrize("outer", ["JSONRPC", "0.3"])
+@pytest.mark.parametrize(
+    ("events", "answer"),
+    [
+        ([WORKING, A, B, DONE], "a\nb"),
+        ([WORKING, A, B, snapshot("COMPLETED", A, B)], "a\nb"),
+        ([snapshot("WORKING", chunk("n", "n"), A, B), chunk("c", append=True), DONE], "n\na\nbc"),
+        ([WORKING, chunk("a", "n"), chunk(None, "n", lastChunk=True), DONE], "a"),
+        ([WORKING, chunk("a", "n"), chunk(None, "n"), chunk("b", "n", append=True), DONE], "ab"),
+        ([WORKING, chunk("a", "n", lastChunk=True), chunk(None, "n"), DONE], "a"),
+        ([WORKING, *PIECES], "Pay 100"),
+        ([WORKING, A, {"statusUpdate": {"metadata": {"step": 1}}}, DONE], "a"),
+        ([snapshot("COMPLETED", history=[PIECES[1]["message"]])], "1"),
+    ],
+)
+@in_loop
+async def test_what_is_filled_in_does_not_change_the_answer(events, answer, outer):
+    caller = gateway_client(lambda sent: events, outer)
+    assert await told_and_final(caller.stream_message("hi")) == (answer, answer)
+
+
+@in_loop
+async def test_an_unnamed_artifact_does_not_replace_that_of_an_earlier_turn():
+    turns = iter([[snapshot("INPUT_REQUIRED", A)], [B, DONE]])
+    caller = gateway_client(lambda sent: next(turns), "JSONRPC")
+    earlier = await caller.send_message("hi")
+    events = caller.stream_message(a2a.reply(earlier, "more"))
+    assert await told_and_final(events, earlier) == ("b", "a\nb")
+
+
+@pytest.mark.parametrize("outer", ["JSONRPC", "HTTP+JSON", "0.3"])
+@in_loop
+async def test_a_stream_that_breaks_behind_the_gateway_is_resumed(outer):
+    methods = []
+    whole = snapshot("COMPLETED", chunk("one two", "n"))
+
+    def answer(sent):
+        methods.append(sent["method"])
+        if sent["method"] == "SendStreamingMessage":
+            return [WORKING, chunk("one ", "n")]
+        return [whole["task"] if sent["method"] == "GetTask" else whole]
+
+    events = gateway_client(answer, outer).stream_message("hi")
+    assert await told_and_final(events) == ("one two", "one two")
+    assert [method for method in methods if "Send" in method] == ["SendStreamingMessage"]
+
+
 @in_loop
 async def test_an_answer_that_means_nothing_is_the_agents_error():
     response = await gateway_to(lambda sent: [{"task": {"id": 5}}]).post("/", json=rpc())
@@ -244,6 +320,14 @@ async def test_an_agent_that_is_down_is_unavailable_and_its_address_stays_here()
     async with under_uvicorn(App(echo, CARD), port):
         assert "COMPLETED" in (await http.post("/", json=rpc())).text
         await gateway.aclose()
+
+
+@in_loop
+async def test_where_the_agent_redirects_to_stays_here():
+    redirect = httpx.MockTransport(lambda _: httpx.Response(302, headers={"Location": "/login"}))
+    agent = AsyncClient("http://agent.test", http_client=httpx.AsyncClient(transport=redirect))
+    answer = await http_to(App(Gateway(agent), CARD)).post("/", json=rpc())
+    assert (answer.status_code, "agent.test" in answer.text) == (503, False)
 
 
 @pytest.mark.parametrize("status", [401, 404, 502])

@@ -94,7 +94,7 @@ def _read_checked(
 async def read_and_resume(session: Session, call: Call[Any, StreamResponse]) -> Events:
     """`read_once`, and after a break what the agent can still tell. Nothing is sent again."""
     progress = _progress_of(call)
-    failure: IncompleteStreamError | None = None
+    failure: IncompleteStreamError | ProtocolError | None = None
     try:
         async with Nested(_read_checked(session, call, progress)) as events:
             async for event in events:
@@ -103,6 +103,12 @@ async def read_and_resume(session: Session, call: Call[Any, StreamResponse]) -> 
         # Silence has already used up the time that the caller allows.
         is_silence = isinstance(error.__cause__, SilenceError)
         if is_silence or not (progress.events and progress.task_id):
+            raise
+        failure = error
+    except ProtocolError as error:
+        # "Unavailable" is how a gateway reports that its own stream from the agent broke.
+        is_break = 503 in (error.http_status, error.code) and not progress.may_break
+        if not (is_break and progress.events and progress.task_id):
             raise
         failure = error
 

@@ -217,7 +217,9 @@ class Gateway(Handler):
 def _unavailable(error: Exception) -> errors.ProtocolError:
     log.warning("The agent behind the gateway failed: %s", error)
     return errors.ProtocolError(
-        "The connection to the agent behind this gateway failed", grpc_status="UNAVAILABLE"
+        "The connection to the agent behind this gateway failed",
+        code=503,  # once a JSON-RPC stream has begun, nothing else can say that it may be resumed
+        grpc_status="UNAVAILABLE",
     )
 
 
@@ -228,6 +230,10 @@ def _reported_to_caller() -> Iterator[None]:
         yield
     except (TransportError, UntrustedHostError) as error:
         raise _unavailable(error) from error
+    except errors.InvalidAgentResponseError as error:
+        if "location" not in error.headers:
+            raise
+        raise _unavailable(error) from error  # a redirect that cannot be followed, and its target
     except DecodeError as error:
         log.warning("The agent behind the gateway gave an invalid answer: %s", paths_of(error))
         raise errors.InvalidAgentResponseError from error

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from google.protobuf import message as protobuf
 
-from a2a_wire_pb import Message, Task
+from a2a_wire_pb import ListTasksResponse, Message, SendMessageResponse, StreamResponse, Task
 
 from .._content.assembler import TaskAssembler
 from .._content.events import Event
@@ -29,6 +29,14 @@ def copy_of(message: M) -> M:
     copy = type(message)()
     copy.CopyFrom(message)
     return copy
+
+
+def tasks_in(result: object) -> list[Task]:
+    if isinstance(result, Task):
+        return [result]
+    if isinstance(result, (StreamResponse, SendMessageResponse)):
+        return [result.task] if result.HasField("task") else []
+    return list(result.tasks) if isinstance(result, ListTasksResponse) else []
 
 
 def errors_in(message: protobuf.Message) -> list[Problem]:

@@ -3,19 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from a2a_wire_pb import (
-    GetTaskRequest,
-    ListTasksRequest,
-    ListTasksResponse,
-    SendMessageRequest,
-    SendMessageResponse,
-    StreamResponse,
-    Task,
-)
+from a2a_wire_pb import GetTaskRequest, ListTasksRequest, SendMessageRequest
 
 from .._protojson.problems import EncodeError
 from ..bindings import Request, errors
-from ._results import copy_of, paths_of, require_valid
+from ._results import copy_of, paths_of, require_valid, tasks_in
 
 Write = Callable[[Request, Any], bytes]
 """A binding's function that writes a result or an event."""
@@ -33,7 +25,7 @@ class Writer:
         )
 
     def write(self, result: Any) -> bytes:
-        if (self._history_length is not None or self._drops_artifacts) and _tasks_in(result):
+        if (self._history_length is not None or self._drops_artifacts) and tasks_in(result):
             result = self._trimmed(result)
         if self._validates and result is not None:
             require_valid(result)
@@ -52,7 +44,7 @@ class Writer:
         The result may be an object in the handler's store, so what is trimmed is a copy.
         """
         result = copy_of(result)
-        for task in _tasks_in(result):
+        for task in tasks_in(result):
             if self._history_length is not None:
                 del task.history[: max(0, len(task.history) - self._history_length)]
             if self._drops_artifacts:
@@ -66,11 +58,3 @@ def _history_length_of(params: Any) -> int | None:
     elif not isinstance(params, (GetTaskRequest, ListTasksRequest)):
         return None
     return int(params.history_length) if params.HasField("history_length") else None
-
-
-def _tasks_in(result: object) -> list[Task]:
-    if isinstance(result, Task):
-        return [result]
-    if isinstance(result, (StreamResponse, SendMessageResponse)):
-        return [result.task] if result.HasField("task") else []
-    return list(result.tasks) if isinstance(result, ListTasksResponse) else []
