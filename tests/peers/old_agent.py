@@ -26,6 +26,12 @@ class Executor(AgentExecutor):
             return await task.requires_input(new_agent_text_message("Which boat?"), final=True)
         if text == "slow":
             await asyncio.sleep(600)
+        if text == "count":
+            for number in range(10):
+                await asyncio.sleep(0.02)
+                parts = [types.Part(types.TextPart(text=str(number)))]
+                await task.add_artifact(parts, artifact_id="digits", append=number > 0)
+            return await task.complete()
         await task.add_artifact(context.message.parts)
         return await task.complete()
 

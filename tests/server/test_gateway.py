@@ -1,8 +1,9 @@
 import asyncio
 import json
 import re
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
+from string import digits
 
 import httpx
 import pytest
@@ -236,6 +237,30 @@ async def test_a_stream_that_breaks_behind_the_gateway_is_resumed(outer):
     events = gateway_client(answer, outer).stream_message("hi")
     assert await told_and_final(events) == ("one two", "one two")
     assert [method for method in methods if "Send" in method] == ["SendStreamingMessage"]
+
+
+@pytest.mark.parametrize("subscribes", [False, True])
+@in_loop
+async def test_following_the_task_of_an_official_v03_agent_doubles_no_text(old_agent, subscribes):
+    gateway = Gateway(old_agent)
+    async with under_uvicorn(App(gateway)) as url, AsyncClient.connect(url) as agent:
+        task = await agent.send_message("count", return_immediately=True)
+        if subscribes:
+            with suppress(errors.UnsupportedOperationError):  # under load, it may have ended
+                assert await told_and_final(agent.subscribe_to_task(task.id)) == (digits, digits)
+        assert text_of(await agent.wait(task)) == digits
+        with pytest.raises(errors.UnsupportedOperationError):
+            await anext(agent.subscribe_to_task(task.id))
+
+
+@in_loop
+async def test_a_subscription_stays_with_a_paused_v03_task(old_agent):
+    async with under_uvicorn(App(Gateway(old_agent))) as url, AsyncClient.connect(url) as agent:
+        asked = await agent.send_message("ask")
+        events = agent.subscribe_to_task(asked.id)
+        assert a2a.is_interrupted(await anext(events))
+        await agent.send_message(a2a.reply(asked, "blue"))
+        assert await told_and_final(events) == ("blue", "blue")
 
 
 @in_loop

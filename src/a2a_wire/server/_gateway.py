@@ -9,6 +9,7 @@ from google.protobuf import message as protobuf
 
 import a2a_wire_pb as pb
 
+from .._content.events import is_interrupted, is_terminal
 from .._content.messages import strings
 from .._content.new_card import new_card
 from .._protojson.problems import DecodeError, EncodeError
@@ -32,6 +33,7 @@ _NEVER_FORWARDED = {
     "host",
     "transfer-encoding",
 }
+_FIRST_PAUSE, _GROWTH, _LONGEST_PAUSE = 0.05, 1.5, 2.0  # between two polls, in seconds
 
 
 class Gateway(Handler):
@@ -156,10 +158,37 @@ class Gateway(Handler):
         mender = Mender(call.context_id)
         with _reported_to_caller():
             agent = await self._agent()
-            async with aclosing(self._pass_on(agent, operation, request, call)) as events:
+            is_old_agent = headers.dialect_of(agent.interface.protocol_version) == "0.3"
+            if operation is operations.SUBSCRIBE_TO_TASK and is_old_agent and call.version == "1.0":
+                source = self._snapshots(agent, request, call)
+            else:
+                source = self._pass_on(agent, operation, request, call)
+            async with aclosing(source) as events:
                 async for event in events:
                     mender.mend(event)
                     yield event
+
+    async def _snapshots(
+        self, agent: AsyncClient, request: pb.SubscribeToTaskRequest, call: Call
+    ) -> AsyncGenerator[pb.StreamResponse, None]:
+        """A v1.0 subscription to a v0.3 task: the task at each change, until it ends or pauses.
+
+        The official v0.3 server stores each chunk once more for every subscriber, which garbles
+        the task for good. A v1.0 caller cannot know that it must poll, so the gateway does.
+        """
+        get = pb.GetTaskRequest(id=request.id, tenant=request.tenant)
+        first = last = await self._pass_on(agent, operations.GET_TASK, get, call)
+        if is_terminal(first):
+            raise errors.UnsupportedOperationError("The task has ended, and has no more events")
+        yield pb.StreamResponse(task=first)
+        pause = _FIRST_PAUSE
+        while not (is_terminal(last) or _has_paused_since(first, last)):
+            await asyncio.sleep(pause)
+            pause = min(pause * _GROWTH, _LONGEST_PAUSE)
+            task = await self._pass_on(agent, operations.GET_TASK, get, call)
+            if task != last:
+                last = task
+                yield pb.StreamResponse(task=task)
 
     def _pass_on(
         self, agent: AsyncClient, operation: Operation[Any, Any], request: Any, call: Call
@@ -212,6 +241,12 @@ class Gateway(Handler):
                 skill.ClearField("security_requirements")
         mend_card(card)
         return card
+
+
+def _has_paused_since(earlier: pb.Task, task: pb.Task) -> bool:
+    """The message does not count: servers move a question into the history when it is answered."""
+    old, new = earlier.status, task.status
+    return is_interrupted(task) and (old.state, old.timestamp) != (new.state, new.timestamp)
 
 
 def _unavailable(error: Exception) -> errors.ProtocolError:
