@@ -10,9 +10,11 @@ def decode(text: str) -> bytes:
     if not isinstance(text, str):
         raise TypeError("base64 is text")
     try:
-        return b64decode(text, validate=True)
+        if len(text) % 4 == 0:  # failing costs more than decoding a short text
+            return b64decode(text, validate=True)
     except ValueError:
-        text = text.replace("\r", "").replace("\n", "")
+        pass
+    text = text.replace("\r", "").replace("\n", "")
     if "+" not in text and "/" not in text:
         text = text.replace("-", "+").replace("_", "/")
     if not text.endswith("="):
