@@ -107,7 +107,8 @@ def old_dialect(data):
     with suppress(DecodeError, EncodeError):
         text = v03.to_json(v03.from_json(body, cls, **options))
         # As values: a field that v0.3 requires has no fixed place when it is filled in.
-        assert v03.to_dict(v03.from_json(text, cls, validate=False)) == json.loads(text)
+        again = v03.from_json(text, cls, validate=False, keep_unknown=True)
+        assert v03.to_dict(again) == json.loads(text), (text, v03.to_json(again))
 
 
 def _typed_seeds():
