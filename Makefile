@@ -91,7 +91,7 @@ $(VENV)/.built: pyproject.toml setup.py $(COMPILED)
 
 $(VENV)/.testing: pyproject.toml setup.py $(COMPILED) tests/requirements.txt
 	$(MAKE) --always-make $(VENV)/.built REQUIREMENTS='-r tests/requirements.txt' \
-		EXTRAS='[client,codegen,grpc,pydantic,signing,typing]'
+		EXTRAS='[client,codegen,grpc,postgres,pydantic,signing,telemetry,typing]'
 	touch $@
 
 $(VENV)/.linting: $(VENV)/.testing

@@ -3,19 +3,12 @@ from importlib.machinery import EXTENSION_SUFFIXES
 
 import pytest
 
-from a2a_wire._transcoder.entry import SWITCH
 from support.codec_paths import transcoder
 from support.processes import ROOT, serving
 from support.scripted import ScriptedServer
 
 
-def pytest_addoption(parser):
-    parser.addoption("--wrapper-alone", action="store_true", help="switch the transcoder off")
-
-
 def pytest_configure(config):
-    if config.getoption("--wrapper-alone"):
-        SWITCH.is_on = False
     builds = [*(ROOT / "src").rglob(f"*{EXTENSION_SUFFIXES[0]}")]
     sources = [build.with_name(build.name.partition(".")[0] + ".py") for build in builds]
     changed = max((source.stat().st_mtime for source in sources if source.exists()), default=0)
@@ -37,8 +30,7 @@ def official_agent():
 
 @pytest.fixture(scope="session")
 def example_agent():
-    options = ["--db", ":memory:", "--allow-webhook", "127.0.0.1"]
-    with serving(sys.executable, ROOT / "examples/sqlite_agent.py", *options) as server:
+    with serving(sys.executable, ROOT / "tests/peers/our_agent.py") as server:
         yield server.url
 
 

@@ -5,12 +5,8 @@ from a2a_wire_pb import *
 
 from ._content import compact_repr as _compact_repr
 from ._content import enum_pickling as _enum_pickling
-from ._content.assembler import TaskAssembler
-from ._content.chunks import Piece, artifact_chunks
 from ._content.events import Event, Payload, is_interrupted, is_terminal, payload_of, timestamp_of
 from ._content.extensions import extension_of, set_extension
-from ._content.files import PathOrFile
-from ._content.jsonl import read_jsonl, write_jsonl
 from ._content.media_types import is_accepted
 from ._content.messages import (
     ArtifactRef,
@@ -25,7 +21,9 @@ from ._content.new_card import new_card
 from ._content.parts import data_part, file_part, raw_part, text_part, url_part
 from ._content.reading import data_of, metadata_of, raw_of, text_of, url_of
 from ._content.redaction import redacted
-from ._content.saving import save_part
+from ._files.jsonl import read_jsonl, write_jsonl
+from ._files.opening import PathOrFile
+from ._files.saving import save_part
 from ._protojson.codec import (
     ReadOptions,
     Timespec,
@@ -43,6 +41,8 @@ from ._protojson.json_schema import json_schema
 from ._protojson.kept import unknown_of
 from ._protojson.problems import DecodeError, EncodeError, Problem
 from ._protojson.syntax import JsonText
+from ._tasks.assembler import TaskAssembler
+from ._tasks.chunks import Piece, artifact_chunks
 
 # The generated classes are spelt out too, because type checkers only read a literal list.
 __all__ = [

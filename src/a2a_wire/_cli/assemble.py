@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Iterator
 
 from .. import v03
-from .._content.assembler import TaskAssembler
 from .._content.events import is_interrupted
-from .._content.files import open_text
+from .._files.opening import open_text
 from .._protojson.codec import to_json
+from .._tasks.assembler import TaskAssembler
 from ..bindings.errors import ProtocolError
 from .arguments import add_indent, add_reading, read_options
 from .hints import error_text

@@ -7,8 +7,8 @@ from typing import Any
 from a2a_wire_pb import AgentCard, AgentCardSignature
 
 from .. import cards
-from .._content.files import open_text
 from .._extras import needs_extra
+from .._files.opening import open_text
 from .._protojson.codec import ReadOptions
 from .._protojson.problems import DecodeError, quote
 from .._protojson.syntax import parse_json

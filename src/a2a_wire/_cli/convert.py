@@ -10,7 +10,7 @@ from typing import IO
 
 from google.protobuf.message import Message
 
-from .._content.files import is_replaced, open_output
+from .._files.opening import is_replaced, open_output
 from .._protojson.codec import to_binary, to_json_bytes
 from .._protojson.problems import DecodeError, EncodeError
 from .._protojson.syntax import dump_json, indented

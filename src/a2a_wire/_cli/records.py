@@ -10,8 +10,8 @@ from typing import IO, Any
 
 import msgspec.json
 
-from .._content.files import open_binary, open_text
-from .._content.jsonl import numbered_lines, on_line, rest_of
+from .._files.jsonl import numbered_lines, on_line, rest_of
+from .._files.opening import open_binary, open_text
 from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import parse_json
 from . import delimited

@@ -19,17 +19,17 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._content.assembler import TaskAssembler
 from .._content.events import is_interrupted, is_terminal
-from .._content.files import open_text
 from .._content.messages import user_message
 from .._content.parts import file_part
 from .._content.reading import data_of, text_of
-from .._content.saving import save_part
+from .._files.opening import open_text
+from .._files.saving import save_part
 from .._protojson.codec import to_binary, to_json
 from .._protojson.kept import unknown_of
 from .._protojson.problems import quote
 from .._protojson.syntax import print_json
+from .._tasks.assembler import TaskAssembler
 from ..bindings import Binding
 from ..bindings.errors import ProtocolError
 from ..client import Client

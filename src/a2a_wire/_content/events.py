@@ -14,21 +14,16 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
+from .._schema import policy
+
 Payload = Task | Message | TaskStatusUpdateEvent | TaskArtifactUpdateEvent
 Event = StreamResponse | SendMessageResponse | Payload
 RESPONSES = (StreamResponse, SendMessageResponse)
 ResponseT = TypeVar("ResponseT", StreamResponse, SendMessageResponse)
 
 _PAYLOAD_FIELDS = {field.message_type: field.name for field in StreamResponse.DESCRIPTOR.fields}
-TERMINAL = frozenset(
-    {
-        TaskState.TASK_STATE_COMPLETED,
-        TaskState.TASK_STATE_FAILED,
-        TaskState.TASK_STATE_CANCELED,
-        TaskState.TASK_STATE_REJECTED,
-    }
-)
-INTERRUPTED = frozenset({TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED})
+TERMINAL = frozenset(map(TaskState.Value, policy.TERMINAL_STATES))
+INTERRUPTED = frozenset(map(TaskState.Value, policy.INTERRUPTED_STATES))
 ENDING = TERMINAL | INTERRUPTED  # the states that end the agent's turn
 # In these, the agent's last words are its answer. Before a failure, they were only about its work.
 ANSWERED = INTERRUPTED | {TaskState.TASK_STATE_COMPLETED}

@@ -19,6 +19,16 @@ MAX_NESTING = 200  # of any JSON, be it ignored; this is jiter's own limit
 BYTES_PER_VALUE = 16
 LEAST_VALUE_LIMIT = MAX_BYTES // BYTES_PER_VALUE
 
+# What each state means for whoever follows a task. A schema's other states count as at work.
+TERMINAL_STATES = (
+    "TASK_STATE_COMPLETED",
+    "TASK_STATE_FAILED",
+    "TASK_STATE_CANCELED",
+    "TASK_STATE_REJECTED",
+)
+INTERRUPTED_STATES = ("TASK_STATE_INPUT_REQUIRED", "TASK_STATE_AUTH_REQUIRED")
+ACTIVE_STATES = ("TASK_STATE_UNSPECIFIED", "TASK_STATE_SUBMITTED", "TASK_STATE_WORKING")
+
 # REQUIRED fields that are valid when empty: a page may hold nothing (3.1.4), a flow no scopes.
 MAY_BE_EMPTY = {
     "ListTasksResponse": {"tasks", "next_page_token", "page_size", "total_size"},

@@ -14,10 +14,10 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 
 from a2a_wire_pb import StreamResponse, Task
 
-from .._content.artifact_set import content_of
 from .._content.events import ENDING
 from .._content.reading import pieces_by_id
 from .._protojson.problems import DecodeError
+from .._tasks.artifact_set import content_of
 from ..bindings.errors import ProtocolError
 from ._errors import TransportError
 from ._nested import Nested

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from a2a_wire_pb import GetTaskRequest, SubscribeToTaskRequest, Task
 
-from .._content.assembler import TaskAssembler
 from .._content.events import ENDING
+from .._tasks.assembler import TaskAssembler
 from ..bindings import operations
 from ..bindings.errors import ProtocolError
 from ._call import Call

@@ -6,10 +6,10 @@ from google.protobuf import message as protobuf
 
 from a2a_wire_pb import ListTasksResponse, Message, SendMessageResponse, StreamResponse, Task
 
-from .._content.assembler import TaskAssembler
 from .._content.events import Event
 from .._protojson.codec import message_problems
 from .._protojson.problems import DecodeError, EncodeError, Problem
+from .._tasks.assembler import TaskAssembler
 
 M = TypeVar("M", bound=protobuf.Message)
 

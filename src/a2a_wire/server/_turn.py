@@ -24,9 +24,9 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._content.chunks import Chunker
 from .._content.events import ENDING, INTERRUPTED, TERMINAL, Event
 from .._content.messages import agent_message, new_id
+from .._tasks.chunks import Chunker
 from ..bindings import errors
 from ._call import Call
 from ._outputs import as_updates, checked

@@ -18,9 +18,9 @@ from collections.abc import Iterable, Iterator
 
 from a2a_wire_pb import Artifact, Part, TaskArtifactUpdateEvent
 
+from .._content.reading import pieces_by_id, text_of_pieces
 from .._protojson.problems import quote
 from .drafts import ArtifactDraft
-from .reading import pieces_by_id, text_of_pieces
 from .transcript import Transcript
 
 Key = str | int  # an artifact's id, or its number among those that have none

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from a2a_wire_pb import Message, Role, Task
 
+from .._content.reading import text_of
 from .drafts import unknown_fields
-from .reading import text_of
 
 _USER = Role.ROLE_USER
 _LISTS = ("extensions", "reference_task_ids")

@@ -5,8 +5,8 @@ from typing import Any, overload
 
 from a2a_wire_pb import Artifact, Part, StreamResponse, TaskArtifactUpdateEvent
 
+from .._content.messages import new_artifact
 from .._protojson.data import BigInts
-from .messages import new_artifact
 
 Piece = str | bytes | bytearray | memoryview
 """Some of an artifact's text or bytes."""

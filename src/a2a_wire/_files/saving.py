@@ -7,9 +7,9 @@ from pathlib import Path
 
 from a2a_wire_pb import Part
 
+from .._content.media_types import guess_extension
+from .._content.reading import data_of
 from .._protojson.syntax import dump_json
-from .media_types import guess_extension
-from .reading import data_of
 
 _MAX_STEM_BYTES, _MAX_SUFFIX_BYTES = 180, 32
 _is_windows_device = re.compile(r"(con|prn|aux|nul|com.|lpt.|conin\$|conout\$) *(\.|$)", re.I).match

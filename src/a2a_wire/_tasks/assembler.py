@@ -17,12 +17,12 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
+from .._content.events import ANSWERED, ENDING, INTERRUPTED, RESPONSES, TERMINAL, Event, payload_of
+from .._content.reading import text_of
 from .._protojson.problems import quote
 from .artifact_set import ArtifactSet
 from .drafts import MetadataDraft, unknown_fields
-from .events import ANSWERED, ENDING, INTERRUPTED, RESPONSES, TERMINAL, Event, payload_of
 from .history import History, Reply
-from .reading import text_of
 from .transcript import Transcript
 
 

@@ -13,7 +13,7 @@ from .._protojson.data import BigInts
 from .._protojson.problems import DecodeError, EncodeError, Reason, problem_at
 from .._protojson.syntax import MAX_BYTES
 from .._protojson.wrapper import M
-from .files import PathOrFile, open_output, open_text
+from .opening import PathOrFile, open_output, open_text
 
 _UNFINISHED = Reason(
     "cut_short",

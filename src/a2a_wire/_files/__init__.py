@@ -1,0 +1,1 @@
+"""Users' files: opening them, JSON Lines, and saving parts."""
