@@ -1,10 +1,12 @@
 """The codec's functions. Each tries the transcoder, and asks the wrapper if that gives up."""
 
-from typing import Any, Literal, TypedDict
+import os
+from typing import Any, Literal
 
 from google.protobuf import message as protobuf
 
 from .._formats.json_text import load_json
+from .._schema.options import ReadOptions as ReadOptions
 from .._schema.shapes import schema_name, shape_of
 from .._transcoder import entry as transcoder
 from .._transcoder.repairing import with_plain_entries
@@ -22,18 +24,10 @@ from .wrapper import M, shape_of_class
 Timespec = Literal["auto", "milliseconds"]
 
 COMPILED = transcoder.SWITCH.is_on
+ACCELERATED = COMPILED and os.environ.get("A2A_WIRE_ACCELERATOR") != "0"
+transcoder.SWITCH.is_on = ACCELERATED
 
 _SHALLOW_BYTES = 200  # protobuf reads 100 levels, and a level takes two bytes or more
-
-
-class ReadOptions(TypedDict, total=False):
-    """The options of `from_json`, which every reader takes."""
-
-    validate: bool
-    strict: bool
-    big_ints: BigInts
-    max_bytes: int
-    keep_unknown: bool
 
 
 def try_from_json(

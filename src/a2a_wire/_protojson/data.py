@@ -5,18 +5,14 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from .._formats import numbers
+from .._schema.options import BigInts as BigInts
+from .._schema.options import require_big_ints as require_big_ints
 from .._schema.policy import MAX_DATA_DEPTH
 from . import texts
 from .problems import Findings, Steps
 
-BigInts = Literal["refuse", "string", "round"]
 Simplify = Callable[[Any], Any]
 """Turns a value of another Python type into a simpler one, or returns it as it is."""
-
-
-def require_big_ints(big_ints: str) -> None:
-    if big_ints not in ("refuse", "string", "round"):
-        raise ValueError(f'big_ints must be "refuse", "string" or "round", not {big_ints!r}')
 
 
 def is_unicode(text: str) -> bool:
