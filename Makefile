@@ -12,7 +12,7 @@ COMPILED := $(wildcard src/a2a_wire/_transcoder/*.py) src/a2a_wire/_formats/time
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: build demo test test-install test-js test-recipes test-types coverage lint generate \
-	test-frameworks check-generated buf-lint buf-breaking bench fuzz clean
+	test-frameworks test-releases check-generated buf-lint buf-breaking bench fuzz clean
 
 build: $(VENV)/.built
 
@@ -32,6 +32,9 @@ test-js: $(VENV)/.testing
 test-recipes: $(VENV)/.recipes
 	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/recipes_with_services.py \
 		tests/recipes/awkward_tasks.py
+
+test-releases: $(VENV)/.recipes
+	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/earlier_releases.py
 
 FRAMEWORKS := google-adk strands-agents fasta2a agent-framework
 test-frameworks: $(VENV)/.testing $(FRAMEWORKS:%=.tools/frameworks/%/.installed)

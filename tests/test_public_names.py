@@ -18,7 +18,7 @@ NAMES = {
         is_accepted is_interrupted is_terminal json_schema metadata_of new_artifact new_status
         payload_of raw_of raw_part read_jsonl reply save_part text_of text_part timestamp_of
         to_binary to_dict to_json url_of url_part user_message write_jsonl
-        extension_of new_card redacted set_extension unknown_of
+        NoAnswerError answer_of extension_of new_card redacted set_extension unknown_of
         BigInts Event JsonText PathOrFile Payload Piece ReadOptions Timespec
     """
     + " ".join(a2a_wire_pb.__all__),

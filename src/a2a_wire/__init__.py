@@ -3,11 +3,9 @@
 # ruff: noqa: F403, F405
 from a2a_wire_pb import *
 
-from ._content import compact_repr as _compact_repr
-from ._content import enum_pickling as _enum_pickling
+from . import _additions
 from ._content.events import Event, Payload, is_interrupted, is_terminal, payload_of, timestamp_of
 from ._content.extensions import extension_of, set_extension
-from ._content.media_types import is_accepted
 from ._content.messages import (
     ArtifactRef,
     agent_message,
@@ -18,9 +16,16 @@ from ._content.messages import (
     user_message,
 )
 from ._content.new_card import new_card
-from ._content.parts import data_part, file_part, raw_part, text_part, url_part
-from ._content.reading import data_of, metadata_of, raw_of, text_of, url_of
-from ._content.redaction import redacted
+from ._content.parts import data_part, file_part, is_accepted, raw_part, text_part, url_part
+from ._content.reading import (
+    NoAnswerError,
+    answer_of,
+    data_of,
+    metadata_of,
+    raw_of,
+    text_of,
+    url_of,
+)
 from ._files.jsonl import read_jsonl, write_jsonl
 from ._files.opening import PathOrFile
 from ._files.saving import save_part
@@ -41,6 +46,7 @@ from ._protojson.json_schema import json_schema
 from ._protojson.kept import unknown_of
 from ._protojson.problems import DecodeError, EncodeError, Problem
 from ._protojson.syntax import JsonText
+from ._redaction import redacted
 from ._tasks.assembler import TaskAssembler
 from ._tasks.chunks import Piece, artifact_chunks
 
@@ -78,6 +84,7 @@ __all__ = [
     "ListTasksResponse",
     "Message",
     "MutualTlsSecurityScheme",
+    "NoAnswerError",
     "OAuth2SecurityScheme",
     "OAuthFlows",
     "OpenIdConnectSecurityScheme",
@@ -106,6 +113,7 @@ __all__ = [
     "TaskStatusUpdateEvent",
     "Timespec",
     "agent_message",
+    "answer_of",
     "artifact_chunks",
     "artifact_refs",
     "check",
@@ -146,8 +154,7 @@ __all__ = [
     "write_jsonl",
 ]
 
-_compact_repr.install()
-_enum_pickling.install()
+_additions.install()
 
 # Tracebacks, `help` and pickles then name the module that users import from.
 for _public in map(globals().get, __all__):

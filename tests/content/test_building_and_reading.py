@@ -1,13 +1,13 @@
 import dataclasses
 import datetime as dt
 import enum
+import pickle
 import types
 import uuid
 from typing import Any
 
 import pydantic
 import pytest
-from a2a.types import Task as OfficialTask
 
 import a2a_wire as a2a
 from a2a_wire import (
@@ -73,7 +73,8 @@ def test_wrong_arguments_are_refused():
         lambda: a2a.user_message([text_part("a")]),
         lambda: data_of(a2a.user_message("a")),
         lambda: metadata_of(a2a.TaskStatus()),
-        lambda: text_of(OfficialTask()),
+        lambda: text_of(a2a.AgentCard()),
+        lambda: a2a.answer_of(a2a.TaskStatusUpdateEvent()),
     ):
         with pytest.raises(TypeError):
             call()
@@ -239,6 +240,14 @@ def test_a_number_that_a_model_hides_stays_hidden():
     assert data_of(data_part(Employee(salary=5.5))) == {"salary": None}
 
 
-def test_the_official_sdks_class_is_named_as_such():
-    with pytest.raises(TypeError, match="not another SDK's Task; a2a_wire.convert"):
-        a2a.user_message(OfficialTask())
+def test_only_a_completed_task_or_a_message_has_an_answer():
+    assert a2a.answer_of(a2a.SendMessageResponse(message=a2a.agent_message("Yes"))) == "Yes"
+    for state in [*TaskState.values(), 99]:
+        status = a2a.new_status(state, "Out of \x1b[2J memory")
+        task = a2a.Task(id="t1", status=status, artifacts=[a2a.new_artifact("Half an ans")])
+        if state == TaskState.TASK_STATE_COMPLETED:
+            assert a2a.answer_of(task) == "Half an ans"
+            continue
+        with pytest.raises(a2a.NoAnswerError, match=r"'t1' is .*: 'Out of \\x1b") as caught:
+            a2a.answer_of(a2a.SendMessageResponse(task=task))
+        assert caught.value.task == pickle.loads(pickle.dumps(caught.value)).task == task

@@ -5,6 +5,7 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire import extension_of, new_card, set_extension
+from a2a_wire.client import credentials_for
 from support.samples import problems_of
 
 URI = "https://a.example/orders/v1"
@@ -22,6 +23,28 @@ def test_a_new_card_lacks_only_its_address(name):
         "supportedInterfaces"
     ]
     assert a2a.check(new_card(name, "Repeats you", url="https://a.example")) == []
+
+
+@pytest.mark.parametrize(
+    ("security", "sent"),
+    [
+        ("bearer", {"Authorization": "Bearer k"}),
+        ("api-key", {"X-API-Key": "k"}),
+        ("api-key:X-Functions-Key", {"X-Functions-Key": "k"}),
+    ],
+)
+def test_one_keyword_tells_callers_what_to_send(security, sent):
+    card = new_card("Shout", "Repeats you", url="https://a.example", security=security)
+    assert a2a.check(card) == []
+    (name,) = card.security_requirements[0].schemes
+    assert credentials_for(card, {name: "k"}).headers == sent
+
+
+def test_an_unclear_security_is_refused():
+    with pytest.raises(ValueError, match="not 'basic'"):
+        new_card("Shout", "Repeats you", security="basic")
+    with pytest.raises(ValueError, match="either"):
+        new_card("A", "B", security="bearer", security_schemes={"b": a2a.SecurityScheme()})
 
 
 def test_a_new_card_takes_what_it_is_given():

@@ -89,13 +89,7 @@ def test_reading_is_lazy_and_errors_have_line_numbers(data, words):
         next(parts)
 
 
-@pytest.fixture(params=["unnamed drafts", "named drafts"])
-def both_kinds_of_draft(request, monkeypatch):
-    if request.param == "named drafts":
-        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
-
-
-def test_a_failed_write_leaves_the_file_as_it_was(tmp_path, both_kinds_of_draft):
+def test_a_failed_write_leaves_the_file_as_it_was(tmp_path):
     path = tmp_path / "log.jsonl"
     path.write_text("precious")
     path.chmod(0o600)
@@ -109,7 +103,7 @@ def test_a_failed_write_leaves_the_file_as_it_was(tmp_path, both_kinds_of_draft)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
-def test_a_replaced_file_keeps_its_owner(tmp_path, both_kinds_of_draft):
+def test_a_replaced_file_keeps_its_owner(tmp_path):
     path = tmp_path / "log.jsonl"
     path.touch()
     path.chmod(0o640)
@@ -119,8 +113,8 @@ def test_a_replaced_file_keeps_its_owner(tmp_path, both_kinds_of_draft):
     assert (now.st_uid, now.st_gid, now.st_mode & 0o777) == (1234, 5678, 0o640)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a draft has a name")
-def test_a_terminated_writer_leaves_no_draft(tmp_path):
+def test_a_terminated_writer_leaves_the_old_file(tmp_path):
+    (tmp_path / "log.jsonl").write_text("old")
     code = """
 import os, signal, a2a_wire
 def parts():
@@ -129,7 +123,7 @@ def parts():
 a2a_wire.write_jsonl("log.jsonl", parts())
 """
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM
-    assert list(tmp_path.iterdir()) == []
+    assert [path.read_text() for path in tmp_path.glob("*.jsonl")] == ["old"]
 
 
 def test_a_descriptor_is_written_to_as_it_is(tmp_path):

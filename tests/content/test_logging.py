@@ -14,7 +14,7 @@ from support.every_type import Every
 
 WEBHOOK = a2a.TaskPushNotificationConfig(
     id="w1",
-    url="https://me:s3cret@hooks.example/in?key=s3cret",
+    url="https://me:s3cret@hooks.example/in/s3cret?key=s3cret",
     token="s3cret",
     authentication={"scheme": "Bearer", "credentials": "s3cret"},
 )
@@ -86,7 +86,7 @@ def test_a_repr_shows_no_credential():
     kept = a2a.from_dict({"text": "hi", "newKey": "s3cret"}, Part, keep_unknown=True)
     assert repr(kept) == "Part(text='hi', <unknown fields>)"
     assert repr(WEBHOOK) == (
-        "TaskPushNotificationConfig(id='w1', url='https://***@hooks.example/in?***', token='***', "
+        "TaskPushNotificationConfig(id='w1', url='https://***@hooks.example/***?***', token='***', "
         "authentication=AuthenticationInfo(scheme='Bearer', credentials='***'))"
     )
     assert "s3cret" not in repr(REQUEST)

@@ -36,8 +36,12 @@ _PROTO = re.compile(r"^<!-- file: (\S+) -->\s*^```proto\n(.*?)^```", re.M | re.S
 
 @dataclass
 class Page:
-    path: Path
+    root: Path  # of the checkout, or of an earlier release
     name: str
+
+    @property
+    def path(self):
+        return self.root / self.name
 
     @property
     def text(self):
@@ -78,7 +82,7 @@ class Page:
                     command = ["-m", "uvicorn", f"{module}:app", "--port"]
                 else:
                     script, *arguments = live(server["command"]).split()
-                    command = [ROOT / script, *arguments]
+                    command = [self.root / script, *arguments]
                 started = servers.enter_context(serving(sys.executable, *command, cwd=folder))
                 urls[server["port"]] = started.url
             code = live("\n".join(self.samples(language)))
@@ -92,7 +96,7 @@ class Page:
 
 def pages_in(folder):
     paths = [folder / "README.md", *sorted((folder / "docs").rglob("*.md"))]
-    return [Page(path, path.relative_to(folder).as_posix()) for path in paths]
+    return [Page(folder, path.relative_to(folder).as_posix()) for path in paths]
 
 
 def each_language_of(pages):

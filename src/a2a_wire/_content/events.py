@@ -15,13 +15,17 @@ from a2a_wire_pb import (
 )
 
 from .._schema import policy
+from .._schema.official import as_ours
 
 Payload = Task | Message | TaskStatusUpdateEvent | TaskArtifactUpdateEvent
 Event = StreamResponse | SendMessageResponse | Payload
 RESPONSES = (StreamResponse, SendMessageResponse)
 ResponseT = TypeVar("ResponseT", StreamResponse, SendMessageResponse)
 
-_PAYLOAD_FIELDS = {field.message_type: field.name for field in StreamResponse.DESCRIPTOR.fields}
+_PAYLOAD_FIELDS = {
+    field.message_type: field.name
+    for field in StreamResponse.DESCRIPTOR.oneofs_by_name["payload"].fields
+}
 TERMINAL = frozenset(map(TaskState.Value, policy.TERMINAL_STATES))
 INTERRUPTED = frozenset(map(TaskState.Value, policy.INTERRUPTED_STATES))
 ENDING = TERMINAL | INTERRUPTED  # the states that end the agent's turn
@@ -37,16 +41,15 @@ def payload_of(event: Event) -> Payload:
             raise ValueError(f"the {type(event).__name__} holds no payload")
         payload: Payload = getattr(event, name)
         return payload
-    if getattr(event, "DESCRIPTOR", None) not in _PAYLOAD_FIELDS:
-        raise TypeError(f"expected an a2a_wire response or its payload, not {_type_of(event)}")
-    return event
-
-
-def _type_of(value: object) -> str:
-    return f"{type(value).__module__}.{type(value).__name__}"
+    if getattr(event, "DESCRIPTOR", None) in _PAYLOAD_FIELDS:
+        return event
+    if (ours := as_ours(event)) is not event:
+        return payload_of(ours)
+    raise TypeError(f"expected a response or its payload, not {type(event).__name__}")
 
 
 def as_response(event: Event, cls: type[ResponseT]) -> ResponseT:
+    event = as_ours(event)
     if isinstance(event, cls):
         return event
     payload, response = payload_of(event), cls()
@@ -66,10 +69,11 @@ def as_stream_response(event: Event) -> StreamResponse:
 
 
 def _status_of(holder: Event | TaskStatus) -> TaskStatus:
-    if isinstance(holder, TaskStatus):
-        return holder
-    payload = payload_of(holder)
-    return payload.status if isinstance(payload, (Task, TaskStatusUpdateEvent)) else TaskStatus()
+    holder = as_ours(holder)
+    status = (
+        holder if isinstance(holder, TaskStatus) else getattr(payload_of(holder), "status", None)
+    )
+    return status if isinstance(status, TaskStatus) else TaskStatus()
 
 
 def is_terminal(holder: Event | TaskStatus | int) -> bool:

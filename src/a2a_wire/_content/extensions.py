@@ -7,9 +7,8 @@ from google.protobuf.struct_pb2 import Struct
 from a2a_wire_pb import Artifact, Message
 
 from .._protojson.data import BigInts
-from .free_form import fill, plain
-from .messages import wrong_class
-from .typed_values import as_type
+from .._schema.official import as_ours
+from .free_form import as_type, fill, plain
 
 T = TypeVar("T")
 
@@ -50,5 +49,5 @@ def extension_of(holder: Message | Artifact, uri: str, cls: Any = None) -> Any:
 
 
 def _require_holder(holder: object) -> None:
-    if not isinstance(holder, (Message, Artifact)):
-        raise wrong_class("a Message or an Artifact", holder)
+    if not isinstance(as_ours(holder), (Message, Artifact)):
+        raise TypeError(f"expected a Message or an Artifact, not {type(holder).__name__}")

@@ -5,12 +5,10 @@ from datetime import datetime, timezone
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from google.protobuf import message as protobuf
-
 from a2a_wire_pb import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 
 from .._protojson.data import BigInts
-from .._schema import policy
+from .._schema.official import as_ours
 from .events import Event, is_terminal, payload_of
 from .free_form import fill
 
@@ -94,13 +92,6 @@ def new_artifact(
     return artifact
 
 
-def wrong_class(wanted: str, value: object, advice: str = "") -> TypeError:
-    name = type(value).__name__
-    if isinstance(value, protobuf.Message) and value.DESCRIPTOR.file.package == policy.PACKAGE:
-        name, advice = f"another SDK's {name}", "a2a_wire.convert makes it one of ours"
-    return TypeError(f"expected {wanted}, not {name}{'; ' if advice else ''}{advice}")
-
-
 def strings(items: Iterable[str]) -> list[str]:
     """A lone string is one item, where protobuf would take it letter by letter."""
     return [items] if isinstance(items, str) else list(items)
@@ -118,11 +109,13 @@ def _add_content(
     for part in parts:
         if isinstance(part, str):
             holder.parts.add().text = part
-        elif isinstance(part, Part):
-            holder.parts.append(part)
+        elif isinstance(ours := as_ours(part), Part):
+            holder.parts.append(ours)
         else:
-            advice = "use data_part or raw_part, and * to pass a list of parts"
-            raise wrong_class("a Part or a str", part, advice)
+            raise TypeError(
+                f"expected a Part or a str, not {type(part).__name__}; "
+                "use data_part or raw_part, and * to pass a list of parts"
+            )
     if extensions:
         holder.extensions.extend(strings(extensions))
     if metadata is not None:
@@ -139,8 +132,10 @@ def new_status(
     if timestamp is not None and timestamp.utcoffset() is None:
         raise ValueError("the datetime has no time zone; give it one, such as timezone.utc")
     status = TaskStatus(state=state)
+    if isinstance(message, str):
+        message = agent_message(message)
     if message is not None:
-        status.message.CopyFrom(agent_message(message) if isinstance(message, str) else message)
+        status.message.CopyFrom(as_ours(message))
     try:
         status.timestamp.FromDatetime(timestamp or datetime.now(timezone.utc))
     except OverflowError:

@@ -12,6 +12,7 @@ from a2a_wire_pb import (
     SecurityScheme,
 )
 
+from .._schema.official import as_ours
 from .messages import strings
 
 # The bindings and versions that `a2a_wire.server.App` answers at one address, best first.
@@ -29,6 +30,7 @@ def new_card(
     output_modes: Iterable[str] = ("text/plain",),
     capabilities: AgentCapabilities | None = None,
     provider: AgentProvider | None = None,
+    security: str = "",
     security_schemes: Mapping[str, SecurityScheme] | None = None,
     security_requirements: Iterable[SecurityRequirement] = (),
 ) -> AgentCard:
@@ -41,6 +43,9 @@ def new_card(
         skills: By default one skill, with the agent's name and description.
         input_modes: The media types that the agent takes.
         output_modes: The media types that it answers with.
+        security: "bearer" for a token, "api-key" for a key in the header `X-API-Key`, or
+            "api-key:NAME" for one in another header. This tells callers what to send; your
+            middleware must check it.
     """
     if not (name and description):
         raise ValueError("a card needs a name and a description")
@@ -48,20 +53,35 @@ def new_card(
         name=name,
         description=description,
         version=version,
-        skills=list(skills) or [_only_skill(name, description)],
+        skills=[*map(as_ours, skills)] or [_only_skill(name, description)],
         default_input_modes=strings(input_modes),
         default_output_modes=strings(output_modes),
-        capabilities=AgentCapabilities() if capabilities is None else capabilities,
-        provider=provider,
-        security_schemes=security_schemes,
-        security_requirements=security_requirements,
+        capabilities=AgentCapabilities() if capabilities is None else as_ours(capabilities),
+        provider=as_ours(provider),
+        security_schemes={key: as_ours(value) for key, value in (security_schemes or {}).items()},
+        security_requirements=map(as_ours, security_requirements),
     )
+    if security:
+        _require(card, security)
     if url:
         for binding, protocol_version in _SERVED_OVER_HTTP:
             card.supported_interfaces.add(
                 url=url, protocol_binding=binding, protocol_version=protocol_version
             )
     return card
+
+
+def _require(card: AgentCard, security: str) -> None:
+    if card.security_schemes or card.security_requirements:
+        raise ValueError("pass either security, or security_schemes and security_requirements")
+    if security == "bearer":
+        card.security_schemes["bearer"].http_auth_security_scheme.scheme = "Bearer"
+    elif found := re.fullmatch(r"api-key(?::([\w-]+))?", security, re.ASCII):
+        scheme = card.security_schemes["apiKey"].api_key_security_scheme
+        scheme.location, scheme.name = "header", found[1] or "X-API-Key"
+    else:
+        raise ValueError(f'security is "bearer", "api-key" or "api-key:NAME", not {security!r}')
+    card.security_requirements.add().schemes.get_or_create(*card.security_schemes)
 
 
 def _only_skill(name: str, description: str) -> AgentSkill:

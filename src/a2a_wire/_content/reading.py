@@ -11,41 +11,76 @@ from a2a_wire_pb import (
     Message,
     Part,
     Role,
+    SendMessageResponse,
+    StreamResponse,
     Task,
     TaskArtifactUpdateEvent,
+    TaskState,
     TaskStatus,
     TaskStatusUpdateEvent,
 )
 
+from .._schema.official import as_ours
 from .events import ANSWERED, RESPONSES, Event, payload_of
-from .free_form import plain
-from .typed_values import as_type
+from .free_form import as_type, plain
 
 T = TypeVar("T")
+_LONGEST_QUOTE = 200
+
+
+class NoAnswerError(Exception):
+    """A task has failed, was cancelled or rejected, asks for something, or is still at work."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)  # the arguments are what pickle keeps
+        self.task = task
+
+    def __str__(self) -> str:
+        state, reason = self.task.status.state, text_of(self.task.status)
+        name = TaskState.Name(state) if state in TaskState.values() else f"in state {state}"
+        text = f"the task {self.task.id[:_LONGEST_QUOTE]!r} is {name}"
+        return f"{text}: {reason[:_LONGEST_QUOTE]!r}" if reason else text
+
+
+def answer_of(result: SendMessageResponse | StreamResponse | Task | Message) -> str:
+    """The text of a completed task or of a direct message.
+
+    Any other task raises `NoAnswerError`, since its text is a question or only part of an answer.
+    """
+    payload = payload_of(result)
+    if not isinstance(payload, (Task, Message)):
+        raise TypeError(f"a {type(payload).__name__} is no whole answer; use a TaskAssembler")
+    if isinstance(payload, Task) and payload.status.state != TaskState.TASK_STATE_COMPLETED:
+        raise NoAnswerError(payload)
+    return text_of(payload)
 
 
 def text_of(container: Event | Artifact | TaskStatus | Part) -> str:
     """The text parts of a message, artifact, status or event, joined with no separator.
 
-    A task gives its answer: its artifacts' texts with a line break between them, or else its status
-    message, or else, once it is completed or paused, the agent's last text since the user's last
-    message. A part that is not text raises ValueError.
+    A task gives its artifacts' texts with a line break between them, or else its status message,
+    or else, once it is completed or paused, the agent's last text since the user's last message.
+    A part that is not text raises ValueError.
     """
     if isinstance(container, (Message, Artifact)):
         return "".join([part.text for part in container.parts[:]])
+    container = as_ours(container)
     if isinstance(container, Part):
         return _holding(container, "text").text
     if isinstance(container, TaskStatus):
         return text_of(container.message)
-    payload = payload_of(container)
+    payload = container if isinstance(container, Artifact) else payload_of(container)
     if isinstance(payload, TaskArtifactUpdateEvent):
         return text_of(payload.artifact)
+    if isinstance(payload, TaskStatusUpdateEvent):
+        return text_of(payload.status.message)
     if isinstance(payload, Task):
-        return _answer_of(payload)
-    return text_of(payload.status if isinstance(payload, TaskStatusUpdateEvent) else payload)
+        return _text_of_task(payload)
+    # A newer schema may have other kinds of event, whose text we cannot know.
+    return text_of(payload) if isinstance(payload, (Message, Artifact)) else ""
 
 
-def _answer_of(task: Task) -> str:
+def _text_of_task(task: Task) -> str:
     texts = (text_of_pieces(pieces) for pieces in pieces_by_id(task.artifacts).values())
     text = "\n".join(filter(None, texts)) or text_of(task.status)
     if text or task.status.state not in ANSWERED:
@@ -104,7 +139,7 @@ def metadata_of(holder: protobuf.Message) -> dict[str, Any]: ...
 def metadata_of(holder: protobuf.Message, cls: type[T]) -> T: ...
 def metadata_of(holder: Any, cls: Any = None) -> Any:
     """Like `data_of`, for the metadata of anything that has some, or of a response's payload."""
-    if isinstance(holder, RESPONSES):
+    if isinstance(as_ours(holder), RESPONSES):
         holder = payload_of(holder)
     if not hasattr(holder, "metadata"):
         raise TypeError(f"a {type(holder).__name__} has no metadata")
@@ -113,6 +148,7 @@ def metadata_of(holder: Any, cls: Any = None) -> Any:
 
 
 def _holding(part: Part, kind: Literal["text", "raw", "url", "data"]) -> Part:
+    part = as_ours(part)
     if not isinstance(part, Part):
         raise TypeError(f"expected a Part, not {type(part).__name__}")
     if not part.HasField(kind):

@@ -9,6 +9,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,7 +23,6 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_LEVEL = 6  # gzip's own default. Python's 9 takes several times as long, for a few percent.
 _BUFFER_BYTES = 2**16
 _MAX_LINKS = 40  # as many symbolic links as Linux follows
-_OWN_DESCRIPTORS = "/proc/self/fd"
 
 
 @contextmanager
@@ -141,47 +141,25 @@ def _descriptor_behind(name: str) -> re.Match[str] | None:
 
 @contextmanager
 def _replacing(name: str) -> Iterator[IO[bytes]]:
-    """Write a draft beside the file, and rename it when it is complete.
-
-    On Linux the draft has no name until then, so a process that is killed leaves nothing behind.
-    """
+    """Write a draft beside the file, and rename it when it is complete."""
     target = Path(os.path.realpath(name))
     draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
     old = target.stat() if target.exists() else None
     mode = 0o600 if old else 0o666  # private, until it has the old file's owner
     try:
         with _blaming(name):
-            unnamed = _open_unnamed(target.parent, mode)
-            file = unnamed or open(draft, "xb", opener=lambda n, flags: os.open(n, flags, mode))  # noqa: SIM115
+            file = open(draft, "xb", _BUFFER_BYTES, opener=partial(os.open, mode=mode))  # noqa: SIM115
         with file:
             yield file
             file.flush()
             if old:
                 _copy_access(old, file.fileno())
             os.fsync(file.fileno())
-            if unnamed:
-                _give_name(file.fileno(), draft)
         with _blaming(name):
             draft.replace(target)
     finally:
         with suppress(OSError):
             draft.unlink()
-
-
-def _open_unnamed(folder: Path, mode: int) -> IO[bytes] | None:
-    if hasattr(os, "O_TMPFILE") and Path(_OWN_DESCRIPTORS).exists():
-        with suppress(OSError):  # not every file system has such files
-            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode), "wb", _BUFFER_BYTES)
-    return None
-
-
-def _give_name(descriptor: int, path: Path) -> None:
-    # Only when it is given a folder does Python ask the system to follow the link in /proc.
-    folder = os.open(_OWN_DESCRIPTORS, os.O_RDONLY)
-    try:
-        os.link(str(descriptor), path, src_dir_fd=folder)
-    finally:
-        os.close(folder)
 
 
 def _copy_access(old: os.stat_result, descriptor: int) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from a2a_wire_pb import Part
 
-from .._content.media_types import guess_extension
-from .._content.reading import data_of
+from .._content.parts import guess_extension
+from .._protojson.codec import to_dict
 from .._protojson.syntax import dump_json
 
 _MAX_STEM_BYTES, _MAX_SUFFIX_BYTES = 180, 32
@@ -16,10 +16,10 @@ _is_windows_device = re.compile(r"(con|prn|aux|nul|com.|lpt.|conin\$|conout\$) *
 
 
 def save_part(part: Part, directory: str | os.PathLike[str]) -> Path:
-    """Write a text, raw or data part to a new file in `directory`, and return its path.
+    """Write a part's content to a new file in `directory`, and return its path.
 
-    The sender's filename is cleaned, and numbered if it is taken. A url part raises ValueError:
-    fetching it is the caller's decision.
+    What is neither text nor bytes is saved as JSON. The sender's filename is cleaned, and numbered
+    if it is taken. A url part raises ValueError: fetching it is the caller's decision.
     """
     content = _content(part)
     stem, suffix = _safe_name(part)
@@ -46,13 +46,14 @@ def save_part(part: Part, directory: str | os.PathLike[str]) -> Path:
 
 def _content(part: Part) -> bytes:
     kind = part.WhichOneof("content")
-    if kind == "text":
-        return part.text.encode()
-    if kind == "raw":
-        return part.raw
-    if kind == "data":
-        return dump_json(data_of(part))
-    raise ValueError("a url part is never fetched" if kind else "the part holds nothing to save")
+    if kind is None:
+        raise ValueError("the part holds nothing to save")
+    if kind == "url":
+        raise ValueError("a url part is never fetched")
+    value = getattr(part, kind)
+    if isinstance(value, (str, bytes)):
+        return value.encode() if isinstance(value, str) else value
+    return dump_json(to_dict(part)[part.DESCRIPTOR.fields_by_name[kind].json_name])
 
 
 def _safe_name(part: Part) -> tuple[str, str]:

@@ -1,15 +1,17 @@
-"""A `repr` for messages that is one short line and shows no credential.
+"""What the generated classes gain: a `repr` that is one short line, and enums that pickle.
 
-It must work on any message, valid or not, and cost little on a huge one. So it reads the message
-itself, not its JSON, and stops descending when the line is full.
+The `repr` shows no credential. It must work on any message, valid or not, and cost little on a huge
+one. So it reads the message itself, not its JSON, and stops descending when the line is full.
 """
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import timezone
+from functools import partial
 from itertools import chain
 from typing import Any
 
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import ListValue, Struct, Value
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -17,7 +19,13 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 import a2a_wire_pb
 
-from .credentials import MASK, is_web_address, names_a_credential, url_without_credentials
+from ._redaction import (
+    MASK,
+    is_web_address,
+    is_webhook,
+    names_a_credential,
+    url_without_credentials,
+)
 
 _LONGEST_TEXT = 80
 _LONGEST_BYTES = 24
@@ -27,14 +35,22 @@ _LARGEST_EXACT_INTEGER = 2**53
 
 
 def install() -> None:
-    """Give every A2A class the compact `repr`. `str` stays protobuf's text format."""
     for name in a2a_wire_pb.__all__:
-        cls = getattr(a2a_wire_pb, name)
-        if isinstance(cls, type):  # not an enum
-            cls.__repr__ = compact_repr  # type: ignore[assignment, method-assign]
+        generated: Any = getattr(a2a_wire_pb, name)
+        if isinstance(generated, EnumTypeWrapper):
+            # Dask, Ray and Spark pickle a function with the globals that it uses, such as an enum.
+            generated.__dict__.update(__reduce_ex__=partial(_pickle_by_name, name))
+        else:
+            generated.__repr__ = _compact_repr  # `str` stays protobuf's text format
 
 
-def compact_repr(message: Message) -> str:
+def _pickle_by_name(name: str, protocol: int) -> tuple[Any, ...]:
+    from pkgutil import resolve_name  # slow to import
+
+    return resolve_name, (f"a2a_wire:{name}",)
+
+
+def _compact_repr(message: Message) -> str:
     return _Line().show(message)
 
 
@@ -68,10 +84,10 @@ class _Line:
 
     def _field(self, field: Any, value: Any) -> str:
         label = self._count(f"{field.name}=")
-        if field.enum_type and value in field.enum_type.values_by_number:
+        if isinstance(value, int) and field.enum_type and value in field.enum_type.values_by_number:
             return label + self._count(field.enum_type.values_by_number[value].name)
-        if field.name == "url":
-            value = url_without_credentials(value)
+        if field.name == "url" and isinstance(value, str):
+            value = url_without_credentials(value, is_webhook(field))
         # The OAuth flows `password` and `client_credentials` are messages, and hold no secret.
         is_secret = isinstance(value, str) and names_a_credential(field.name)
         return label + self.show(MASK if is_secret else value)
