@@ -23,7 +23,9 @@ AGENTS = {
     "0.2.0": ["examples/sqlite_agent.py", "--db", ":memory:", "--allow-webhook", "127.0.0.1"],
 }
 # The changelog's upgrade steps, as they apply to a sample: (release, page): [(old, new)].
-UPGRADES = {}
+UPGRADES = {
+    ("0.2.0", "docs/logging.md"): [("example.com/hook?***", "example.com/***?***")],
+}
 
 _folder = tempfile.TemporaryDirectory()
 
