@@ -8,7 +8,7 @@ from a2a_wire_pb import AgentCard, SecurityRequirement
 from .._protojson.codec import ReadOptions, to_dict
 from .._protojson.problems import DecodeError
 from .._protojson.syntax import dump_json
-from ..cards._tolerant import salvage
+from ..cards._reading import read_leniently
 from . import card_signatures
 from .arguments import add_reading
 from .connecting import add_network
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     )
     failed = False
     try:
-        card, problems, is_security_clear = salvage(data, options)
+        card, problems, is_security_clear = read_leniently(data, options)
     except DecodeError as error:
         problems = error.problems
     else:

@@ -12,14 +12,14 @@ from .._files.opening import open_text
 from .._protojson.codec import ReadOptions
 from .._protojson.problems import DecodeError, quote
 from .._protojson.syntax import parse_json
-from ..cards._keys import verifying_keys
+from ..cards._reading import read_leniently
 from ..cards._signing import (
     StrippedSignatureError,
     Verified,
     find_valid_signature,
     protected_header,
+    verifying_keys,
 )
-from ..cards._tolerant import salvage
 from .terminal import UsageError
 
 # A key from a file is a public key, so HMAC is never among these.
@@ -80,7 +80,7 @@ def _verify(
 
 def _left_out(data: bytes, options: ReadOptions, covers_unknown: bool) -> Iterator[str]:
     """The paths of what was sent, and is not in the card that verified."""
-    for problem in salvage(data, {**options, "keep_unknown": False}).problems:
+    for problem in read_leniently(data, {**options, "keep_unknown": False})[1]:
         is_signed = covers_unknown and problem.location[:1] != ("signatures",)
         if problem.code == "dropped" or (problem.code == "unknown_field" and not is_signed):
             yield problem.path

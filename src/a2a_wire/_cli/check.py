@@ -3,10 +3,10 @@
 import argparse
 from collections.abc import Iterator
 
+from .. import v03
 from .._protojson.codec import check, from_binary
 from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import print_json
-from .._v03 import codec as v03
 from .arguments import add_input, add_reading
 from .hints import problem_text, with_command_hint
 from .records import BINARY, explained, label, records

@@ -10,11 +10,11 @@ from typing import IO
 
 from google.protobuf.message import Message
 
+from .. import v03
 from .._files.opening import is_replaced, open_output
 from .._protojson.codec import to_binary, to_json_bytes
 from .._protojson.problems import DecodeError, EncodeError
 from .._protojson.syntax import dump_json, indented
-from .._v03 import codec as v03
 from . import delimited
 from .arguments import FORMATS, add_indent, add_input, add_reading
 from .hints import error_text

@@ -17,7 +17,7 @@ from .._protojson.printing import Printer
 from .._protojson.problems import DecodeError, Findings, Problem, Reason, Steps, problem_at
 from .._protojson.syntax import parse_json
 from .._protojson.wrapper import shape_of_class
-from .._v03.codec import upgrade
+from ..v03 import upgrade
 from .arguments import read_options
 from .records import BINARY, place
 

@@ -7,8 +7,8 @@ from a2a_wire_pb import GetTaskPushNotificationConfigRequest
 from .._formats.json_text import dump_name
 from .._protojson.problems import DecodeError, quote
 from .._protojson.syntax import parse_json, split_object
-from .._v03.codec import upgrade
-from .._v03.names import METHODS as V03_METHODS
+from ..v03 import upgrade
+from ..v03._names import METHODS as V03_METHODS
 from . import _envelopes, _error_bodies, _requests, operations
 from ._operations import OPERATIONS, Operation, Request, Version
 from ._reading import Reading

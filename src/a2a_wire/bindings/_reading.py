@@ -19,7 +19,7 @@ from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import MAX_BYTES
 from .._protojson.wrapper import M
 from .._schema.shapes import shape_of
-from .._v03.codec import upgrade
+from ..v03 import upgrade
 from . import _tolerance
 
 log = logging.getLogger("a2a_wire")

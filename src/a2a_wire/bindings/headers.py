@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl
 
 from .._content.messages import strings
 from .._protojson.problems import quote
-from .._v03 import names as v03_names
-from .._v03.names import major_minor
+from ..cards._interfaces import OLD_VERSIONS, major_minor
+from ..v03 import _names as v03_names
 from ._header_map import HeaderMap, Headers, as_text, pairs_of
 from ._operations import Version
 from .errors import VersionNotSupportedError
@@ -55,7 +55,7 @@ def dialect_of(version: str) -> Version | None:
     version = major_minor(version)
     if version == "1.0":
         return "1.0"
-    return "0.3" if version in v03_names.VERSIONS else None
+    return "0.3" if version in OLD_VERSIONS else None
 
 
 def read_version(headers: Headers, query: str | bytes = "") -> str:

@@ -7,14 +7,14 @@ from google.protobuf.message import Message
 
 from a2a_wire_pb import StreamResponse
 
+from .. import v03
 from .._content.events import Event
 from .._protojson.codec import to_json_bytes
 from .._protojson.data import BigInts
 from .._protojson.problems import DecodeError
 from .._protojson.syntax import MAX_BYTES, dump_json
 from .._protojson.wrapper import M
-from .._v03 import codec as v03
-from .._v03.names import METHODS as V03_METHODS
+from ..v03._names import METHODS as V03_METHODS
 from . import _answers, _calls, _envelopes, _error_bodies, _sse
 from ._envelopes import ANY_ID, Envelope
 from ._operations import Operation, Request, RequestId, Version, as_result, operation_for

@@ -1,10 +1,10 @@
 """Agent cards: reading them as they are really sent, publishing them, and signing them (8.4)."""
 
 from ._canonical import SignatureError, canonical
+from ._downgrade import to_json
 from ._interfaces import usable_interfaces
-from ._json import from_json, to_json
+from ._reading import Reading, from_json, read
 from ._signing import sign, verify
-from ._tolerant import Reading, read
 
 __all__ = [
     "Reading",

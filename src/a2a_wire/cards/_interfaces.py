@@ -1,8 +1,14 @@
-"""A card's interfaces, in the spelling of the specification."""
+"""A card's interfaces: their bindings and versions, in the spelling of the specification."""
 
 import re
 
 from a2a_wire_pb import AgentCard, AgentInterface
+
+from .._schema.official import as_ours
+
+OLD_VERSIONS = ("0.3", "0.2")  # v0.3 only added to the JSON-RPC dialect of v0.2
+# Upgrading copies a card's one version to each interface, so a long one would be quadratic.
+MAX_VERSION_LENGTH = 64
 
 # By the letters of a name, in capitals. An empty transport meant JSON-RPC before v0.3.
 _BINDINGS = {
@@ -13,6 +19,11 @@ _BINDINGS = {
     "GRPC": "GRPC",
 }
 _LONGEST_SPELLING = 20
+
+
+def major_minor(version: str) -> str:
+    """The part of a protocol version that counts: "0.3.0" and "0.3" are one version."""
+    return ".".join(version.strip().split(".")[:2])
 
 
 def standard_binding(name: str) -> str:
@@ -29,7 +40,7 @@ def usable_interfaces(card: AgentCard) -> list[AgentInterface]:
     no version is 1.0.
     """
     usable: dict[tuple[str, ...], AgentInterface] = {}
-    for listed in card.supported_interfaces:
+    for listed in as_ours(card).supported_interfaces:
         binding = standard_binding(listed.protocol_binding)
         version = listed.protocol_version.strip() or "1.0"
         identity = (listed.url, listed.tenant, binding, version)

@@ -1,6 +1,6 @@
 """A card's JSON Web Signatures (8.4). Needs the `signing` extra."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -11,8 +11,8 @@ from .._extras import needs_extra
 from .._formats import base64
 from .._protojson.problems import quote
 from .._protojson.syntax import parse_json
+from .._schema.official import as_ours
 from ._canonical import SignatureError, canonical, stripped
-from ._keys import Key, verifying_keys
 
 _MAX_SIGNATURES = 32  # each costs a pass over the whole card
 
@@ -30,6 +30,15 @@ class StrippedSignatureError(SignatureError):
 
     def __str__(self) -> str:
         return f"{self.reasons}; allow_stripped=True accepts that"
+
+
+class Key(NamedTuple):
+    """A key to verify with."""
+
+    material: Any
+    """As PyJWT's `decode` takes it."""
+    kid: str | None = None
+    """None if it stands for every `kid`."""
 
 
 class Verified(NamedTuple):
@@ -56,6 +65,7 @@ def sign(
             leaves out empty values, such as a security requirement without scopes.
     """
     _algorithms(algorithm)
+    card = as_ours(card)
     header: dict[str, Any] = {"kid": kid, "typ": "JOSE", **({"jku": jku} if jku else {})}
     payload = canonical(card)
     signed = AgentCard.FromString(card.SerializeToString())
@@ -192,3 +202,42 @@ def _matches(signature: AgentCardSignature, payload: bytes, key: Any, allowed: l
     except (jwt.PyJWTError, AttributeError, TypeError) as error:
         raise ValueError(str(error)) from None
     return True
+
+
+def verifying_keys(keys: Any) -> list[Key]:
+    """The keys in any form that `verify` takes, less those that are meant for encryption."""
+    with needs_extra("signing"):
+        import jwt
+    named: Iterator[tuple[str | None, Any]]
+    if isinstance(keys, jwt.PyJWKSet):
+        named = ((key.key_id or "", key) for key in keys.keys)
+    elif isinstance(keys, Mapping) and isinstance(keys.get("keys"), list):
+        named = ((str(key.get("kid", "")), key) for key in keys["keys"] if isinstance(key, Mapping))
+    elif isinstance(keys, Mapping) and "kty" not in keys:
+        named = iter(keys.items())
+    else:
+        named = iter([(None, keys)])
+    return [Key(found, kid) for kid, key in named if (found := _material(key)) is not None]
+
+
+def _material(key: Any) -> Any:
+    import jwt
+
+    if isinstance(key, Mapping):
+        operations = key.get("key_ops", ["verify"])
+        if not isinstance(operations, list) or "verify" not in operations:
+            return None
+        try:
+            jwk = jwt.PyJWK(dict(key))
+        except (jwt.PyJWTError, KeyError, TypeError, ValueError):
+            return None  # RFC 7517 has a reader skip the keys that it does not understand
+        names_algorithm = "alg" in key
+    elif isinstance(key, jwt.PyJWK):
+        # PyJWT reports RS256 for an RSA key that names no algorithm, so RS256 tells us nothing.
+        jwk, names_algorithm = key, key.algorithm_name != "RS256"
+    else:
+        return key
+    if jwk.public_key_use not in (None, "sig"):
+        return None
+    # A PyJWK verifies only its own algorithm, and the bare key any that fits it.
+    return jwk.key if jwk.key_type == "RSA" and not names_algorithm else jwk

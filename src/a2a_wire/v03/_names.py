@@ -17,29 +17,14 @@ METHODS = {
     "GetExtendedAgentCard": "agent/getAuthenticatedExtendedCard",
 }
 EXTENSIONS_HEADER = "X-A2A-Extensions"
-VERSIONS = ("0.3", "0.2")  # v0.3 only added to the JSON-RPC dialect of v0.2
-# Upgrading copies a card's one version to each interface, so a long one would be quadratic.
-MAX_VERSION_LENGTH = 64
 
 # From v0.3's name to v1.0's.
 FILE_KEYS = {"bytes": "raw", "uri": "url", "mimeType": "mediaType", "name": "filename"}
 # v1.0 has no `file` object, so a key that is unknown there stands in the part, behind this prefix.
 UNKNOWN_IN_FILE = "file."
-SCHEME_TYPES = {
-    "apiKey": "apiKeySecurityScheme",
-    "http": "httpAuthSecurityScheme",
-    "oauth2": "oauth2SecurityScheme",
-    "openIdConnect": "openIdConnectSecurityScheme",
-    "mutualTLS": "mtlsSecurityScheme",
-}
 
 # The states, by their v1.0 names, that say what v0.3's `final: true` does.
 FINAL_STATES = {TaskState.Name(state) for state in ENDING}
 
 # v0.3's data is always an object. The official SDKs wrap any other value, and set this in metadata.
 WRAPPED_DATA = "data_part_compat"
-
-
-def major_minor(version: str) -> str:
-    """The part of a protocol version that counts: "0.3.0" and "0.3" are one version."""
-    return ".".join(version.strip().split(".")[:2])

@@ -1,6 +1,6 @@
-"""Reading a faulty card, as far as it can be used.
+"""Reading a card of any version: whole with `from_json`, or as far as it can be used with `read`.
 
-The card is upgraded and checked as `from_json` would do it, which gives the problems. If the codec
+`read` upgrades and checks the card as `from_json` does, which gives the problems. If the codec
 cannot read the result, `Pruner` leaves out what is in its way. Security is never pruned, because a
 requirement that went missing would read as "needs nothing": a fault there makes the card unusable.
 """
@@ -11,19 +11,17 @@ from typing import Any, NamedTuple
 from a2a_wire_pb import AgentCard, SecurityScheme
 
 from .._protojson import texts
-from .._protojson.codec import ReadOptions, check
-from .._protojson.data import BigInts
+from .._protojson.codec import check, try_from_json
 from .._protojson.problems import DecodeError, Findings, Problem, Reason, problem_at, quote, refusal
-from .._protojson.syntax import MAX_BYTES, JsonText, parse_json
-from .._v03 import upgrade_cards, upgrade_requirements
-from .._v03.trees import Obj, key_in
-from .._v03.upgrade_schemes import UNKNOWN_TYPE
+from .._protojson.syntax import JsonText, parse_json
+from .._schema.options import ReadOptions, Unpack, settings_of
+from .._translation import Obj, key_in, read_json
+from . import _upgrade
 from ._interfaces import standard_binding, usable_interfaces
-from ._json import flawless_card
 from ._pruning import Pruner, is_small
+from ._upgrade_security import REQUIREMENTS_KEYS, UNKNOWN_TYPE, needs_of
 
-_REQUIREMENTS_KEYS = upgrade_requirements.KEYS
-_SECURITY_KEYS = _REQUIREMENTS_KEYS | {"securitySchemes", "security_schemes", "authentication"}
+_SECURITY_KEYS = REQUIREMENTS_KEYS | {"securitySchemes", "security_schemes", "authentication"}
 _ADDRESS_KEYS = {
     "url",
     *("supportedInterfaces", "additionalInterfaces", "preferredTransport", "protocolVersion"),
@@ -32,7 +30,12 @@ _ADDRESS_KEYS = {
 # Faults of the JSON text that concern one value, and leave the rest of the document clear.
 _LOCAL_FAULTS = {"duplicate_key", "not_finite", "surrogate"}
 _ONLY_MISSING = {"missing_field", "empty_field", "empty_oneof"}
-_NO_INTERFACE = Reason("no_interface", "the card has no usable interface")
+_NO_INTERFACE = Reason(
+    "no_interface",
+    "the card has no usable interface",
+    "its `url` is missing, null or empty, and the agent's author has to set it; if you know the "
+    'address, Client(url, "JSONRPC") calls it with no card',
+)
 _UNCLEAR_SECURITY = Reason("unclear_security", "the card's security cannot be understood")
 
 
@@ -44,60 +47,65 @@ class Reading(NamedTuple):
     """All that is wrong with the card as it was sent, errors included."""
 
 
-class Salvage(NamedTuple):
-    """Like `Reading`, also for a card that cannot be used."""
+def from_json(data: JsonText, **options: Unpack[ReadOptions]) -> AgentCard:
+    """Read a v1.0 card, an older one or a hybrid, losing no interface, security scheme or scope.
 
-    card: AgentCard
-    problems: list[Problem]
-    is_security_clear: bool
+    This also takes the JS SDK's `$case` security schemes, and scopes written as a bare list. Any
+    error raises `DecodeError`; `read` makes the best of a faulty card.
+    """
+    return _read_quickly(data, options) or read_json(data, AgentCard, _upgrade.card, options)
 
 
-def read(
-    data: JsonText | dict[str, Any],
-    *,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
-) -> Reading:
+def read(data: JsonText | dict[str, Any], **options: Unpack[ReadOptions]) -> Reading:
     """Read a card of any version despite its faults, and list them.
 
     What cannot be read is left out, and the interfaces are those of `usable_interfaces`. Raises
     `DecodeError` if no interface is left or the card's security cannot be understood, and with
     `strict` for any problem.
     """
-    options = ReadOptions(
-        validate=validate, big_ints=big_ints, max_bytes=max_bytes, keep_unknown=keep_unknown
-    )
-    card, problems, is_security_clear = salvage(data, options)
+    card, problems, is_security_clear = read_leniently(data, options)
     if not (is_security_clear and card.supported_interfaces):
         reason = _NO_INTERFACE if is_security_clear else _UNCLEAR_SECURITY
-        raise DecodeError([problem_at((), reason), *_errors(problems)])
-    if strict and problems:
+        # The hint for a missing field names an option that would not make this card usable.
+        causes = [p._replace(hint="") if p.code in _ONLY_MISSING else p for p in _errors(problems)]
+        raise DecodeError([problem_at((), reason), *causes])
+    if options.get("strict") and problems:
         raise DecodeError(problems)
     return Reading(card, problems)
 
 
-def salvage(data: JsonText | dict[str, Any], options: ReadOptions) -> Salvage:
-    """Raises `DecodeError` only if there is no card to show."""
-    card = None
-    if isinstance(data, JsonText):
-        card = flawless_card(data, options["big_ints"], options["max_bytes"])
-    salvaged = _translate_and_prune(data, options) if card is None else Salvage(card, [], True)
-    card = salvaged.card
-    salvaged.problems.extend(_misspelt_bindings(card))
+def read_leniently(
+    data: JsonText | dict[str, Any], options: ReadOptions
+) -> tuple[AgentCard, list[Problem], bool]:
+    """A card, usable or not, its problems, and whether its security is clear.
+
+    Raises `DecodeError` only if there is no card to show.
+    """
+    card = _read_quickly(data, options) if isinstance(data, JsonText) else None
+    problems: list[Problem] = []
+    is_security_clear = True
+    if card is None:
+        card, problems, is_security_clear = _translate_and_prune(data, {**options, "strict": False})
+    problems += _misspelt_bindings(card)
     interfaces = usable_interfaces(card)
     del card.supported_interfaces[:]
     card.supported_interfaces.extend(interfaces)
-    return salvaged
+    return card, problems, is_security_clear
 
 
-def _translate_and_prune(data: JsonText | dict[str, Any], options: ReadOptions) -> Salvage:
-    sent, problems = _parse(data, options["max_bytes"])
+def _read_quickly(data: JsonText, options: ReadOptions) -> AgentCard | None:
+    """The card, if it is v1.0 without even a warning, so that there is nothing to translate."""
+    limit = settings_of(options).max_bytes
+    return try_from_json(data, AgentCard, strict=True, max_bytes=limit)
+
+
+def _translate_and_prune(
+    data: JsonText | dict[str, Any], options: ReadOptions
+) -> tuple[AgentCard, list[Problem], bool]:
+    sent, problems = _parse(data, settings_of(options).max_bytes)
     findings, obj = Findings(warnings=True), None
     with findings:
-        obj = upgrade_cards.card(sent, (), findings)
+        obj = _upgrade.card(sent, (), findings)
     if obj is None and findings.problems:  # there were too many errors to go on
         raise DecodeError(findings.problems)
     if not isinstance(obj, dict):
@@ -116,7 +124,7 @@ def _translate_and_prune(data: JsonText | dict[str, Any], options: ReadOptions) 
         is_security_clear = _settle_security(obj, findings.problems, pruner, options)
         if needs_pruning:
             obj = pruner.prune_card(obj)
-    return Salvage(pruner.read(obj), problems, is_security_clear)
+    return pruner.read(obj), problems, is_security_clear
 
 
 def _parse(data: JsonText | dict[str, Any], max_bytes: int) -> tuple[Any, list[Problem]]:
@@ -140,12 +148,13 @@ def _concerns_security(problem: Problem) -> bool:
 
 
 def _check(obj: Obj, cls: type[AgentCard | SecurityScheme], options: ReadOptions) -> list[Problem]:
+    settings = settings_of(options)
     return check(
         obj,
         cls,
-        validate=options["validate"],
-        big_ints=options["big_ints"],
-        keep_unknown=options["keep_unknown"],
+        validate=settings.validate,
+        big_ints=settings.big_ints,
+        keep_unknown=settings.keep_unknown,
     )
 
 
@@ -180,12 +189,12 @@ def _settle_security(
         card[key] = {name: scheme for name, scheme in card[key].items() if name not in faulty}
 
     skills = card["skills"] if isinstance(card.get("skills"), list) else []
-    secured = (s for s in skills if isinstance(s, dict) and not _REQUIREMENTS_KEYS.isdisjoint(s))
-    parts = [_only(_SECURITY_KEYS, card), *(_only(_REQUIREMENTS_KEYS, skill) for skill in secured)]
+    secured = (s for s in skills if isinstance(s, dict) and not REQUIREMENTS_KEYS.isdisjoint(s))
+    parts = [_only(_SECURITY_KEYS, card), *(_only(REQUIREMENTS_KEYS, skill) for skill in secured)]
     if any(p.code != UNKNOWN_TYPE.code for p in errors) or not all(map(pruner.can_read, parts)):
         return False
     alternatives = card.get(key_in(card, "securityRequirements")) or [{}]
-    return any(faulty.isdisjoint(upgrade_requirements.needs_of(each)) for each in alternatives)
+    return any(faulty.isdisjoint(needs_of(each)) for each in alternatives)
 
 
 def _is_sound(scheme: Any, options: ReadOptions) -> bool:

@@ -3,26 +3,19 @@
 import re
 from typing import Any
 
-from .._protojson.problems import Findings, Reason, Steps
+from a2a_wire_pb import Part
+
+from .._protojson.problems import Findings, Steps
 from .._schema import policy
-from .names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
-from .trees import Obj, Translate, child, children
+from .._translation import Obj, Translate, cannot_express, child, children, refuse
+from ._names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
 
 _ROLES = {new: old for old, new in policy.V03_ENUMS["Role"].items()}
 _STATES = {new: old for old, new in policy.V03_ENUMS["TaskState"].items()}
+_CONTENT_KEYS = {field.json_name for field in Part.DESCRIPTOR.oneofs_by_name["content"].fields}
 # A part's kind says as much as these media types do.
 _IMPLIED_TYPES = {"text": "text/plain", "data": "application/json"}
 _UTF8 = re.compile(r';\s*charset="?utf-8"?$')
-
-
-def cannot_express(what: str = "this") -> Reason:
-    return Reason("not_in_v03", f"v0.3 cannot express {what}")
-
-
-def refuse(obj: Obj, keys: tuple[str, ...], where: Steps, findings: Findings, on: str = "") -> None:
-    for key in keys:
-        if key in obj:
-            findings.error((*where, key), cannot_express(f"this{on}"))
 
 
 def _part(part: Obj, where: Steps, findings: Findings) -> Any:
@@ -36,7 +29,9 @@ def _part(part: Obj, where: Steps, findings: Findings) -> Any:
                 file[name] = part.pop(key)
         return {"kind": "file", "file": file, **part} | {"file": file}
     if "text" not in part and "data" not in part:
-        return findings.error(where, cannot_express("a part with no content"))
+        newer = next((key for key in part if key in _CONTENT_KEYS), None)
+        what = f"a part of the kind {newer}" if newer else "a part with no content"
+        return findings.error(where, cannot_express(what))
     kind = "text" if "text" in part else "data"
     _move_labels(part, kind, where, findings)
     if kind == "data":
@@ -130,7 +125,7 @@ def _response(response: Obj, where: Steps, findings: Findings) -> Any:
             # v0.3 has nothing around a payload, so unknown fields that were kept there move in.
             refuse(response, tuple(old) if response else (), where, findings)
             return old | response if response else old
-    return findings.error(where, cannot_express("a response without one of its four payloads"))
+    return findings.error(where, cannot_express("a response that holds no task, message or update"))
 
 
 def _authentication(info: Obj, where: Steps, findings: Findings) -> Any:

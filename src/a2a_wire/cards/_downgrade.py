@@ -3,13 +3,14 @@
 from copy import deepcopy
 from typing import Any
 
-from a2a_wire_pb import OAuthFlows, SecurityScheme
+from a2a_wire_pb import AgentCard, OAuthFlows, SecurityScheme
 
+from .._protojson.codec import to_dict
 from .._protojson.problems import Findings, Reason, Steps
-from .downgrade import cannot_express, refuse
-from .names import MAX_VERSION_LENGTH, SCHEME_TYPES, VERSIONS, major_minor
-from .trees import Obj, Translate, child, children
-from .upgrade_schemes import OLD_SCHEME_KEYS
+from .._protojson.syntax import print_json
+from .._translation import Obj, Translate, cannot_express, child, children, refuse
+from ._interfaces import MAX_VERSION_LENGTH, OLD_VERSIONS, major_minor
+from ._upgrade_security import OLD_SCHEME_KEYS, SCHEME_TYPES
 
 _NO_INTERFACE = Reason(
     "not_in_v03", "v0.3 needs a complete interface with a short version and no tenant"
@@ -17,6 +18,8 @@ _NO_INTERFACE = Reason(
 _SCHEME_KINDS: dict[str, Any] = {
     field.json_name: field.message_type for field in SecurityScheme.DESCRIPTOR.fields
 }
+_FLOWS = [field.json_name for field in OAuthFlows.DESCRIPTOR.oneofs_by_name["flow"].fields]
+_OLD_FLOWS = ("authorizationCode", "clientCredentials", "implicit", "password")
 _INTERFACE_KEYS = {"url", "protocolBinding", "protocolVersion"}
 _OLD_CARD_KEYS = (
     "url",
@@ -29,8 +32,8 @@ _OLD_CARD_KEYS = (
 
 
 def _flows(flows: Obj, where: Steps, findings: Findings) -> Any:
-    refuse(flows, ("deviceCode",), where, findings)
-    for name in flows.keys() & OAuthFlows.DESCRIPTOR.fields_by_camelcase_name.keys():
+    refuse(flows, tuple(name for name in _FLOWS if name not in _OLD_FLOWS), where, findings)
+    for name in flows.keys() & _FLOWS:
         flow = flows[name]
         refuse(flow, ("pkceRequired",), (*where, name), findings)
         flow.setdefault("scopes", {})
@@ -94,7 +97,7 @@ def _lone_interface(interface: Obj, where: Steps, findings: Findings) -> Any:
 
 
 def _is_old(interface: Obj) -> bool:
-    return major_minor(interface.get("protocolVersion", "")) in VERSIONS
+    return major_minor(interface.get("protocolVersion", "")) in OLD_VERSIONS
 
 
 def _fits_old_fields(interface: Obj) -> bool:
@@ -142,7 +145,17 @@ class _Unheeded(Findings):
         pass
 
 
-def add_old_fields(card: Obj) -> None:
+def to_json(card: AgentCard, *, indent: int | None = None) -> str:
+    """Write a card to publish: v1.0, with v0.3's fields beside it if it has a v0.3 interface.
+
+    `from_json` reads the same card back, so its signatures still verify.
+    """
+    obj = to_dict(card)
+    _add_old_fields(obj)
+    return print_json(obj, indent)
+
+
+def _add_old_fields(card: Obj) -> None:
     """Put v0.3's fields beside those of a v1.0 card, if it has a v0.3 interface.
 
     What v0.3 cannot express is no error here, since the v1.0 fields still say it.

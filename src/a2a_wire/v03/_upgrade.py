@@ -8,8 +8,18 @@ from typing import Any
 from .._protojson import texts
 from .._protojson.problems import Findings, Reason, SentAs, Steps, quote
 from .._schema import policy
-from .names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
-from .trees import Obj, Translate, child, children, drop, key_in, move_in, on_copy, snake_case
+from .._translation import (
+    Obj,
+    Translate,
+    child,
+    children,
+    drop,
+    key_in,
+    move_in,
+    on_copy,
+    snake_case,
+)
+from ._names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
 
 _ROLES, _STATES = policy.V03_ENUMS["Role"], policy.V03_ENUMS["TaskState"]
 _FILE_KEYS = {
