@@ -1,7 +1,8 @@
 """What a handler knows about the call that it answers."""
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+import inspect
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from functools import cache, cached_property
 from typing import Any
 
 from a2a_wire_pb import (
@@ -14,6 +15,7 @@ from a2a_wire_pb import (
 from ..bindings import Binding, Version
 from ..bindings.headers import HeaderMap
 from ._task_ids import new_ids
+from ._user_code import log
 
 
 class Call:
@@ -55,6 +57,35 @@ class Call:
     @cached_property
     def headers(self) -> Mapping[str, str]:
         return HeaderMap(self._sent_headers)
+
+    @cached_property
+    def owner(self) -> str:
+        user = self.scope.get("user")
+        if user is None or not getattr(user, "is_authenticated", True):
+            return ""
+        try:  # two people can share a display name, so only an identity will do
+            return "" if user.identity is None else str(user.identity)
+        except (AttributeError, NotImplementedError):
+            _warn_of_no_identity(type(user).__name__)
+            return ""
+
+
+@cache  # so that it is said once
+def _warn_of_no_identity(class_name: str) -> None:
+    log.warning("A %s has no `identity`, so its calls have no owner; pass owner=", class_name)
+
+
+Owner = Callable[[Call], str | None | Awaitable[str | None]]
+"""Says whose call it is, or gives None or "" for nobody's. It runs on the event loop."""
+
+
+async def identify(call: Call, owner: Owner) -> None:
+    name = owner(call)
+    if inspect.isawaitable(name):
+        name = await name
+    if not isinstance(name, str | None):
+        raise TypeError(f"owner= must give a string or None, not {type(name).__name__}")
+    call.owner = name or ""
 
 
 def _ids_of(request: Any) -> tuple[str, str]:

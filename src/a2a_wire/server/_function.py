@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable
 from contextlib import aclosing
+from typing import TypedDict
 
 from a2a_wire_pb import (
     Artifact,
@@ -15,6 +16,7 @@ from a2a_wire_pb import (
 )
 
 from .._content.events import Event, Payload, is_terminal, payload_of
+from .._schema.options import Unpack
 from ..bindings import errors
 from ._call import Call
 from ._handler import Handler
@@ -70,8 +72,19 @@ async def _events(function: AgentFunction, call: Call, turn: Turn) -> AsyncGener
         yield event
 
 
+class TaskOptions(TypedDict, total=False):
+    """The keywords of `App` that only a function agent takes."""
+
+    store: str | None
+    expire_after: float | None
+    max_running: int
+    max_task_bytes: int
+    max_memory_bytes: int
+    allow_webhooks: Iterable[str]
+
+
 class FunctionHandler(Handler):
-    def __init__(self, function: AgentFunction) -> None:
+    def __init__(self, function: AgentFunction, **options: Unpack[TaskOptions]) -> None:
         try:
             if inspect.isclass(function):
                 raise TypeError("this is a class")
