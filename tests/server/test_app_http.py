@@ -110,7 +110,7 @@ async def test_the_card_names_the_address_that_was_asked_for():
 async def test_the_card_can_be_cached():
     http = http_to(App(echo, CARD))
     first = await http.get(CARD_PATH)
-    assert first.headers["cache-control"] == "max-age=300"
+    assert first.headers["cache-control"] == "private, max-age=300"
     again = await http.get(CARD_PATH, headers={"If-None-Match": f"W/{first.headers['etag']}"})
     assert (again.status_code, again.content) == (304, b"")
     assert (await http.get(CARD_PATH, headers={"If-None-Match": '"old"'})).status_code == 200
@@ -330,7 +330,7 @@ async def test_a_failed_grpc_write_does_not_cut_the_functions_tidying_up_short()
         raise grpc.aio.InternalError
 
     app = App(agent, CARD)
-    method = _Method(app._service, app._options, operations.SEND_STREAMING_MESSAGE)
+    method = _Method(app._service, app._options, operations.SEND_STREAMING_MESSAGE, set())
     request = a2a.SendMessageRequest(message=a2a.user_message("hi")).SerializeToString()
     context = SimpleNamespace(invocation_metadata=lambda: [("a2a-version", "1.0")], write=write)
     answering = asyncio.create_task(method.answer(request, context))
@@ -426,7 +426,7 @@ async def test_each_call_is_logged_without_content_or_secrets(binding, caplog):
                 await agent.get_task("hunter2")
     route = "JSONRPC 0.3" if binding == "0.3" else f"{binding} 1.0"
     assert [message.partition(" in ")[0] for message in caplog.messages] == [
-        f"SendMessage over {route}: ok",
+        f"SendMessage over {route}: completed",
         f"GetTask over {route}: TaskNotFoundError",
     ]
 

@@ -48,10 +48,11 @@ class Keeper(Handler):
 async def test_history_length_is_applied_to_a_copy(binding, length, words):
     keeper = Keeper()
     async with connected(App(keeper, CARD), binding) as agent:
+        streamed, *_ = [event async for event in agent.stream_message("hi", history_length=length)]
         tasks = [
             await agent.get_task("t", history_length=length),
             await agent.send_message("hi", history_length=length),
-            *[event.task async for event in agent.stream_message("hi", history_length=length)],
+            streamed.task,
         ]
         if binding != "0.3":
             (listed,) = (await agent.list_tasks_page(history_length=length)).tasks
@@ -120,7 +121,7 @@ async def test_extensions_are_required_activated_and_named_in_the_response(bindi
             await agent.get_task("t", extensions=["urn:may"])
         options = {"extensions": ["urn:may", "urn:other", "urn:must"], "on_response": heard.append}
         await agent.get_task("t", **options)
-        assert len([event async for event in agent.stream_message("hi", **options)]) == 1
+        assert "t" in [event.task.id async for event in agent.stream_message("hi", **options)]
     assert [each.extensions for each in keeper.calls + heard] == [["urn:may", "urn:must"]] * 4
 
 

@@ -1,33 +1,26 @@
 """The ASGI application."""
 
-import hashlib
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, MutableMapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
-from email.utils import formatdate
 from typing import Any
 from urllib.parse import quote
 
-from a2a_wire_pb import AgentCard, AgentInterface
+from a2a_wire_pb import AgentCard
 
-from .. import cards
 from .._extras import needs_extra
-from .._protojson.codec import ReadOptions
-from .._protojson.data import BigInts, require_big_ints
+from .._schema.official import as_ours
+from .._schema.options import BigInts, ReadOptions, require_big_ints
 from ..bindings import errors
-from ._call import Call
-from ._cards import interfaces_at, require_servable, with_interfaces
-from ._exchange import CallerLeftError, Exchange, host_of, prefix_of
+from ..bindings.headers import HeaderMap
+from ._exchange import Exchange, Receive, Scope, Send, host_of, prefix_of
 from ._function import AgentFunction, FunctionHandler
 from ._handler import Handler
 from ._http import HttpBindings, send_error
-from ._results import copy_of
-from ._service import Service
-from ._user_code import log, result_of
+from ._service import CallerLeftError, Service
+from ._user_code import log
 
 _CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
-_CARD_MAX_AGE = b"max-age=300"
-_MAX_WRITTEN_CARDS = 64  # one for each address, and callers choose the host
 _PORT = re.compile(r":\d+$")
 
 
@@ -39,6 +32,8 @@ class App:
         card: The agent's card. Interfaces that it lacks come from each request's address, and
             capabilities from the handler. It may be left out if the handler has its own, as a
             `Gateway` does.
+        on_startup: A function with no arguments, async or not, to run before the first call, such
+            as one that loads a model.
         max_bytes: Refuse a larger request.
         keep_alive: Send a keep-alive on a stream after this many idle seconds. None never does.
         allow_v03: Answer v0.3 JSON-RPC callers too.
@@ -52,6 +47,7 @@ class App:
         handler: AgentFunction | Handler,
         card: AgentCard | None = None,
         *,
+        on_startup: Callable[[], object] | None = None,
         max_bytes: int = 16 * 2**20,
         keep_alive: float | None = 15.0,
         allow_v03: bool = True,
@@ -59,11 +55,8 @@ class App:
         big_ints: BigInts = "refuse",
         keep_unknown: bool = False,
     ) -> None:
-        self._handler = handler if isinstance(handler, Handler) else FunctionHandler(handler)
-        if card is not None:
-            require_servable(card)
-            card = copy_of(card)
-        elif type(self._handler).describe is Handler.describe:
+        handler = handler if isinstance(handler, Handler) else FunctionHandler(handler)
+        if card is None and type(handler).describe is Handler.describe:
             raise TypeError("this handler needs a card, such as new_card(name, description)")
         if max_bytes < 1 or (keep_alive is not None and keep_alive <= 0):
             raise ValueError("max_bytes and keep_alive must be above 0")
@@ -73,39 +66,55 @@ class App:
             max_bytes=max_bytes,
             strict=strict,
             big_ints=big_ints,
-            keep_unknown=keep_unknown or self._handler.keep_unknown,
+            keep_unknown=keep_unknown or handler.keep_unknown,
         )
-        self._allow_v03 = allow_v03
         self._keep_alive = keep_alive
-        self._service = Service(self._handler, card, self._interfaces_for)
+        self._service = Service(handler, as_ours(card), allow_v03, on_startup, self._addresses_of)
         self._http = HttpBindings(self._service, self._options, allow_v03, keep_alive)
         self._grpc_address: tuple[str, int] | None = None
-        self._written_cards: dict[tuple[str, str], tuple[bytes, bytes]] = {}
-        self._started = formatdate(usegmt=True).encode()
 
-    async def __call__(
-        self,
-        scope: MutableMapping[str, Any],
-        receive: Callable[[], Awaitable[MutableMapping[str, Any]]],
-        send: Callable[[MutableMapping[str, Any]], Awaitable[None]],
-    ) -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             exchange = Exchange(scope, receive, send)
             try:
-                if exchange.path in _CARD_PATHS and exchange.method in ("GET", "HEAD"):
+                if exchange.path in _CARD_PATHS:
                     await self._send_card(exchange)
                 else:
                     await self._http.answer(exchange)
             except CallerLeftError:
                 log.debug("The caller left before its answer was complete")
         elif scope["type"] == "lifespan":
-            await receive()
-            await send({"type": "lifespan.startup.complete"})
-            await receive()
-            await result_of(self._handler.aclose)
-            await send({"type": "lifespan.shutdown.complete"})
+            await self._follow_lifespan(receive, send)
         else:
             await send({"type": "websocket.close"})
+
+    @asynccontextmanager
+    async def lifespan(self, parent: object = None) -> AsyncIterator[None]:
+        """Start the agent, and close it at the end of an `async with`.
+
+        An ASGI server does this itself. A framework does not do it for a mounted app, so pass it
+        on, as in `FastAPI(lifespan=agent.lifespan)`. Otherwise the first request starts the agent,
+        and nothing closes it.
+        """
+        await self._service.start()
+        try:
+            yield
+        finally:
+            await self._service.close()
+
+    async def _follow_lifespan(self, receive: Receive, send: Send) -> None:
+        phase = "startup"
+        await receive()
+        try:
+            async with self.lifespan():
+                await send({"type": "lifespan.startup.complete"})
+                phase = "shutdown"
+                await receive()
+        except Exception as error:  # if it escaped, a server would take it for "no lifespan here"
+            log.exception("The agent's %s failed", phase)
+            await send({"type": f"lifespan.{phase}.failed", "message": repr(error)})
+        else:
+            await send({"type": "lifespan.shutdown.complete"})
 
     @asynccontextmanager
     async def serve_grpc(
@@ -113,11 +122,12 @@ class App:
     ) -> AsyncIterator[int]:
         """Serve the same handler over gRPC for the length of an `async with`, which gives the port.
 
-        A card that lists no interfaces of its own offers this one meanwhile. It needs the `grpc`
-        extra.
+        A card that lists no interfaces of its own offers this one meanwhile. If the agent has not
+        been started, this starts it and closes it. It needs the `grpc` extra.
 
         Args:
-            address: Where to listen, as "host:port". Port 0 picks a free one.
+            address: Where to listen, as "host:port". Port 0 picks a free one, and one that is
+                taken raises `RuntimeError`.
             credentials: A `grpc.ServerCredentials` for TLS. Without it, calls are in plain text.
             interceptors: Each a `grpc.aio.ServerInterceptor`. ASGI middleware never sees a gRPC
                 call, so these must do the authentication.
@@ -125,52 +135,51 @@ class App:
         with needs_extra("grpc"):
             from ._grpc import listening
 
-        async with listening(
-            self._service, self._options, self._keep_alive, address, credentials, interceptors
-        ) as port:
-            self._grpc_address = (address.rpartition(":")[0], port)
-            try:
-                yield port
-            finally:
-                self._grpc_address = None
+        service = self._service
+        is_alone = not service.is_started
+        await service.start()
+        try:
+            async with listening(
+                service, self._options, self._keep_alive, address, credentials, interceptors
+            ) as port:
+                earlier = self._grpc_address
+                self._grpc_address = (address.rpartition(":")[0], port)
+                try:
+                    yield port
+                finally:
+                    self._grpc_address = earlier
+        finally:
+            if is_alone and service.is_started:
+                await service.close()
 
     async def _send_card(self, exchange: Exchange) -> None:
         try:
-            card = await self._service.card()
+            if exchange.method not in ("GET", "HEAD"):
+                allowed = {"Allow": "GET, HEAD"}
+                raise errors.MethodNotFoundError("GET the card", http_status=405, headers=allowed)
+            await self._service.require_started()
+            served = await self._service.card(HeaderMap(exchange.scope["headers"]))
         except errors.ProtocolError as error:
             await send_error(exchange, error, None)
             return
 
-        addresses = self._addresses(exchange.scope)
-        if addresses not in self._written_cards:
-            if len(self._written_cards) >= _MAX_WRITTEN_CARDS:
-                self._written_cards.clear()
-            complete = with_interfaces(card, interfaces_at(*addresses, self._allow_v03))
-            body = cards.to_json(complete).encode()
-            etag = f'"{hashlib.sha256(body).hexdigest()[:32]}"'.encode()
-            self._written_cards[addresses] = body, etag
-        body, etag = self._written_cards[addresses]
-
-        sent = [(b"cache-control", _CARD_MAX_AGE), (b"etag", etag)]
+        # A shared cache must keep no card that one request's Host or credentials have shaped.
+        is_shared = served.card.supported_interfaces and not self._service.handler._is_gateway
+        caching = b"max-age=300" if is_shared else b"private, max-age=300"
+        body, etag = served.written_at(*self._addresses_of(exchange.scope))
+        sent = [(b"cache-control", caching), (b"etag", etag)]
         known = exchange.header(b"if-none-match")
         if known == "*" or etag.decode() in known:
             await exchange.respond(304, sent)
         else:
-            sent += [(b"last-modified", self._started), (b"content-type", b"application/json")]
+            sent += [(b"last-modified", served.modified), (b"content-type", b"application/json")]
             await exchange.respond(200, sent, body)
 
-    def _addresses(self, scope: Mapping[str, Any]) -> tuple[str, str]:
+    def _addresses_of(self, scope: Mapping[str, Any]) -> tuple[str, str]:
         """The app's URL and its gRPC address, as this caller would reach them."""
+        grpc_host, grpc_port = self._grpc_address or ("", 0)
+        if "grpc_context" in scope:  # grpcio does not tell a server which host was asked for
+            return "", f"{grpc_host}:{grpc_port}"
         host = host_of(scope)
         url = f"{scope.get('scheme', 'http')}://{host}{quote(prefix_of(scope))}"
-        if self._grpc_address is None:
-            return url, ""
-        return url, f"{_PORT.sub('', host)}:{self._grpc_address[1]}"
-
-    def _interfaces_for(self, call: Call) -> list[AgentInterface]:
-        if call.binding != "GRPC":
-            addresses = self._addresses(call.scope)
-            return interfaces_at(*addresses, self._allow_v03)
-        # grpcio does not tell a server which host was asked for.
-        assert self._grpc_address
-        return interfaces_at("", "{}:{}".format(*self._grpc_address))
+        return url, f"{_PORT.sub('', host)}:{grpc_port}" if grpc_port else ""

@@ -1,57 +1,125 @@
-"""Completing the card that an app serves."""
+"""The card that an app serves: completing it, writing it, and holding each call to it."""
 
-from a2a_wire_pb import AgentCard, AgentInterface
+import hashlib
+from email.utils import formatdate
+from functools import lru_cache
+from typing import Any
 
+from a2a_wire_pb import AgentCapabilities, AgentCard, AgentInterface, SendMessageRequest
+
+from .. import cards
+from .._protojson.problems import quote
+from ..bindings import errors, headers
+from ._call import Call
 from ._results import copy_of, require_valid
 
-_FLAGS = ("streaming", "push_notifications", "extended_agent_card")
+_FLAGS = [f.name for f in AgentCapabilities.DESCRIPTOR.fields if f.type == f.TYPE_BOOL]
+_MAX_WRITTEN_CARDS = 64  # one for each address, and callers choose the host
 
 
-def require_servable(card: AgentCard) -> None:
-    """Refuse a card that would be invalid even with the interfaces and capabilities of an app."""
-    if not isinstance(card, AgentCard):
-        raise TypeError(f"expected an AgentCard, such as new_card's, not {type(card).__name__}")
-    if card.signatures and not card.supported_interfaces:
-        raise ValueError("a signed card must list its interfaces: adding them would break it")
-    complete = with_interfaces(with_capabilities(card, AgentCard()), interfaces_at("http://host"))
-    require_valid(complete)
+class ServedCard:
+    """A card that takes the capabilities that it leaves unset from `source`, unless it is signed.
 
+    If it lists no interfaces, they come from each request's addresses: the app's URL and its gRPC
+    address, either of which may be empty.
+    """
 
-def with_capabilities(card: AgentCard, source: AgentCard) -> AgentCard:
-    """A copy that takes the capabilities that it leaves unset from `source`, if unsigned."""
-    card = copy_of(card)
-    if card.signatures:
+    def __init__(self, card: AgentCard, source: AgentCard, allow_v03: bool) -> None:
+        if not isinstance(card, AgentCard):
+            raise TypeError(f"expected an AgentCard, such as new_card's, not {type(card).__name__}")
+        if card.signatures and not card.supported_interfaces:
+            raise ValueError("a signed card must list its interfaces: adding them would break it")
+        self.card = card = copy_of(card)
+        self._allow_v03 = allow_v03
+        if not card.signatures:
+            _add_capabilities(card.capabilities, source.capabilities)
+            if not allow_v03:
+                _withdraw_v03(card)
+        require_valid(self.at("http://host", ""))
+
+        self.modified = formatdate(usegmt=True).encode()
+        self.written_at = lru_cache(_MAX_WRITTEN_CARDS)(self._written_at)
+        self._extensions = {extension.uri for extension in card.capabilities.extensions}
+        self._required = [each.uri for each in card.capabilities.extensions if each.required]
+        named = {interface.tenant for interface in card.supported_interfaces}
+        self._tenants = named if any(named) else set()  # with none, the handler decides which exist
+
+    def at(self, url: str, grpc_address: str) -> AgentCard:
+        if self.card.supported_interfaces:
+            return self.card
+        # Frameworks redirect a mount's bare prefix, and some clients follow no redirect.
+        json_rpc_url = url and f"{url}/"
+        card = copy_of(self.card)
+        card.supported_interfaces.extend(
+            AgentInterface(url=address, protocol_binding=binding, protocol_version=version)
+            for address, binding, version in [
+                (json_rpc_url, "JSONRPC", "1.0"),
+                (url, "HTTP+JSON", "1.0"),
+                (grpc_address, "GRPC", "1.0"),
+                (json_rpc_url if self._allow_v03 else "", "JSONRPC", "0.3"),
+            ]
+            if address
+        )
         return card
-    own, offered = card.capabilities, source.capabilities
+
+    def _written_at(self, url: str, grpc_address: str) -> tuple[bytes, bytes]:
+        """The card's JSON and its ETag."""
+        body = cards.to_json(self.at(url, grpc_address)).encode()
+        return body, f'"{hashlib.sha256(body).hexdigest()[:32]}"'.encode()
+
+    def extended(self, card: AgentCard, url: str, grpc_address: str) -> AgentCard:
+        """An extended card, with what it lacks taken from this one."""
+        if not (card.supported_interfaces or card.signatures):
+            card = copy_of(card)
+            card.supported_interfaces.extend(self.at(url, grpc_address).supported_interfaces)
+        return ServedCard(card, self.card, self._allow_v03).card
+
+    def admit(self, call: Call, capability: str) -> None:
+        """Refuse a call that the card does not allow, or else activate its extensions."""
+        if self._tenants and call.tenant not in self._tenants:
+            said = f"{quote(call.tenant)} is not" if call.tenant else "send one that is"
+            raise errors.InvalidParamsError(f"tenant: {said} in the card's interfaces")
+        if capability:
+            self._require(capability)
+        if _names_a_webhook(call.request):
+            self._require("push_notifications")
+        if self._extensions:
+            requested = headers.read_extensions(call.headers)
+            if missing := [uri for uri in self._required if uri not in requested]:
+                raise errors.ExtensionSupportRequiredError(
+                    f"This agent requires {', '.join(missing)} in the {headers.EXTENSIONS} header"
+                )
+            call.extensions = [uri for uri in requested if uri in self._extensions]
+
+    def _require(self, capability: str) -> None:
+        if getattr(self.card.capabilities, capability):
+            return
+        if capability == "push_notifications":
+            raise errors.PushNotificationNotSupportedError
+        words = capability.replace("_", " ")
+        raise errors.UnsupportedOperationError(f"This agent offers no {words}")
+
+
+def _add_capabilities(own: Any, offered: AgentCapabilities) -> None:
     own.SetInParent()
     for flag in _FLAGS:
-        if not own.HasField(flag) and getattr(offered, flag):  # type: ignore[arg-type]
+        if getattr(offered, flag) and not own.HasField(flag):
             setattr(own, flag, True)
     if not own.extensions:
         own.extensions.extend(offered.extensions)
-    return card
 
 
-def with_interfaces(card: AgentCard, interfaces: list[AgentInterface]) -> AgentCard:
-    if card.supported_interfaces or card.signatures:
-        return card
-    card = copy_of(card)
-    card.supported_interfaces.extend(interfaces)
-    return card
+def _withdraw_v03(card: AgentCard) -> None:
+    """A v0.3 interface at an address of its own may be another server's, so that one stays."""
+    listed = card.supported_interfaces
+    old = [each for each in listed if headers.dialect_of(each.protocol_version) == "0.3"]
+    served = {each.url.rstrip("/") for each in listed if each not in old}
+    for interface in old:
+        if interface.url.rstrip("/") in served:
+            listed.remove(interface)
 
 
-def interfaces_at(url: str, grpc_address: str = "", allow_v03: bool = True) -> list[AgentInterface]:
-    """What an app offers at `url` and at `grpc_address`, best first. Either may be empty."""
-    # A framework answers a mount's bare prefix with a redirect, which some clients do not follow.
-    json_rpc_url = url and f"{url}/"
-    offered = [
-        (json_rpc_url, "JSONRPC", "1.0"),
-        (url, "HTTP+JSON", "1.0"),
-        (grpc_address, "GRPC", "1.0"),
-        (json_rpc_url if allow_v03 else "", "JSONRPC", "0.3"),
-    ]
-    return [
-        AgentInterface(url=address, protocol_binding=binding, protocol_version=version)
-        for address, binding, version in offered
-        if address
-    ]
+def _names_a_webhook(request: Any) -> bool:
+    return isinstance(request, SendMessageRequest) and request.configuration.HasField(
+        "task_push_notification_config"
+    )

@@ -16,24 +16,23 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..bindings import errors
+from ._service import CallerLeftError
 
 Scope = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
 Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
 HeaderList = list[tuple[bytes, bytes]]
 
+# An answer is one caller's. Some shared caches heed only the first word.
+NOT_CACHED = (b"cache-control", b"private, no-store")
 _STREAM_HEADERS = [
     (b"content-type", b"text/event-stream"),
-    (b"cache-control", b"no-store"),
+    NOT_CACHED,
     (b"x-accel-buffering", b"no"),  # or nginx holds the events back
 ]
 _KEEP_ALIVE = b": keep-alive\n\n"
 _HOST = re.compile(r"(?:[\w.~-]{1,253}|\[[0-9a-f:.]{2,45}\])(?::\d{1,5})?", re.ASCII | re.I)
 _JSON_TYPE = re.compile(r"\s*application/(?:[\w.-]+\+)?json\s*(?:;|$)", re.I)
-
-
-class CallerLeftError(Exception):
-    """There is nobody to answer."""
 
 
 def host_of(scope: Mapping[str, Any]) -> str:

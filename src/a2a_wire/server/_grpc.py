@@ -2,17 +2,18 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Sequence
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncIterator, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import grpc
 
-from .._protojson.codec import ReadOptions
+from .._schema.options import ReadOptions
 from ..bindings import OPERATIONS, Operation, Request, errors, headers
 from ..bindings import grpc as binding
 from ._call import Call
-from ._service import Service, error_headers, log_refusal, sendable
+from ._service import CANCELLABLE, CallerLeftError, Service, error_headers, log_refusal, sendable
 
 _INT32_MAX = 2**31 - 1
 _GRACE_SECONDS = 5  # how long running calls may go on when the server stops
@@ -28,14 +29,18 @@ async def listening(
     credentials: grpc.ServerCredentials | None,
     interceptors: Sequence[Any],
 ) -> AsyncIterator[int]:
-    settings = {"grpc.max_receive_message_length": min(options["max_bytes"], _INT32_MAX)}
+    settings = {
+        "grpc.max_receive_message_length": min(options["max_bytes"], _INT32_MAX),
+        "grpc.so_reuseport": 0,  # or a second server on the port would take a share of the calls
+    }
     if keep_alive is not None:  # gRPC's keep-alives are HTTP/2 pings
         settings["grpc.keepalive_time_ms"] = math.ceil(min(keep_alive * 1000, _INT32_MAX))
         settings["grpc.http2.max_pings_without_data"] = 0  # no limit
     server = grpc.aio.server(interceptors=interceptors, options=list(settings.items()))
+    protected: set[asyncio.Task[bytes]] = set()
     for operation in OPERATIONS.values():
         # With no serializers gRPC passes bytes, so that the binding reads and validates them.
-        answer = _Method(service, options, operation).answer
+        answer = _Method(service, options, operation, protected).answer
         method: grpc.RpcMethodHandler[bytes, bytes | None] = (
             grpc.unary_stream_rpc_method_handler(answer)
             if operation.streams
@@ -54,30 +59,51 @@ async def listening(
         yield port
     finally:
         await server.stop(_GRACE_SECONDS)
+        if protected:
+            await asyncio.wait(protected, timeout=_GRACE_SECONDS)
 
 
+@dataclass
 class _Method:
-    def __init__(
-        self, service: Service, options: ReadOptions, operation: Operation[Any, Any]
-    ) -> None:
-        self._service = service
-        self._options = options
-        self._operation = operation
+    _service: Service
+    _options: ReadOptions
+    _operation: Operation[Any, Any]
+    _protected: set[asyncio.Task[bytes]]
+    """The calls that run to their end, though gRPC cancels a method when its caller leaves."""
 
     async def answer(self, data: bytes, context: Any) -> bytes | None:
         try:
             request, call = self._read(data, context)
+            if not self._service.is_started:
+                await self._service.require_started()
             if self._operation.streams:
                 await self._stream(request, call, context)
                 return None
-            body = await self._service.answer(request, call, binding.write_response)
+            answering = self._service.answer(request, call, binding.write_response)
+            body = await (
+                answering if request.operation in CANCELLABLE else self._protect(answering)
+            )
             await _name_extensions(call, context)
             return body
+        except CallerLeftError:
+            return None
         except errors.ProtocolError as error:
             status = binding.write_error(sendable(error))
             trailers = (*status.trailing_metadata, *error_headers(error).items())
         await context.abort(grpc.StatusCode[status.code], status.message, trailers)
         return None
+
+    async def _protect(self, answering: Coroutine[Any, Any, bytes]) -> bytes:
+        task = asyncio.create_task(answering)
+        self._protected.add(task)
+        task.add_done_callback(self._forget)
+        await asyncio.wait([task])  # cancelling this does not cancel the task
+        return task.result()
+
+    def _forget(self, task: asyncio.Task[bytes]) -> None:
+        self._protected.discard(task)
+        if not task.cancelled():
+            task.exception()  # or asyncio logs a refusal that no caller stayed to hear
 
     def _read(self, data: bytes, context: Any) -> tuple[Request, Call]:
         metadata = headers.HeaderMap(
@@ -95,18 +121,21 @@ class _Method:
     async def _stream(self, request: Request, call: Call, context: Any) -> None:
         # gRPC cancels this when the caller leaves, and `write` waits while the caller is behind.
         is_first = True
-        async with aclosing(self._service.stream(request, call, binding.write_response)) as events:
-            async for event in events:
-                try:
-                    if is_first:
-                        is_first = False
-                        await _name_extensions(call, context)
-                    await context.write(event)
-                except grpc.aio.InternalError:
-                    # The caller has left, and the cancellation is on its way. If the handler were
-                    # closed now, that would cut its tidying up short.
-                    await asyncio.sleep(_CANCELLATION_SECONDS)
-                    raise
+
+        async def send(event: Any) -> None:
+            nonlocal is_first
+            try:
+                if is_first:
+                    is_first = False
+                    await _name_extensions(call, context)
+                await context.write(binding.write_response(request, event))
+            except grpc.aio.InternalError:
+                # The caller has left, and the cancellation is on its way. If the handler were
+                # closed now, that would cut its tidying up short.
+                await asyncio.sleep(_CANCELLATION_SECONDS)
+                raise CallerLeftError from None
+
+        await self._service.stream(request, call, send)
 
 
 async def _name_extensions(call: Call, context: Any) -> None:

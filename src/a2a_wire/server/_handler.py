@@ -1,33 +1,29 @@
 """The base class for agents that answer each operation themselves."""
 
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
 
-from a2a_wire_pb import (
-    AgentCapabilities,
-    AgentCard,
-    CancelTaskRequest,
-    DeleteTaskPushNotificationConfigRequest,
-    GetExtendedAgentCardRequest,
-    GetTaskPushNotificationConfigRequest,
-    GetTaskRequest,
-    ListTaskPushNotificationConfigsRequest,
-    ListTaskPushNotificationConfigsResponse,
-    ListTasksRequest,
-    ListTasksResponse,
-    Message,
-    SendMessageRequest,
-    SendMessageResponse,
-    SubscribeToTaskRequest,
-    Task,
-    TaskPushNotificationConfig,
-)
+import a2a_wire_pb as pb
 
 from .._content.events import Event
-from ..bindings import errors
+from .._schema.official import as_ours
+from ..bindings import OPERATIONS, errors, operations
 from ._call import Call
 from ._results import assembled, copy_of
 from ._user_code import outputs_of, result_of
+
+# An operation's method has its name in snake case, but for these, which have the client's names.
+METHOD_NAMES = {
+    name: re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", name).lower() for name in OPERATIONS
+} | {
+    operations.SEND_STREAMING_MESSAGE.name: "stream_message",
+    operations.CREATE_PUSH_CONFIG.name: "create_push_config",
+    operations.GET_PUSH_CONFIG.name: "get_push_config",
+    operations.LIST_PUSH_CONFIGS.name: "list_push_configs",
+    operations.DELETE_PUSH_CONFIG.name: "delete_push_config",
+    operations.GET_EXTENDED_CARD.name: "get_extended_card",
+}
 
 
 class Handler:
@@ -35,38 +31,43 @@ class Handler:
 
     A method gets a valid request, and raises a `ProtocolError` to refuse it. `App` has checked the
     version, the tenant, the extensions and the card's capabilities, and it applies `historyLength`
-    and `includeArtifacts` to a copy of the result.
+    and `includeArtifacts` to a copy of the result. An operation of a newer schema, such as
+    `HoldTask`, goes to the method `hold_task`.
     """
 
     keep_unknown: bool = False
     """Whether requests keep the fields that this schema does not know."""
+    _is_gateway = False
+    """Another agent judges the callers, and its card may change, or differ between them."""
 
     async def send_message(
-        self, request: SendMessageRequest, call: Call
-    ) -> Task | Message | SendMessageResponse:
+        self, request: pb.SendMessageRequest, call: Call
+    ) -> pb.Task | pb.Message | pb.SendMessageResponse:
         """By default, the task or the message that `stream_message` adds up to."""
         if not self._overrides("stream_message"):
             raise errors.UnsupportedOperationError("This agent takes no messages")
         async with aclosing(outputs_of(self.stream_message, request, call)) as events:
             # A handler may go on to change what it has yielded.
-            return assembled([copy_of(event) async for event in events])
+            return assembled([copy_of(as_ours(event)) async for event in events])
 
-    async def stream_message(self, request: SendMessageRequest, call: Call) -> AsyncIterator[Event]:
+    async def stream_message(
+        self, request: pb.SendMessageRequest, call: Call
+    ) -> AsyncIterator[Event]:
         """Yield one message, or a task and then its updates. By default, `send_message`'s."""
         yield await result_of(self.send_message, request, call)
 
-    async def get_task(self, request: GetTaskRequest, call: Call) -> Task:
+    async def get_task(self, request: pb.GetTaskRequest, call: Call) -> pb.Task:
         raise errors.TaskNotFoundError("This agent keeps no tasks")
 
-    async def list_tasks(self, request: ListTasksRequest, call: Call) -> ListTasksResponse:
+    async def list_tasks(self, request: pb.ListTasksRequest, call: Call) -> pb.ListTasksResponse:
         raise errors.UnsupportedOperationError("This agent does not list tasks")
 
-    async def cancel_task(self, request: CancelTaskRequest, call: Call) -> Task:
+    async def cancel_task(self, request: pb.CancelTaskRequest, call: Call) -> pb.Task:
         await self._require_task(call)
         raise errors.TaskNotCancelableError("This agent does not cancel tasks")
 
     async def subscribe_to_task(
-        self, request: SubscribeToTaskRequest, call: Call
+        self, request: pb.SubscribeToTaskRequest, call: Call
     ) -> AsyncIterator[Event]:
         """Yield the task as it stands, and then its updates."""
         await self._require_task(call)
@@ -74,49 +75,55 @@ class Handler:
         yield  # makes this a generator, as an override is
 
     async def create_push_config(
-        self, request: TaskPushNotificationConfig, call: Call
-    ) -> TaskPushNotificationConfig:
+        self, request: pb.TaskPushNotificationConfig, call: Call
+    ) -> pb.TaskPushNotificationConfig:
         raise errors.PushNotificationNotSupportedError
 
     async def get_push_config(
-        self, request: GetTaskPushNotificationConfigRequest, call: Call
-    ) -> TaskPushNotificationConfig:
+        self, request: pb.GetTaskPushNotificationConfigRequest, call: Call
+    ) -> pb.TaskPushNotificationConfig:
         raise errors.PushNotificationNotSupportedError
 
     async def list_push_configs(
-        self, request: ListTaskPushNotificationConfigsRequest, call: Call
-    ) -> ListTaskPushNotificationConfigsResponse:
+        self, request: pb.ListTaskPushNotificationConfigsRequest, call: Call
+    ) -> pb.ListTaskPushNotificationConfigsResponse:
         raise errors.PushNotificationNotSupportedError
 
     async def delete_push_config(
-        self, request: DeleteTaskPushNotificationConfigRequest, call: Call
+        self, request: pb.DeleteTaskPushNotificationConfigRequest, call: Call
     ) -> None:
         raise errors.PushNotificationNotSupportedError
 
     async def get_extended_card(
-        self, request: GetExtendedAgentCardRequest, call: Call
-    ) -> AgentCard:
+        self, request: pb.GetExtendedAgentCardRequest, call: Call
+    ) -> pb.AgentCard:
         """The card for authenticated callers. `App` completes it as it does the public one."""
         raise errors.ExtendedAgentCardNotConfiguredError
 
-    async def describe(self) -> AgentCard:
+    async def describe(self) -> pb.AgentCard:
         """What the handler knows of its card: by default, the capabilities that its methods show.
 
         `App` asks once. It serves the answer if it was given no card, and otherwise takes from it
         the capabilities that its card leaves unset.
         """
-        capabilities = AgentCapabilities(
+        capabilities = pb.AgentCapabilities(
             streaming=self._overrides("stream_message") or self._overrides("subscribe_to_task"),
             push_notifications=self._overrides("create_push_config"),
             extended_agent_card=self._overrides("get_extended_card"),
         )
-        return AgentCard(capabilities=capabilities)
+        return pb.AgentCard(capabilities=capabilities)
+
+    async def startup(self) -> None:
+        """Open what the handler needs. `App` calls this before any other method."""
 
     async def aclose(self) -> None:
-        """Release what the handler holds. `App` calls this when the ASGI server shuts down."""
+        """Release what the handler holds. `App` calls this when its lifespan ends."""
+
+    async def _describe_for(self, headers: Mapping[str, str]) -> pb.AgentCard:
+        return await self.describe()
 
     def _overrides(self, method: str) -> bool:
         return getattr(getattr(self, method), "__func__", None) is not getattr(Handler, method)
 
     async def _require_task(self, call: Call) -> None:
-        await result_of(self.get_task, GetTaskRequest(id=call.task_id, tenant=call.tenant), call)
+        await result_of(self.get_task, pb.GetTaskRequest(id=call.task_id, tenant=call.tenant), call)

@@ -1,16 +1,25 @@
 """Answering JSON-RPC and HTTP+JSON."""
 
-from contextlib import aclosing, nullcontext
+import asyncio
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import Any
 
-from .._protojson.codec import ReadOptions
-from .._protojson.problems import quote
-from ..bindings import OPERATIONS, Request, errors, headers, jsonrpc, operations, rest
+from a2a_wire_pb import Task, TaskStatusUpdateEvent
+
+from .._content.events import is_interrupted, is_terminal, payload_of
+from .._protojson.problems import EncodeError, quote
+from .._schema.options import ReadOptions
+from ..bindings import OPERATIONS, Request, errors, headers, jsonrpc, rest
 from ._call import Call
-from ._exchange import Exchange, HeaderList
-from ._service import Service, error_headers, log_refusal, sendable
+from ._exchange import NOT_CACHED, Exchange, HeaderList
+from ._results import paths_of
+from ._service import CANCELLABLE, CallerLeftError, Service, error_headers, log_refusal, sendable
 
 # JSON-RPC reports errors with status 200, but proxies and HTTP clients act on these.
 _HTTP_LEVEL_STATUSES = {401, 403, 413, 415, 429, 503}
+_PAUSE_SECONDS = 0.5  # how long a pause waits to learn whether it ends a v0.3 stream
 
 
 class HttpBindings:
@@ -31,6 +40,8 @@ class HttpBindings:
             await send_error(exchange, error, None)
             return
         try:
+            if not self._service.is_started:
+                await self._service.require_started()
             await self._run(exchange, request)
         except errors.ProtocolError as error:
             await send_error(exchange, error, request)
@@ -40,6 +51,7 @@ class HttpBindings:
             raise errors.MethodNotFoundError(
                 "JSON-RPC takes POST; the agent's card is at .well-known/agent-card.json",
                 http_status=405,
+                headers={"Allow": "POST"},
             )
         body = await exchange.read_body(self._options["max_bytes"])
         if exchange.path:
@@ -84,45 +96,136 @@ class HttpBindings:
 
     async def _answer_once(self, exchange: Exchange, request: Request, call: Call) -> None:
         write = (rest if exchange.path else jsonrpc).write_response
-        # The other operations are short, and a cancellation could leave a change half made.
-        is_send = request.operation == operations.SEND_MESSAGE.name
-        with exchange.watch() if is_send else nullcontext():
+        if request.version == "0.3":
+            write = partial(_write_old, write)
+        with exchange.watch() if request.operation in CANCELLABLE else nullcontext():
             body = await self._service.answer(request, call, write)
         if request.is_notification:
             await exchange.respond(204, [])
         else:
-            await exchange.respond(200, [_content_type(exchange)], body)
+            await exchange.respond(200, [_content_type(exchange), NOT_CACHED], body)
 
     async def _stream(self, exchange: Exchange, request: Request, call: Call) -> None:
-        write = (rest if exchange.path else jsonrpc).write_event
-        is_read = not request.is_notification
-        with exchange.watch(self._keep_alive if is_read else None):
-            async with aclosing(self._service.stream(request, call, write)) as frames:
-                async for frame in frames:
-                    if is_read:
-                        await exchange.write(frame)
-        if is_read:
-            await exchange.write(b"", is_last=True)
-        else:
+        if request.is_notification:
+            with exchange.watch():
+                await self._service.stream(request, call, _discard)
             await exchange.respond(204, [])
+            return
+        with exchange.watch(self._keep_alive):
+            if request.version == "0.3":
+                async with _OldStream(exchange, request) as old:
+                    await self._service.stream(request, call, old.send)
+            else:
+                write = (rest if exchange.path else jsonrpc).write_event
+                await self._service.stream(
+                    request, call, lambda event: exchange.write(write(request, event))
+                )
+        await exchange.write(b"", is_last=True)
+
+
+class _OldStream:
+    """Writes a v0.3 stream, whose last event alone says `final: true`.
+
+    An end is final at once, and nothing is sent after it. A pause may be the last event, as a
+    question is, or the work may go on, as after consent is given. So a pause is held back until
+    the next event or the stream's end tells which, or else for a moment. Where the stream then ends
+    with the task at rest and nothing said to be final, the last status is sent again. A stream that
+    leaves its task at work has no final event, since callers would take half an answer as whole.
+    """
+
+    def __init__(self, exchange: Exchange, request: Request) -> None:
+        self._exchange, self._request = exchange, request
+        self._closing_frame = b""  # the last status as a final one, if the task is at rest
+        self._held_frame = b""
+        self._timer: asyncio.Task[None] | None = None
+        self._has_ended = False
+
+    async def send(self, event: Any) -> None:
+        if self._has_ended:
+            return
+        await self._release()
+        frame, payload = self._frame(event, final=False), payload_of(event)
+        if isinstance(payload, (Task, TaskStatusUpdateEvent)):
+            self._closing_frame = b""
+            if is_terminal(payload) or is_interrupted(payload):
+                self._closing_frame = self._frame(_as_update(payload), final=True)
+        if not (self._closing_frame and isinstance(payload, TaskStatusUpdateEvent)):
+            await self._exchange.write(frame)
+        elif is_terminal(payload):
+            self._has_ended = True
+            await self._exchange.write(self._closing_frame)
+        else:
+            self._held_frame = frame
+            self._timer = asyncio.create_task(self._release_soon())
+
+    async def __aenter__(self) -> "_OldStream":
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        self._stop_timer()
+        if isinstance(error, errors.ProtocolError):
+            await self._release()
+            return self._has_ended  # not even an error follows the final event
+        if error is None and self._closing_frame and not self._has_ended:
+            await self._exchange.write(self._closing_frame)
+        return False
+
+    def _frame(self, event: Any, final: bool) -> bytes:
+        return _write_old(partial(jsonrpc.write_event, final=final), self._request, event)
+
+    def _stop_timer(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+
+    async def _release(self) -> None:
+        self._stop_timer()
+        if frame := self._held_frame:
+            self._held_frame = b""
+            await self._exchange.write(frame)
+
+    async def _release_soon(self) -> None:
+        await asyncio.sleep(_PAUSE_SECONDS)
+        self._timer = None  # a write that has begun is not cancelled, and later ones wait for it
+        with suppress(CallerLeftError):
+            await self._release()
+
+
+def _as_update(holder: Task | TaskStatusUpdateEvent) -> TaskStatusUpdateEvent:
+    if isinstance(holder, TaskStatusUpdateEvent):
+        return holder
+    return TaskStatusUpdateEvent(
+        task_id=holder.id, context_id=holder.context_id, status=holder.status
+    )
+
+
+def _write_old(write: Callable[[Request, Any], bytes], request: Request, result: Any) -> bytes:
+    try:
+        return write(request, result)
+    except EncodeError as error:
+        raise errors.VersionNotSupportedError(
+            f"A2A 0.3 cannot express the answer's {paths_of(error)}; call with version 1.0"
+        ) from error
+
+
+async def _discard(event: object) -> None:
+    """A JSON-RPC notification gets no answer."""
 
 
 async def send_error(
     exchange: Exchange, error: errors.ProtocolError, request: Request | None
 ) -> None:
     error = sendable(error)
-    sent = [_content_type(exchange), *_encoded(error_headers(error))]
-    is_http_level = error.http_status in _HTTP_LEVEL_STATUSES
+    sent = [_content_type(exchange), NOT_CACHED, *_encoded(error_headers(error))]
+    is_http_level = error.http_status in _HTTP_LEVEL_STATUSES or exchange.method != "POST"
     if (request or error).is_notification:
-        await exchange.respond(204, [])
+        await exchange.respond(error.http_status if is_http_level else 204, sent)
     elif request and (exchange.is_streaming or (_reads_only_events(request) and not is_http_level)):
         frame = (rest if exchange.path else jsonrpc).write_event(request, error)
         await exchange.write(frame, is_last=True)
     elif exchange.path:
         status, body = rest.write_error(error)
         await exchange.respond(status, sent, body)
-    elif exchange.method != "POST":
-        await exchange.respond(405, [*sent, (b"allow", b"POST")], jsonrpc.write_error(error))
     else:
         status = error.http_status if is_http_level else 200
         await exchange.respond(status, sent, jsonrpc.write_error(error, request))

@@ -1,10 +1,10 @@
-"""Assembling, copying and checking a handler's results."""
+"""Assembling, checking and trimming a handler's results."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf import message as protobuf
 
-from a2a_wire_pb import ListTasksResponse, Message, SendMessageResponse, StreamResponse, Task
+import a2a_wire_pb as pb
 
 from .._content.events import Event
 from .._protojson.codec import message_problems
@@ -14,7 +14,7 @@ from .._tasks.assembler import TaskAssembler
 M = TypeVar("M", bound=protobuf.Message)
 
 
-def assembled(events: list[Event]) -> Task | Message:
+def assembled(events: list[Event]) -> pb.Task | pb.Message:
     """The answer to a plain send, from the events that a stream would have had."""
     assembler = TaskAssembler()
     for event in events:
@@ -31,12 +31,12 @@ def copy_of(message: M) -> M:
     return copy
 
 
-def tasks_in(result: object) -> list[Task]:
-    if isinstance(result, Task):
+def tasks_in(result: object) -> list[pb.Task]:
+    if isinstance(result, pb.Task):
         return [result]
-    if isinstance(result, (StreamResponse, SendMessageResponse)):
+    if isinstance(result, (pb.StreamResponse, pb.SendMessageResponse)):
         return [result.task] if result.HasField("task") else []
-    return list(result.tasks) if isinstance(result, ListTasksResponse) else []
+    return list(result.tasks) if isinstance(result, pb.ListTasksResponse) else []
 
 
 def errors_in(message: protobuf.Message) -> list[Problem]:
@@ -51,3 +51,24 @@ def require_valid(message: protobuf.Message) -> None:
 def paths_of(error: DecodeError | EncodeError) -> str:
     """Where the first problems are. Their texts may quote content, or advise a Python option."""
     return ", ".join(problem.path or "root" for problem in error.problems[:5])
+
+
+class Trimmer:
+    """Leaves a result no more history and artifacts than its request asks for (3.1.4, 3.2.4)."""
+
+    def __init__(self, request: Any) -> None:
+        self._drops_artifacts = not getattr(request, "include_artifacts", True)
+        holder = getattr(request, "configuration", request)
+        is_limited = hasattr(holder, "history_length") and holder.HasField("history_length")
+        self._history_length: int | None = holder.history_length if is_limited else None
+
+    def trimmed(self, result: Any) -> Any:
+        if (self._history_length is None and not self._drops_artifacts) or not tasks_in(result):
+            return result
+        result = copy_of(result)  # it may be an object in the handler's store
+        for task in tasks_in(result):
+            if self._history_length is not None:
+                del task.history[: max(0, len(task.history) - self._history_length)]
+            if self._drops_artifacts:
+                task.ClearField("artifacts")
+        return result

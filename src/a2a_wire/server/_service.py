@@ -1,46 +1,45 @@
-"""What happens to a call whatever its binding: the checks, the handler, and the log.
+"""What happens to a call whatever its binding: the checks, the handler, and the record.
 
 A binding reads a request and hands it over with the function that writes a result in that binding.
 What comes back is bytes or a `ProtocolError`, and never any other exception.
 """
 
-import logging
-import time
-from collections.abc import AsyncGenerator, Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
+from functools import lru_cache
 from typing import Any
 
-from a2a_wire_pb import (
-    AgentCard,
-    AgentInterface,
-    ListTaskPushNotificationConfigsRequest,
-    SendMessageRequest,
-    TaskPushNotificationConfig,
-)
+from a2a_wire_pb import AgentCard, ListTaskPushNotificationConfigsRequest
 
-from .._protojson.problems import quote
-from ..bindings import Binding, Request, errors, headers, jsonrpc, operations
+from .._schema.official import as_ours
+from .._telemetry import server_call
+from ..bindings import Binding, Request, errors, jsonrpc, operations
 from ._call import Call
-from ._cards import require_servable, with_capabilities, with_interfaces
+from ._cards import ServedCard
 from ._function import FunctionHandler
-from ._handler import Handler
+from ._handler import METHOD_NAMES, Handler
+from ._results import Trimmer, require_valid
 from ._user_code import log, outputs_of, result_of
-from ._writing import Write, Writer
 
-# For each operation: the handler's method, and the capability that the card must have (3.3.4).
-_METHODS = {
-    operations.SEND_MESSAGE.name: ("send_message", ""),
-    operations.SEND_STREAMING_MESSAGE.name: ("stream_message", "streaming"),
-    operations.GET_TASK.name: ("get_task", ""),
-    operations.LIST_TASKS.name: ("list_tasks", ""),
-    operations.CANCEL_TASK.name: ("cancel_task", ""),
-    operations.SUBSCRIBE_TO_TASK.name: ("subscribe_to_task", "streaming"),
-    operations.CREATE_PUSH_CONFIG.name: ("create_push_config", "push_notifications"),
-    operations.GET_PUSH_CONFIG.name: ("get_push_config", "push_notifications"),
-    operations.LIST_PUSH_CONFIGS.name: ("list_push_configs", "push_notifications"),
-    operations.DELETE_PUSH_CONFIG.name: ("delete_push_config", "push_notifications"),
-    operations.GET_EXTENDED_CARD.name: ("get_extended_card", "extended_agent_card"),
+# What the card must offer for an operation (3.3.4).
+_CAPABILITIES = {
+    operations.SEND_STREAMING_MESSAGE.name: "streaming",
+    operations.SUBSCRIBE_TO_TASK.name: "streaming",
+    operations.CREATE_PUSH_CONFIG.name: "push_notifications",
+    operations.GET_PUSH_CONFIG.name: "push_notifications",
+    operations.LIST_PUSH_CONFIGS.name: "push_notifications",
+    operations.DELETE_PUSH_CONFIG.name: "push_notifications",
+    operations.GET_EXTENDED_CARD.name: "extended_agent_card",
 }
+# A caller that leaves cancels these and any stream. The other operations are short, and a
+# cancellation could leave a change half made.
+CANCELLABLE = {operations.SEND_MESSAGE.name}
+_MAX_SERVED_CARDS = 256  # a gateway may have one for each caller
+
+
+class CallerLeftError(BaseException):
+    """There is nobody to answer. Like a cancellation, it is no failure of the handler's."""
 
 
 class Service:
@@ -48,139 +47,126 @@ class Service:
         self,
         handler: Handler,
         card: AgentCard | None,
-        interfaces_for: Callable[[Call], list[AgentInterface]],
+        allow_v03: bool,
+        on_startup: Callable[[], object] | None,
+        addresses_of: Callable[[Mapping[str, Any]], tuple[str, str]],
     ) -> None:
-        self._handler = handler
+        self.handler = handler
+        self.is_started = False
+        self._on_startup = on_startup
+        self._starting = asyncio.Lock()
         # A function's outputs have been checked already, so that a bad one could fail its task.
         self._validates = not isinstance(handler, FunctionHandler)
-        self._given_card = card
-        self._interfaces_for = interfaces_for
-        self._rules: _CardRules | None = None
+        self._allow_v03, self._addresses_of = allow_v03, addresses_of
+        self._given = None if card is None else ServedCard(card, AgentCard(), allow_v03)
+        self._only_card: ServedCard | None = None
+        self._served = lru_cache(_MAX_SERVED_CARDS)(self._complete)
 
-    async def card(self) -> AgentCard:
-        """The card, but for the interfaces that come from a request's address."""
-        with _Logged("AgentCard", "HTTP"):
-            return (await self._card_rules()).card
+    async def start(self) -> None:
+        """Start once. Calls that arrive meanwhile wait, and after a failure the next one tries."""
+        async with self._starting:
+            if not self.is_started:
+                if self._on_startup is not None:
+                    await result_of(self._on_startup)
+                await result_of(self.handler.startup)
+                self.is_started = True
 
-    async def answer(self, request: Request, call: Call, write: Write) -> bytes:
-        with _Logged(request.operation, call.binding, call.version):
-            rules = self._rules or await self._card_rules()
-            result = await result_of(self._admit(request, call, rules), request.params, call)
+    async def close(self) -> None:
+        self.is_started = False
+        await result_of(self.handler.aclose)
+
+    async def card(self, headers: Mapping[str, str]) -> ServedCard:
+        """The card for a caller that asks for it."""
+        try:
+            return self._only_card or await self._card_for(headers)
+        except errors.ProtocolError as error:
+            if self._given and error.http_status in (401, 403):
+                return self._given  # which may tell the caller how to authenticate
+            raise
+
+    async def _card_for(self, headers: Mapping[str, str]) -> ServedCard:
+        with _Concealed("AgentCard"):
+            if self.handler._is_gateway:
+                described = await self.handler._describe_for(headers)
+                return self._served(described.SerializeToString(deterministic=True))
+            described = await result_of(self.handler.describe)
+            self._only_card = self._complete(described.SerializeToString())
+            return self._only_card
+
+    def _complete(self, serialized: bytes) -> ServedCard:
+        described = AgentCard.FromString(serialized)
+        card = self._given.card if self._given else described
+        return ServedCard(card, described, self._allow_v03)
+
+    async def answer(
+        self, request: Request, call: Call, write: Callable[[Request, Any], bytes]
+    ) -> bytes:
+        with server_call(request.operation, call) as record, _Concealed(request.operation):
+            card = self._only_card or await self._card_for(call.headers)
+            method = await self._admit(request.operation, call, card)
+            result = as_ours(await result_of(method, request.params, call))
             if isinstance(result, AgentCard):
-                interfaces = list(rules.card.supported_interfaces) or self._interfaces_for(call)
-                result = with_interfaces(with_capabilities(result, rules.card), interfaces)
-            return Writer(request, write, self._validates).write(result)
+                result = card.extended(result, *self._addresses_of(call.scope))
+            result = Trimmer(request.params).trimmed(result)
+            if self._validates and result is not None:
+                require_valid(result)
+            record.saw(result)
+            return write(request, result)
 
     async def stream(
-        self, request: Request, call: Call, write: Write
-    ) -> AsyncGenerator[bytes, None]:
-        with _Logged(request.operation, call.binding, call.version):
-            method = self._admit(request, call, self._rules or await self._card_rules())
-            writer = Writer(request, write, self._validates)
-            is_empty = True
-            async with aclosing(outputs_of(method, request.params, call)) as events:
-                async for event in events:
-                    is_empty = False
-                    yield writer.write(event)
-            if is_empty:
+        self, request: Request, call: Call, send: Callable[[Any], Awaitable[None]]
+    ) -> None:
+        with server_call(request.operation, call) as record, _Concealed(request.operation):
+            card = self._only_card or await self._card_for(call.headers)
+            method = await self._admit(request.operation, call, card)
+            trimmer, event = Trimmer(request.params), None
+            async with aclosing(outputs_of(method, request.params, call)) as outputs:
+                async for output in outputs:
+                    event = trimmer.trimmed(as_ours(output) if self._validates else output)
+                    if self._validates:
+                        require_valid(event)
+                    record.saw(event)
+                    await send(event)
+            if event is None:
                 raise RuntimeError("the stream ended with no event")
 
-    async def _card_rules(self) -> "_CardRules":
-        if self._rules is None:
-            described = await result_of(self._handler.describe)
-            card = with_capabilities(self._given_card or described, described)
-            require_servable(card)
-            self._rules = _CardRules(card)
-        return self._rules
-
-    def _admit(self, request: Request, call: Call, rules: "_CardRules") -> Callable[..., Any]:
+    async def _admit(self, operation: str, call: Call, card: ServedCard) -> Callable[..., Any]:
         """The handler's method for a call that the card allows."""
-        method, capability = _METHODS[request.operation]
-        if rules.tenants:  # with none in the card, the handler decides which exist
-            rules.require_tenant(call.tenant)
-        if capability:
-            rules.require_capability(capability)
-        if _names_a_webhook(request.params):
-            rules.require_capability("push_notifications")
-        if rules.extensions:
-            call.extensions = rules.activate(headers.read_extensions(call.headers))
-        if method == "get_push_config" and not request.params.id:
+        card.admit(call, _CAPABILITIES.get(operation, ""))
+        if operation == operations.GET_PUSH_CONFIG.name and not call.request.id:
             return self._first_push_config
-        return getattr(self._handler, method)  # type: ignore[no-any-return]
+        method: Callable[..., Any] | None = getattr(self.handler, METHOD_NAMES[operation], None)
+        if method is None:  # the operation is one of a newer schema
+            raise errors.UnsupportedOperationError(f"This agent does not offer {operation}")
+        return method
 
-    async def _first_push_config(self, params: Any, call: Call) -> TaskPushNotificationConfig:
+    async def _first_push_config(self, params: Any, call: Call) -> Any:
         """A v0.3 caller need not say which of a task's webhooks it wants."""
         listing = ListTaskPushNotificationConfigsRequest(tenant=call.tenant, task_id=call.task_id)
-        page = await result_of(self._handler.list_push_configs, listing, call)
+        page = await result_of(self.handler.list_push_configs, listing, call)
         if not page.configs:
             raise errors.TaskNotFoundError("The task has no webhook")
-        return page.configs[0]  # type: ignore[no-any-return]
+        return page.configs[0]
+
+    async def require_started(self) -> None:
+        """Start for a request, as an app must that is mounted and so gets no lifespan."""
+        with _Concealed("The start-up"):
+            await self.start()
 
 
-class _CardRules:
-    """What a card demands of each call."""
+class _Concealed:
+    """Logs any exception that was not meant for the caller, who gets `InternalError`."""
 
-    def __init__(self, card: AgentCard) -> None:
-        self.card = card
-        self.extensions = {extension.uri for extension in card.capabilities.extensions}
-        self._required = [each.uri for each in card.capabilities.extensions if each.required]
-        named = {interface.tenant for interface in card.supported_interfaces}
-        self.tenants = named if any(named) else set()
-
-    def require_tenant(self, tenant: str) -> None:
-        if tenant not in self.tenants:
-            said = f"{quote(tenant)} is not" if tenant else "send one that is"
-            raise errors.InvalidParamsError(f"tenant: {said} in the card's interfaces")
-
-    def require_capability(self, name: str) -> None:
-        if getattr(self.card.capabilities, name):
-            return
-        if name == "push_notifications":
-            raise errors.PushNotificationNotSupportedError
-        raise errors.UnsupportedOperationError(f"This agent offers no {name.replace('_', ' ')}")
-
-    def activate(self, requested: list[str]) -> list[str]:
-        if missing := [uri for uri in self._required if uri not in requested]:
-            raise errors.ExtensionSupportRequiredError(
-                f"This agent requires {', '.join(missing)} in the {headers.EXTENSIONS} header"
-            )
-        return [uri for uri in requested if uri in self.extensions]
-
-
-def _names_a_webhook(params: Any) -> bool:
-    return (
-        isinstance(params, SendMessageRequest)
-        and params.HasField("configuration")
-        and params.configuration.HasField("task_push_notification_config")
-    )
-
-
-class _Logged:
-    """Logs a call's outcome, and hides from the caller any exception that was not meant for it."""
-
-    def __init__(self, operation: str, *route: str) -> None:
-        self._operation, self._route = operation, route
+    def __init__(self, work: str) -> None:
+        self._work = work
 
     def __enter__(self) -> None:
-        self._start = time.perf_counter()
+        pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if error is None:
-            self._log("ok")
-        elif isinstance(error, errors.ProtocolError):
-            self._log(type(error).__name__)
-        elif isinstance(error, Exception):
-            log.error("%s failed", self._operation, exc_info=error)
-            self._log("InternalError")
+        if isinstance(error, Exception) and not isinstance(error, errors.ProtocolError):
+            log.error("%s failed", self._work, exc_info=error)
             raise errors.InternalError from None
-        else:
-            self._log("abandoned")
-
-    def _log(self, outcome: str) -> None:
-        if log.isEnabledFor(logging.DEBUG):
-            milliseconds = (time.perf_counter() - self._start) * 1000
-            route = " ".join(self._route)
-            log.debug("%s over %s: %s in %.1f ms", self._operation, route, outcome, milliseconds)
 
 
 def log_refusal(binding: Binding, error: errors.ProtocolError) -> None:
@@ -199,9 +185,6 @@ def sendable(error: errors.ProtocolError) -> errors.ProtocolError:
 
 def error_headers(error: errors.ProtocolError) -> dict[str, str]:
     """The headers to send with an error. It may be another agent's, with all of that response's."""
-    named = {name: error.headers.get(name, "") for name in ("www-authenticate", "retry-after")}
-    return {name: text for name, text in named.items() if text and _is_header_value(text)}
-
-
-def _is_header_value(text: str) -> bool:
-    return text.isascii() and text.isprintable()
+    names = ["www-authenticate", "retry-after"] + (["allow"] if error.http_status == 405 else [])
+    named = {name: error.headers[name] for name in names if error.headers.get(name)}
+    return {name: text for name, text in named.items() if text.isascii() and text.isprintable()}
