@@ -306,7 +306,7 @@ async def test_the_card_is_the_agents_at_the_gateways_address():
         capabilities=a2a.AgentCapabilities(extensions=[{"uri": "urn:x"}]),
         security_schemes={"b": a2a.SecurityScheme(http_auth_security_scheme={"scheme": "Bearer"})},
     )
-    http = http_to(App(Member(), card), {})
+    http = http_to(App(Member(), card, owner=lambda call: "gateway"), {})
     inner = partial(AsyncClient.connect, "http://inner.test", http_client=http)
     caller, heard = await client_of(App(Gateway(inner))), []
     assert (caller.card.name, len(caller.card.security_schemes)) == ("Inner", 0)

@@ -97,13 +97,17 @@ async def test_a_handler_that_only_sends_streams_if_its_card_says_so(streaming):
 
 @pytest.mark.parametrize("binding", BINDINGS)
 @in_loop
-async def test_the_extended_card_is_completed_too(binding):
+async def test_the_extended_card_is_for_an_owner_and_is_completed_too(binding):
     class Secretive(Handler):
         async def get_extended_card(self, request, call):
             return a2a.new_card("More", "For members")
 
-    async with connected(App(Secretive(), CARD), binding) as agent:
-        card = await agent.get_extended_card()
+    app = App(Secretive(), CARD, owner=lambda call: call.headers.get("x-user"))
+    async with connected(app, binding) as agent:
+        with pytest.raises(errors.ProtocolError) as refused:
+            await agent.get_extended_card()
+        card = await agent.get_extended_card(headers={"X-User": "ada"})
+    assert refused.value.http_status == 401
     assert (card.name, card.capabilities.extended_agent_card) == ("More", True)
     assert binding.replace("0.3", "JSONRPC") in {
         i.protocol_binding for i in card.supported_interfaces

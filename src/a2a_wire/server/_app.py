@@ -10,11 +10,12 @@ from a2a_wire_pb import AgentCard
 
 from .._extras import needs_extra
 from .._schema.official import as_ours
-from .._schema.options import BigInts, ReadOptions, require_big_ints
+from .._schema.options import BigInts, ReadOptions, Unpack, require_big_ints
 from ..bindings import errors
 from ..bindings.headers import HeaderMap
+from ._call import Owner
 from ._exchange import Exchange, Receive, Scope, Send, host_of, prefix_of
-from ._function import AgentFunction, FunctionHandler
+from ._function import AgentFunction, FunctionHandler, TaskOptions
 from ._handler import Handler
 from ._http import HttpBindings, send_error
 from ._service import CallerLeftError, Service
@@ -32,6 +33,8 @@ class App:
         card: The agent's card. Interfaces that it lacks come from each request's address, and
             capabilities from the handler. It may be left out if the handler has its own, as a
             `Gateway` does.
+        owner: A function of the call that says whose it is, as a string. By default that is the
+            identity of the ASGI user.
         on_startup: A function with no arguments, async or not, to run before the first call, such
             as one that loads a model.
         max_bytes: Refuse a larger request.
@@ -40,6 +43,8 @@ class App:
         strict: Refuse what is otherwise only a warning, such as an unknown field.
         big_ints: What becomes of an integer in data or metadata that a double would change.
         keep_unknown: Keep the fields of a request that this schema does not know.
+        tasks: Where a function's tasks are kept and what bounds them, such as
+            `store="sqlite:///tasks.db"`.
     """
 
     def __init__(
@@ -47,6 +52,7 @@ class App:
         handler: AgentFunction | Handler,
         card: AgentCard | None = None,
         *,
+        owner: Owner | None = None,
         on_startup: Callable[[], object] | None = None,
         max_bytes: int = 16 * 2**20,
         keep_alive: float | None = 15.0,
@@ -54,8 +60,14 @@ class App:
         strict: bool = False,
         big_ints: BigInts = "refuse",
         keep_unknown: bool = False,
+        **tasks: Unpack[TaskOptions],
     ) -> None:
-        handler = handler if isinstance(handler, Handler) else FunctionHandler(handler)
+        if not isinstance(handler, Handler):
+            handler = FunctionHandler(handler, **tasks)
+        elif tasks:
+            raise TypeError(f"App takes no {next(iter(tasks))}= with a Handler")
+        if not all(each is None or callable(each) for each in (owner, on_startup)):
+            raise TypeError("owner= and on_startup= each take a function")
         if card is None and type(handler).describe is Handler.describe:
             raise TypeError("this handler needs a card, such as new_card(name, description)")
         if max_bytes < 1 or (keep_alive is not None and keep_alive <= 0):
@@ -69,7 +81,9 @@ class App:
             keep_unknown=keep_unknown or handler.keep_unknown,
         )
         self._keep_alive = keep_alive
-        self._service = Service(handler, as_ours(card), allow_v03, on_startup, self._addresses_of)
+        self._service = Service(
+            handler, as_ours(card), allow_v03, owner, on_startup, self._addresses_of
+        )
         self._http = HttpBindings(self._service, self._options, allow_v03, keep_alive)
         self._grpc_address: tuple[str, int] | None = None
 

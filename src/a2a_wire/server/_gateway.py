@@ -48,6 +48,7 @@ class Gateway(Handler):
     """
 
     keep_unknown = True
+    _is_gateway = True
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ from a2a_wire_pb import AgentCard, ListTaskPushNotificationConfigsRequest
 from .._schema.official import as_ours
 from .._telemetry import server_call
 from ..bindings import Binding, Request, errors, jsonrpc, operations
-from ._call import Call
+from ._call import Call, Owner, identify
 from ._cards import ServedCard
 from ._function import FunctionHandler
 from ._handler import METHOD_NAMES, Handler
@@ -48,12 +48,13 @@ class Service:
         handler: Handler,
         card: AgentCard | None,
         allow_v03: bool,
+        owner: Owner | None,
         on_startup: Callable[[], object] | None,
         addresses_of: Callable[[Mapping[str, Any]], tuple[str, str]],
     ) -> None:
         self.handler = handler
         self.is_started = False
-        self._on_startup = on_startup
+        self._owner, self._on_startup = owner, on_startup
         self._starting = asyncio.Lock()
         # A function's outputs have been checked already, so that a bad one could fail its task.
         self._validates = not isinstance(handler, FunctionHandler)
@@ -102,8 +103,7 @@ class Service:
         self, request: Request, call: Call, write: Callable[[Request, Any], bytes]
     ) -> bytes:
         with server_call(request.operation, call) as record, _Concealed(request.operation):
-            card = self._only_card or await self._card_for(call.headers)
-            method = await self._admit(request.operation, call, card)
+            method, card = await self._admit(request.operation, call)
             result = as_ours(await result_of(method, request.params, call))
             if isinstance(result, AgentCard):
                 result = card.extended(result, *self._addresses_of(call.scope))
@@ -117,8 +117,7 @@ class Service:
         self, request: Request, call: Call, send: Callable[[Any], Awaitable[None]]
     ) -> None:
         with server_call(request.operation, call) as record, _Concealed(request.operation):
-            card = self._only_card or await self._card_for(call.headers)
-            method = await self._admit(request.operation, call, card)
+            method, _ = await self._admit(request.operation, call)
             trimmer, event = Trimmer(request.params), None
             async with aclosing(outputs_of(method, request.params, call)) as outputs:
                 async for output in outputs:
@@ -130,15 +129,25 @@ class Service:
             if event is None:
                 raise RuntimeError("the stream ended with no event")
 
-    async def _admit(self, operation: str, call: Call, card: ServedCard) -> Callable[..., Any]:
-        """The handler's method for a call that the card allows."""
+    async def _admit(self, operation: str, call: Call) -> tuple[Callable[..., Any], ServedCard]:
+        """The handler's method for a call that may be made, and the card that allows it."""
+        handler = self.handler
+        if self._owner is not None:
+            await identify(call, self._owner)
+        card = self._only_card or await self._card_for(call.headers)
         card.admit(call, _CAPABILITIES.get(operation, ""))
         if operation == operations.GET_PUSH_CONFIG.name and not call.request.id:
-            return self._first_push_config
-        method: Callable[..., Any] | None = getattr(self.handler, METHOD_NAMES[operation], None)
+            return self._first_push_config, card
+        if (
+            operation == operations.GET_EXTENDED_CARD.name
+            and handler._overrides("get_extended_card")
+            and not (call.owner or handler._is_gateway)
+        ):
+            raise errors.ProtocolError("Authenticate to get the extended card", http_status=401)
+        method = getattr(handler, METHOD_NAMES[operation], None)
         if method is None:  # the operation is one of a newer schema
             raise errors.UnsupportedOperationError(f"This agent does not offer {operation}")
-        return method
+        return method, card
 
     async def _first_push_config(self, params: Any, call: Call) -> Any:
         """A v0.3 caller need not say which of a task's webhooks it wants."""
