@@ -117,8 +117,8 @@ def test_a_refused_event_changes_nothing():
         a2a.user_message("a", task_id="t2"),
         a2a.TaskArtifactUpdateEvent(task_id="t2"),
     ]
-    for event in [chunk({"text": "b"}, name="n"), *strangers]:
-        with pytest.raises(ValueError, match="last chunk|t2"):
+    for event in strangers:
+        with pytest.raises(ValueError, match="t2"):
             assembler.apply(event)
     assert assembler.task == before
 
@@ -143,7 +143,7 @@ def test_statuses_snapshots_and_history():
     assembler.apply(from_dict(task_json("COMPLETED"), Task))
     assert assembler.finished
     assert to_dict(assembler.task) == task_json(
-        "COMPLETED", artifacts=task["artifacts"], history=task["history"]
+        "COMPLETED", **{name: task[name] for name in ("artifacts", "history", "metadata")}
     )
     twice = from_dict(task_json(artifacts=task["artifacts"] * 2), Task)
     assert (assembler.apply(twice), assembler.task.artifacts) == ("a", twice.artifacts)
@@ -195,5 +195,40 @@ def test_nothing_is_lost_between_messages_and_snapshots():
         assembler.apply(status("WORKING", message_json(metadata={"percent": percent})))
     assert len(assembler.task.history) == 4
     assembler.apply(chunk({"text": "a"}, last=True))
-    assembler.apply(assembler.task)  # a replaced artifact is open again
+    assembler.apply(assembler.task)
     assert (assembler.apply(chunk({"text": "b"})), text_of(assembler.task)) == ("b", "ab")
+
+
+def test_an_append_counts_even_after_a_last_chunk():
+    texts, task = assembled(*[chunk({"text": "0"}, last=True)] * 3)
+    assert (texts, task["artifacts"][0]["parts"]) == (["0"] * 3, [{"text": "000"}])
+
+
+def test_a_bare_heartbeat_loses_nothing():
+    heartbeat = from_dict(task_json(), Task)
+    texts, task = assembled(*[chunk({"text": "0"}), heartbeat] * 10)
+    assert ("".join(texts), task["artifacts"][0]["parts"]) == ("0" * 10, [{"text": "0" * 10}])
+
+
+def test_a_bare_heartbeat_costs_the_same_however_many_artifacts_there_are():
+    def steps(artifacts):
+        assembler, heartbeat, seen = TaskAssembler(), from_dict(task_json(), Task), []
+        for number in range(artifacts):
+            assembler.apply(chunk({"text": "0"}, artifactId=str(number)))
+        sys.setprofile(lambda *event: seen.append(event))
+        assembler.apply(heartbeat)
+        sys.setprofile(None)
+        return len(seen)
+
+    assert steps(300) < steps(1) + 100
+
+
+def test_the_official_classes_are_taken():
+    from a2a import types
+
+    first = types.Task.FromString(a2a.to_binary(from_dict(task_json(), Task)))
+    wire = a2a.to_binary(chunk({"text": "a"}))
+    update = types.TaskArtifactUpdateEvent.FromString(wire)
+    assembler = TaskAssembler(first)
+    events = [update, types.StreamResponse(artifact_update=update)]
+    assert ("".join(map(assembler.apply, events)), text_of(assembler.task)) == ("aa", "aa")

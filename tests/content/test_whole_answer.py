@@ -59,7 +59,7 @@ STREAMS = {
         [snapshot("WORKING"), *({"message": said(piece, "")} for piece in "100")],
         "100",
     ),
-    "remarks that reuse an id": (
+    "notes that reuse an id": (
         [status("WORKING", said("hm")), status("WORKING", said("hi")), DONE],
         "hi",
     ),
@@ -80,7 +80,7 @@ STREAMS = {
         "hi",
     ),
     "the history of an earlier turn": ([snapshot("COMPLETED", history=[said("old"), ASKED])], ""),
-    "remarks before a cancellation": ([status("WORKING", said("hm")), status("CANCELED")], ""),
+    "notes before a cancellation": ([status("WORKING", said("hm")), status("CANCELED")], ""),
     "only in the final status": (
         [status("WORKING", said("hm", "h")), status("COMPLETED", said("hi"))],
         "hi",
@@ -107,14 +107,6 @@ STREAMS = {
     "a lag, and a replay cut otherwise": (
         [*ONE_TWO, snapshot("WORKING", stored("one ")), chunk("t"), chunk("wo three")],
         "one two three",
-    ),
-    "a lag, and no replay": (
-        [*ONE_TWO, snapshot("WORKING", stored("one ")), chunk("t"), chunk("hree")],
-        "one two three",
-    ),
-    "a lag, and an end that begins like a replay": (
-        [*ONE_TWO, snapshot("WORKING", stored("one ")), chunk("t"), DONE],
-        "one two t",
     ),
     "a lag, and a whole snapshot": (
         [*ONE_TWO, snapshot("WORKING", stored("one ")), snapshot("COMPLETED", stored("one two 3"))],
@@ -247,15 +239,18 @@ def test_a_replay_does_not_repeat_other_parts():
     ]
 
 
-@pytest.mark.parametrize("rest", [["Ag==", "Aw=="], ["Aw=="]], ids=["replay", "no replay"])
-def test_a_file_outlasts_a_lagging_snapshot(rest):
+def test_a_file_goes_on_from_a_snapshot():
     def piece(raw):
         return {"artifactId": "a", "parts": [{"raw": raw}]}
 
     def appended(*raws):
         return [{"artifactUpdate": {**IDS, "artifact": piece(r), "append": True}} for r in raws]
 
-    events = [*appended("AQ==", "Ag=="), snapshot("WORKING", piece("AQ==")), *appended(*rest), DONE]
+    events = [
+        *appended("AQ==", "Ag=="),
+        snapshot("WORKING", piece("AQ==")),
+        *appended("Ag==", "Aw=="),
+    ]
     assert [part.raw for part in run(events)[1].task.artifacts[0].parts] == [b"\x01\x02\x03"]
 
 
@@ -279,8 +274,7 @@ class Agent:
             for key, pieces in self.pieces.items()
             for text in (pieces if self.stores_pieces else ["".join(pieces)])
         ]
-        known = {"message": self.message, "history": self.history, "at": len(self.events)}
-        return snapshot(self.state, *artifacts, **known)
+        return snapshot(self.state, *artifacts, message=self.message, history=self.history)
 
     def send(self, event):
         self.snapshots.append(self.snapshot())
@@ -329,9 +323,10 @@ def delivered(agent, rng):
         at += 1
         if breaks and at < len(agent.events) and rng.random() < 0.25:
             breaks -= 1
-            at = rng.randint(1, len(agent.events))
-            events.append(agent.snapshots[at - 1])
-    if rng.random() < 0.3:
+            place = rng.randint(1, len(agent.events))
+            if agent.snapshots[place - 1]["task"]["artifacts"]:  # a bare one is only a heartbeat
+                events.append(agent.snapshots[(at := place) - 1])
+    if rng.random() < 0.3 and events[-1] is agent.events[-1]:
         events.append(status("WORKING", at=1))
     if rng.random() < 0.5:
         events.append(agent.snapshot(rng.choice(["", "stored-"])))

@@ -1,13 +1,15 @@
 """Rebuilding a task from its events.
 
-The pieces are kept serialized, outside any protobuf message; `drafts` says why. The artifacts are
-in an `ArtifactSet` and the messages in a `History`. This module follows the status, and finds the
-answer where no artifact has it.
+There are two rules: a snapshot replaces, and an append appends. Nothing is left out of the task for
+looking like a repeat, since an agent may well say a word twice. Whether chunks belong after a
+snapshot is for whoever knows the connection to decide: the client's follower.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from a2a_wire_pb import (
+    Artifact,
     Message,
     Role,
     Task,
@@ -18,12 +20,25 @@ from a2a_wire_pb import (
 )
 
 from .._content.events import ANSWERED, ENDING, INTERRUPTED, RESPONSES, TERMINAL, Event, payload_of
-from .._content.reading import text_of
+from .._content.reading import pieces_by_id, text_of, text_of_pieces
 from .._protojson.problems import quote
-from .artifact_set import ArtifactSet
-from .drafts import MetadataDraft, unknown_fields
-from .history import History, Reply
-from .transcript import Transcript
+from .._schema.official import as_ours
+from .drafts import ArtifactDraft, Draft, unknown_fields
+from .history import History
+from .transcript import Key, Transcript
+
+_WITH_OWN_RULES = {"id", "context_id", "status", "artifacts", "history", "metadata"}
+# For each kind of update, the other fields that it shares with a task. They follow the update.
+_SHARED = {
+    update: [
+        field.name
+        for field in update.DESCRIPTOR.fields
+        if field.name not in _WITH_OWN_RULES
+        and (twin := Task.DESCRIPTOR.fields_by_name.get(field.name))
+        and (twin.type, twin.message_type) == (field.type, field.message_type)
+    ]
+    for update in (TaskArtifactUpdateEvent, TaskStatusUpdateEvent)
+}
 
 
 class TaskAssembler:
@@ -34,48 +49,41 @@ class TaskAssembler:
 
     def __init__(self, task: Task | None = None) -> None:
         self._id: str | None = None
-        self._start = b""  # the task, less the four things below
+        self._context_id = ""
+        self._rest = Draft(Task)
         self._status = TaskStatus()
-        self._state = self._status.state
-        self._time: tuple[int, int] | None = None  # of the status
-        self._metadata = MetadataDraft()
-        self._transcript = Transcript()
-        self._artifacts = ArtifactSet(self._transcript)
+        # A snapshot may have several pieces under one id. Only the last one grows.
+        self._artifacts: dict[Key, list[bytes | ArtifactDraft]] = {}
+        self._with_text: set[Key] = set()
+        self._unnamed = 0  # how many artifacts have no id
         self._history = History()
-        self._reply: Reply | None = None  # the last Message event, until a status outdates it
+        self._transcript = Transcript()
+        self._reply_id: str | None = None  # of the last Message event, until a status outdates it
         self._named_by_answer = ""  # the task of the messages that came before any task
         self._has_old_status = False  # whether the status is still the one that we began with
         if task is not None:
             self.apply(task)
-            self._transcript.restart()
+            self._transcript.restart(set(self._artifacts) if self.state in ENDING else set())
             self._has_old_status = True
-            if self.state in ENDING:
-                self._artifacts.begin_follow_up()
 
     @property
     def task(self) -> Task | None:
         """A new copy of the task so far, or None if no event has named one."""
         if self._id is None:
             return None
-        task = Task.FromString(self._start)
+        task = self._rest.build()
+        task.id, task.context_id = self._id, self._context_id
         if self._status.ByteSize():
             task.status.CopyFrom(self._status)
-        if self._reply and self._reply_is_status_message():
-            task.status.message.CopyFrom(self._reply.whole())
-        self._metadata.write_to(task.metadata)
-        for artifact in self._artifacts.serialized():
-            task.artifacts.add().MergeFromString(artifact)
-        self._history.write_to(task)
+        for pieces in self._artifacts.values():
+            for piece in pieces:
+                task.artifacts.add().MergeFromString(_serialized(piece))
+        task.history.extend(self._history)
+        # An agent may answer with a Message after its Task, and `text_of` must find it.
+        is_answer = self._reply_id is not None and not self._with_text
+        if is_answer and (self.state not in ANSWERED or text_of(self._status)):
+            task.status.message.CopyFrom(self._history.last_reply())
         return task
-
-    def _reply_is_status_message(self) -> bool:
-        """An agent may answer with a Message after its Task, and then stop. `text_of` must find it.
-
-        It does so in the history only if the task is completed or paused, with no other text.
-        """
-        if self._artifacts.with_text:
-            return False
-        return self.state not in ANSWERED or bool(text_of(self._status))
 
     @property
     def message(self) -> Message | None:
@@ -89,9 +97,14 @@ class TaskAssembler:
         return answer
 
     @property
+    def status(self) -> TaskStatus:
+        """The task's status, without the cost of copying the task. Do not change it."""
+        return self._status
+
+    @property
     def state(self) -> TaskState.ValueType:
-        """The task's state, without the cost of copying the task."""
-        return self._state
+        """The state of that status."""
+        return self._status.state
 
     @property
     def finished(self) -> bool:
@@ -102,153 +115,189 @@ class TaskAssembler:
         """Take in an event, and return the text that it adds to the answer.
 
         Joined, these texts are `text_of` the result, unless the agent replaces text or goes back to
-        an earlier artifact. An event of another task, or an append after the last chunk, raises
-        ValueError and changes nothing. An event of a newer kind changes nothing either.
+        an earlier artifact. An event of another task raises ValueError and changes nothing. An
+        event of a newer kind changes nothing either.
         """
         payload: Any = event
-        if type(event) in RESPONSES:
+        if type(payload) not in _SHARED and type(payload := as_ours(event)) in RESPONSES:
             kind = payload.WhichOneof("payload")
-            if kind is None and event.ByteSize():
+            if kind is None and payload.ByteSize():
                 return ""
-            payload = getattr(payload, kind) if kind else payload_of(event)
+            payload = getattr(payload, kind) if kind else payload_of(payload)
 
-        if type(payload) is TaskArtifactUpdateEvent:
+        if (shared := _SHARED.get(type(payload))) is not None:
             if payload.task_id != self._id:
                 self._begin(payload.task_id, payload.context_id)
-            return self._artifacts.update(payload)
-        if type(payload) is TaskStatusUpdateEvent:
-            if payload.task_id != self._id:
-                self._begin(payload.task_id, payload.context_id)
+            for name in shared:
+                if value := getattr(payload, name):
+                    self._rest.set(name, value)
+            if type(payload) is TaskArtifactUpdateEvent:
+                return self._update_artifact(payload)
             return self._update_status(payload)
         payload = payload_of(payload)  # which refuses what is no event
         if isinstance(payload, Task):
             self._begin(payload.id, payload.context_id)
             return self._take_snapshot(payload)
-        if self._id is None:
-            self._named_by_answer = self._named_by_answer or payload.task_id
-            self._record(payload)
-            return self._transcript.more_of_remark(text_of(payload), payload.message_id)
-        self._begin(payload.task_id, payload.context_id)
-        return self._take_message(payload)
+        return self._take_message(payload) if isinstance(payload, Message) else ""
 
     def _begin(self, task_id: str, context_id: str) -> None:
         """Learn the task's id, or refuse another. An event that names none is taken as ours."""
         expected = self._id or self._named_by_answer
         if task_id and expected and task_id != expected:
             raise ValueError(f"the event is of task {quote(task_id)}, not of {quote(expected)}")
-        if self._id is None or (task_id and not self._id):
-            self._id = task_id or expected
-            self._start += Task(id=self._id, context_id=context_id).SerializeToString()
-
-    def _take_message(self, message: Message) -> str:
-        """A message in a task's stream."""
-        continues = self._continues_reply(message)
-        if not continues:
-            if self._status.HasField("message"):
-                self._history.add_once(self._status.message)
-            if message in self._history:
-                return ""
-        self._record(message)
-        if message.role == Role.ROLE_USER:
-            self._transcript.end_turn()
-            return ""
-        if self._artifacts.with_text:
-            return ""
-        tell = self._transcript.more_of_remark if continues else self._transcript.remark
-        return tell(text_of(message), message.message_id)
-
-    def _continues_reply(self, message: Message) -> bool:
-        """Messages in a row with one id, or with none, are pieces of one, and may well be equal."""
-        is_same = self._reply is not None and message.message_id == self._reply.id
-        return is_same and message.role != Role.ROLE_USER
-
-    def _record(self, message: Message) -> None:
-        if self._reply and self._continues_reply(message):
-            self._reply.add(message)
-            return
-        reply = self._history.add(message)
-        if message.role == Role.ROLE_USER:
-            self._reply = None
-        elif text_of(message):
-            self._reply = reply
-
-    def _update_status(self, event: TaskStatusUpdateEvent) -> str:
-        status = event.status
-        if event.HasField("status"):
-            if self._is_stale(status):
-                self._remember_stale(status)
-                return self._conclude()
-            self._set_status(status)
-        if event.HasField("metadata"):
-            self._metadata.merge(event.metadata)
-        return self._conclude() if self._state in ENDING else ""
+        self._id, self._context_id = task_id or expected, self._context_id or context_id
 
     def _take_snapshot(self, task: Task) -> str:
-        is_stale = self._is_stale(task.status)
-        has_ended = task.status.state in TERMINAL
-        is_last_word = task.status.state in ENDING and not (is_stale or task.artifacts)
-        text = self._artifacts.release_all() if is_last_word else ""
-        text += self._artifacts.take_snapshot(task.artifacts, has_ended, is_stale)
-        if is_stale:
-            self._remember_stale(task.status)
-        else:
-            self._set_status(task.status)
-        takes_history = task.history and not (is_stale and self._history)
+        """What a snapshot lacks stays, since some agents send a bare task as a heartbeat."""
+        is_late = task.status.state not in TERMINAL and self._is_late(task.status)
+        if task.HasField("status"):
+            self._take_status(task.status, is_late)
+        takes_history = task.history and not (is_late and self._history)
         if takes_history and self._history.replace(task.history[:]):
-            self._reply = None
-        start = Task.FromString(task.SerializeToString())
-        for name in ("status", "artifacts", "history"):
-            start.ClearField(name)
-        if is_stale:  # it only fills in what we lack
-            self._start = start.SerializeToString() + self._start
-        else:
-            self._start, self._metadata = start.SerializeToString(), MetadataDraft()
-        # A paused snapshot may be the stored one that opens a stream, with a replay to follow.
-        return text + self._conclude(may_go_on=is_stale or not has_ended)
+            self._reply_id = None
 
-    def _is_stale(self, status: TaskStatus) -> bool:
+        rest = self._rest
+        if task.metadata.fields and not (is_late and rest.metadata):
+            rest.metadata.clear()
+            rest.merge_metadata(task.metadata)
+        for field, value in task.ListFields():
+            if field.name not in _WITH_OWN_RULES and not (is_late and field.name in rest.fields):
+                rest.set(field.name, value)
+        if unknown := unknown_fields(task):
+            rest.fields[""] = unknown
+        self._context_id = task.context_id or self._context_id
+        text = self._take_artifacts(task.artifacts, is_late) if task.artifacts else ""
+        return text + self._conclude()
+
+    def _take_artifacts(self, artifacts: Iterable[Artifact], is_late: bool) -> str:
+        theirs = pieces_by_id(artifacts)
+        self._unnamed = max(self._unnamed, sum(isinstance(key, int) for key in theirs))
+        old = {}
+        if is_late:  # it only fills in what we lack
+            theirs = {key: pieces for key, pieces in theirs.items() if key not in self._artifacts}
+        else:
+            old = {key: self._text_at(key) for key in self._artifacts}
+            self._artifacts, self._with_text = {}, set()
+            self._unnamed = sum(isinstance(key, int) for key in theirs)
+        new = {key: self._store(key, pieces) for key, pieces in theirs.items()}
+        return self._transcript.all_replaced(old, new)
+
+    def _update_artifact(self, event: TaskArtifactUpdateEvent) -> str:
+        chunk = event.artifact
+        key: Key = chunk.artifact_id
+        replaces = not event.append and len(chunk.parts) > 0
+        if not key:  # it cannot replace another, but a chunk continues the last one
+            if not event.HasField("artifact"):
+                return ""
+            if replaces or not self._unnamed:
+                self._unnamed += 1
+            key = self._unnamed - 1
+        pieces = self._artifacts.get(key)
+        if pieces is None or replaces:
+            return self._transcript.replaced(key, self._text_at(key), self._store(key, [chunk]))
+        if isinstance(draft := pieces[-1], bytes):
+            draft = pieces[-1] = ArtifactDraft(draft)
+        if text := draft.append(chunk):
+            self._with_text.add(key)
+        return self._transcript.appended(key, text)
+
+    def _store(self, key: Key, pieces: list[Artifact]) -> str:
+        self._artifacts[key] = [piece.SerializeToString() for piece in pieces]
+        if text := text_of_pieces(pieces):
+            self._with_text.add(key)
+        else:
+            self._with_text.discard(key)
+        return text
+
+    def _text_at(self, key: Key) -> str:
+        if key not in self._with_text:
+            return ""
+        return text_of_pieces(Artifact.FromString(_serialized(p)) for p in self._artifacts[key])
+
+    def _take_message(self, message: Message) -> str:
+        # Messages in a row with one id, or with none, are pieces of one, and may well be equal.
+        is_users, text = message.role == Role.ROLE_USER, text_of(message)
+        continues = message.message_id == self._reply_id and not is_users
+        if self._id is None:
+            self._named_by_answer = self._named_by_answer or message.task_id
+        else:
+            self._begin(message.task_id, message.context_id)
+            if not continues and message == self._status.message and not is_users:
+                return "" if self._with_text else self._transcript.message(text, message.message_id)
+            if not continues:
+                self._remember(self._status)
+                if message in self._history:
+                    return ""
+
+        if continues:
+            self._history.extend_last_reply(message)
+        else:
+            self._history.add(message)
+            if is_users or text:
+                self._reply_id = None if is_users else message.message_id
+        if continues or self._id is None:
+            show = self._transcript.more_of_message
+        elif is_users:
+            self._transcript.end_turn()
+            return ""
+        else:
+            show = self._transcript.message
+        return "" if self._with_text else show(text, message.message_id)
+
+    def _update_status(self, event: TaskStatusUpdateEvent) -> str:
+        is_late = event.HasField("status") and self._is_late(event.status)
+        if event.HasField("status"):
+            self._take_status(event.status, is_late)
+        if event.HasField("metadata") and not is_late:
+            self._rest.merge_metadata(event.metadata)
+        return self._conclude()
+
+    def _is_late(self, status: TaskStatus) -> bool:
         """Whether a status is older than ours. Push notifications may come in any order."""
-        has_ended, ends = self._state in TERMINAL, status.state in TERMINAL
+        has_ended, ends = self._status.state in TERMINAL, status.state in TERMINAL
         if ends and not has_ended:
             return False
-        if self._time and (time := _time_of(status)) and time != self._time:
-            return time < self._time
+        if is_older(status, self._status):
+            return True
         # A task never leaves a terminal state, though some agents take follow-ups to one.
-        return has_ended and not ends and not self._has_old_status
+        reopens = has_ended and not ends
+        return reopens and not (self._has_old_status or is_older(self._status, status))
 
-    def _set_status(self, status: TaskStatus) -> None:
-        ours, state = self._status, status.state
-        if ours.HasField("message") and (earlier := ours.message) != status.message:
-            self._history.add_once(earlier)
-        if self._state in INTERRUPTED and state != self._state:
+    def _take_status(self, status: TaskStatus, is_late: bool) -> None:
+        ours = self._status
+        if status.message != ours.message:
+            self._remember(status if is_late else ours, is_late)
+        if is_late:
+            return
+        if ours.state in INTERRUPTED and status.state != ours.state:
             self._transcript.end_turn()
         self._has_old_status = self._has_old_status and status == ours
         self._status = TaskStatus.FromString(status.SerializeToString())
-        self._state, self._time = state, _time_of(status)
-        if self._reply and (status.HasField("message") or state in ANSWERED):
-            self._reply = None
+        if status.HasField("message") or status.state in ANSWERED:
+            self._reply_id = None
 
-    def _conclude(self, may_go_on: bool = False) -> str:
-        """Once the agent's turn is over, tell what was held back, or an answer with no artifact."""
-        if self.state not in ENDING:
+    def _remember(self, status: TaskStatus, is_late: bool = False) -> None:
+        if status.HasField("message") and status.message not in self._history:
+            self._history.add(status.message, is_late)
+
+    def _conclude(self) -> str:
+        """Once the agent's turn is over, tell an answer that no artifact has."""
+        if self.state not in ENDING or self._with_text or self._reply_id is not None:
             return ""
-        text = "" if may_go_on else self._artifacts.release_all()
-        if self._artifacts.with_text or self._reply:
-            return text
-        if said := text_of(self._status):
-            return text + self._transcript.remark(said, self._status.message.message_id)
-        if self.state in ANSWERED:
-            last = self._history.last_reply()
-            text += self._transcript.remark(text_of(last), last.message_id, may_be_its_end=True)
-        return text
-
-    def _remember_stale(self, status: TaskStatus) -> None:
-        if status.HasField("message") and status.message != self._status.message:
-            self._history.add_late(status.message)
+        if text := text_of(self._status):
+            return self._transcript.message(text, self._status.message.message_id)
+        last = self._history.last_reply()
+        text = text_of(Task(status=self._status, history=[last]))
+        return self._transcript.message(text, last.message_id, may_be_its_end=True)
 
 
-def _time_of(status: TaskStatus) -> tuple[int, int] | None:
-    if not status.HasField("timestamp"):
-        return None
-    timestamp = status.timestamp
-    return timestamp.seconds, timestamp.nanos
+def _serialized(piece: bytes | ArtifactDraft) -> bytes:
+    return piece if isinstance(piece, bytes) else piece.serialize()
+
+
+def is_older(status: TaskStatus, other: TaskStatus) -> bool:
+    """Whether both have a timestamp, and the first is the earlier."""
+    if not (status.HasField("timestamp") and other.HasField("timestamp")):
+        return False
+    first, second = status.timestamp, other.timestamp
+    return (first.seconds, first.nanos) < (second.seconds, second.nanos)

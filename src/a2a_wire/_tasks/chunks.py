@@ -10,7 +10,7 @@ from .._protojson.data import BigInts
 
 Piece = str | bytes | bytearray | memoryview
 """Some of an artifact's text or bytes."""
-CHUNK_SIZE = 65536
+_BYTES_PER_CHUNK = 65536
 
 
 @overload
@@ -26,7 +26,7 @@ def artifact_chunks(
     filename: str = "",
     metadata: Any = None,
     big_ints: BigInts = "refuse",
-    chunk_size: int = CHUNK_SIZE,
+    chunk_size: int | None = None,
 ) -> Iterator[TaskArtifactUpdateEvent]: ...
 @overload
 def artifact_chunks(
@@ -41,7 +41,7 @@ def artifact_chunks(
     filename: str = "",
     metadata: Any = None,
     big_ints: BigInts = "refuse",
-    chunk_size: int = CHUNK_SIZE,
+    chunk_size: int | None = None,
 ) -> AsyncIterator[TaskArtifactUpdateEvent]: ...
 def artifact_chunks(
     source: Piece | Iterable[Piece | None] | AsyncIterable[Piece | None],
@@ -55,17 +55,18 @@ def artifact_chunks(
     filename: str = "",
     metadata: Any = None,
     big_ints: BigInts = "refuse",
-    chunk_size: int = CHUNK_SIZE,
+    chunk_size: int | None = None,
 ) -> Iterator[TaskArtifactUpdateEvent] | AsyncIterator[TaskArtifactUpdateEvent]:
     """The events that stream text, bytes, or a sync or async iterable of either as one artifact.
 
     The first event carries `name`, `description` and `metadata`, and its part `media_type` and
-    `filename`. A piece longer than `chunk_size` characters or bytes is split.
+    `filename`. A piece longer than `chunk_size` characters or bytes is split. By default bytes are
+    split at 64 KiB, and text is not, since some clients take only its last chunk for the answer.
 
     Each piece of an iterable leaves at once, and None is skipped. Only the iterable's end shows
     that a piece was the last, so one more event, with an empty piece, has `last_chunk`.
     """
-    if chunk_size < 1:
+    if chunk_size is not None and chunk_size < 1:
         raise ValueError("chunk_size must be at least 1")
     opening = new_artifact(
         Part(media_type=media_type, filename=filename),
@@ -90,7 +91,7 @@ class Chunker:
     """
 
     def __init__(
-        self, task_id: str, context_id: str, opening: Artifact, chunk_size: int = CHUNK_SIZE
+        self, task_id: str, context_id: str, opening: Artifact, chunk_size: int | None = None
     ) -> None:
         self._chunk_size = chunk_size
         self._media_type = opening.parts[0].media_type
@@ -116,7 +117,7 @@ class Chunker:
         self._is_text = is_text
 
         content = piece if isinstance(piece, (str, bytes)) else bytes(piece)
-        size = self._chunk_size
+        size = self._chunk_size or (len(content) if is_text else _BYTES_PER_CHUNK)
         if len(content) <= size:
             return [self._event(content, is_last)] if content or is_last else []
         return (

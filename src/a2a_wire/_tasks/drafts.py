@@ -1,19 +1,21 @@
-"""Artifacts and metadata that are still growing.
+"""Messages that are still growing.
 
 They are kept outside protobuf messages, because upb never frees a value that was overwritten, and
 a child keeps its whole parent alive.
 """
 
+from typing import Any, Generic, TypeVar
+
 from google.protobuf.struct_pb2 import Struct
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from a2a_wire_pb import Artifact, Message, Part
+from a2a_wire_pb import Artifact, Message, Part, Task
 
+M = TypeVar("M", Artifact, Task)
 _EMPTY_PIECES = (Part(text=""), Part(raw=b""))  # what a chunk carries if it only seals
-_MAX_TOKEN_BYTES = 400  # longer chunks are too few, and of too many sizes, to remember
 
 
-def unknown_fields(message: Artifact | Message | Part) -> bytes:
+def unknown_fields(message: Artifact | Message | Part | Task) -> bytes:
     """The binary form of what the schema does not know, which includes what `keep_unknown` kept."""
     if not len(UnknownFieldSet(message)):
         return b""
@@ -23,88 +25,83 @@ def unknown_fields(message: Artifact | Message | Part) -> bytes:
     return rest.SerializeToString()
 
 
-class MetadataDraft:
-    __slots__ = ("_values",)
+class Draft(Generic[M]):
+    """The latest value of each field of a task or an artifact, and of each key of its metadata."""
 
-    def __init__(self) -> None:
-        self._values: dict[str, bytes] = {}
+    def __init__(self, cls: type[M]) -> None:
+        self._cls: type[M] = cls
+        self.fields: dict[str, bytes] = {}
+        """By name. Each is a serialized message that has only that field."""
+        self.metadata: dict[str, bytes] = {}
 
-    def merge(self, metadata: Struct) -> None:
+    def set(self, name: str, value: Any) -> None:
+        self.fields[name] = self._cls(**{name: value}).SerializeToString()
+
+    def merge_metadata(self, metadata: Struct) -> None:
         for key, value in metadata.fields.items():
-            self._values[key] = value.SerializeToString()
+            self.metadata[key] = value.SerializeToString()
 
-    def write_to(self, metadata: Struct) -> None:
-        for key, value in self._values.items():
-            metadata.fields[key].ParseFromString(value)
+    def build(self) -> M:
+        message = self._cls.FromString(b"".join(self.fields.values()))
+        for key, value in self.metadata.items():
+            message.metadata.fields[key].ParseFromString(value)
+        return message
 
 
-class ArtifactDraft:
+class ArtifactDraft(Draft[Artifact]):
     """An artifact that has been appended to. Only its last part can still grow."""
 
     def __init__(self, serialized: bytes) -> None:
-        start = Artifact.FromString(serialized)
-        self._name = self._description = ""
-        self._extensions = dict.fromkeys(start.extensions)
-        self._metadata = MetadataDraft()
+        super().__init__(Artifact)
+        self._extensions: dict[str, None] = {}
         self._unknown: dict[bytes, None] = {}  # of the chunks, each once, the latest last
         self._closed: list[bytes] = []  # the parts that can no longer grow
-        self._heads: dict[int, bytes] = {}  # by size: what precedes the text in a bare text chunk
         self._last = Part()  # the last part, less its text or bytes, which are in the buffer
         self._kind: str | None = None  # "text" or "raw", while the last part can grow
         self._is_marked = False  # whether it has metadata or unknown fields
         self._buffer = bytearray()
-        for part in start.parts:
+        start = Artifact.FromString(serialized)
+        self._id = start.artifact_id
+        self._merge_fields(start, start.ListFields())
+        for part in start.parts[:]:
             self._add(part)
-        start.ClearField("parts")
-        start.ClearField("extensions")
-        self._start = start.SerializeToString()
 
-    def merge(self, chunk: Artifact) -> str:
+    def append(self, chunk: Artifact) -> str:
         """Take in a chunk, and return its text."""
-        # Tokens differ only in their text, and comparing bytes costs less than reading fields.
-        wire = chunk.SerializeToString()
-        head = self._heads.get(len(wire))
-        if head and self._kind == "text" and not self._is_marked and wire.startswith(head):
-            encoded = wire[len(head) :]
-            self._buffer += encoded
-            return encoded.decode()
-        text = self._merge_fields(chunk)
-        if text and len(wire) < _MAX_TOKEN_BYTES:
-            bare = Artifact(artifact_id=chunk.artifact_id, parts=[Part(text=text)])
-            if bare.SerializeToString() == wire:
-                self._heads[len(wire)] = wire.removesuffix(text.encode())
-        return text
+        fields, parts = chunk.ListFields(), chunk.parts[:]
+        is_only_parts = len(fields) == 2 and self._id and parts and not len(UnknownFieldSet(chunk))
+        if not is_only_parts:
+            self._merge_fields(chunk, fields)
+        if not parts:
+            return ""
+        first = parts[0]
+        text = first.text
+        if self._joins(first, text):
+            self._buffer += text.encode() or first.raw
+        elif not (first in _EMPTY_PIECES and (self._kind or self._closed)):
+            self._add(first)
+        if len(parts) == 1:
+            return text
+        for part in parts[1:]:
+            self._add(part)
+        return "".join([part.text for part in parts])
 
-    def _merge_fields(self, chunk: Artifact) -> str:
-        text = ""
-        for field, value in chunk.ListFields():
-            name = field.name
-            if name == "parts":
-                first, *others = value[:]
-                text = first.text
-                if self._joins(first):
-                    self._buffer += text.encode() if self._kind == "text" else first.raw
-                elif not (first in _EMPTY_PIECES and (self._kind or self._closed)):
-                    self._add(first)
-                if others:
-                    for part in others:
-                        self._add(part)
-                    text += "".join([part.text for part in others])
-            elif name == "name":
-                self._name = value
-            elif name == "description":
-                self._description = value
-            elif name == "metadata":
-                self._metadata.merge(value)
-            elif name == "extensions":
+    def _merge_fields(self, chunk: Artifact, fields: Any) -> None:
+        for field, value in fields:
+            if field.name == "metadata":
+                self.merge_metadata(value)
+            elif field.name == "extensions":
                 self._extensions.update(dict.fromkeys(value))
+            elif field.name not in ("artifact_id", "parts"):
+                self.set(field.name, value)
         if unknown := unknown_fields(chunk):
             self._unknown.pop(unknown, None)
             self._unknown[unknown] = None
-        return text
 
-    def _joins(self, part: Part) -> bool:
+    def _joins(self, part: Part, text: str) -> bool:
         """Whether a chunk's first part continues our last one."""
+        if text and len(part.ListFields()) == 1 and not len(UnknownFieldSet(part)):  # a token
+            return self._kind == "text" and not self._is_marked
         last = self._last
         if self._kind is None or part.WhichOneof("content") != self._kind:
             return False
@@ -113,15 +110,15 @@ class ArtifactDraft:
             return False
         if self._kind == "raw" and not part.filename and (part.media_type or self._is_marked):
             return False  # two unnamed images must stay two
-        return part.filename in ("", last.filename) and part.media_type in ("", last.media_type)
+        labels = [pair for pair in part.ListFields() if pair[0].name != self._kind]
+        return all(value == getattr(last, field.name) for field, value in labels)
 
     def _add(self, part: Part) -> None:
         if self._kind:
-            self._closed.append(self._last_part().SerializeToString())
+            self._closed.append(self._last_part())
         kind = part.WhichOneof("content")
         if kind == "text" or kind == "raw":
-            self._kind = kind
-            self._buffer = bytearray(part.text.encode() if kind == "text" else part.raw)
+            self._kind, self._buffer = kind, bytearray(part.text.encode() or part.raw)
             bare = Part.FromString(part.SerializeToString())
             bare.ClearField(kind)
             self._last = Part.FromString(bare.SerializeToString())  # frees the content
@@ -130,23 +127,15 @@ class ArtifactDraft:
             self._kind, self._buffer = None, bytearray()
             self._closed.append(part.SerializeToString())
 
-    def _last_part(self) -> Part:
-        part = Part()
-        part.CopyFrom(self._last)
-        if self._kind == "text":
-            part.text = self._buffer.decode()
-        else:
-            part.raw = bytes(self._buffer)
-        return part
+    def _last_part(self) -> bytes:
+        buffer = self._buffer
+        content = Part(text=buffer.decode()) if self._kind == "text" else Part(raw=bytes(buffer))
+        return content.SerializeToString() + self._last.SerializeToString()
 
     def serialize(self) -> bytes:
-        artifact = Artifact.FromString(self._start)
-        artifact.name = self._name or artifact.name
-        artifact.description = self._description or artifact.description
+        artifact = self.build()
+        artifact.artifact_id = self._id
         artifact.extensions.extend(self._extensions)
-        self._metadata.write_to(artifact.metadata)
-        for part in self._closed:
+        for part in [*self._closed, self._last_part()] if self._kind else self._closed:
             artifact.parts.add().MergeFromString(part)
-        if self._kind:
-            artifact.parts.append(self._last_part())
         return artifact.SerializeToString() + b"".join(self._unknown)

@@ -18,13 +18,13 @@ from ..bindings.errors import (
 )
 from . import _interfaces, _streams
 from ._call import Call
-from ._deadlines import deadline_in
 from ._errors import IncompleteStreamError, TransportError
 from ._hosts import parse_grpc_address, parse_url
 from ._nested import Nested
 from ._session import Session
 from ._settings import CallOptions, Settings
 from ._streams import Events
+from ._time import deadline_in
 from ._transport import Transport
 from ._types import HttpClient, Req, Res, Timeout
 from ._waiting import Watch

@@ -8,8 +8,8 @@ from typing import TypeVar, cast
 import anyio
 import httpx
 
-from ._deadlines import seconds_until
 from ._errors import DeadlineError
+from ._time import seconds_until
 from ._transport import Channel, HttpExchange, Transport
 from ._types import GrpcChannel
 

@@ -14,8 +14,8 @@ from typing import Any, cast
 
 from .._extras import needs_extra
 from ._async_transport import before
-from ._deadlines import deadline_in, least, seconds_until
 from ._errors import DeadlineError, TransportError
+from ._time import deadline_in, least, seconds_until
 from ._transport import Metadata, Rpc
 from ._types import GrpcChannel
 

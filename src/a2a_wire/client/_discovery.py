@@ -13,10 +13,10 @@ from .._protojson.problems import DecodeError
 from ..bindings import headers, rest
 from ..bindings.errors import InvalidAgentResponseError, ProtocolError
 from . import _http
-from ._deadlines import deadline_in, least
 from ._errors import DeadlineError, SilenceError, UntrustedHostError
 from ._hosts import show
 from ._settings import Settings
+from ._time import deadline_in, least
 from ._transport import Transport
 
 log = logging.getLogger("a2a_wire")

@@ -15,11 +15,11 @@ from .._protojson.problems import printable, quote, refusal
 from ..bindings import StreamReader
 from ..bindings import grpc as binding
 from ._call import Call, Endpoint
-from ._deadlines import deadline_in, least, seconds_until
 from ._errors import DeadlineError, NotConnectedError, SilenceError, TransportError
 from ._grpc_options import open_channel
 from ._hosts import address_of
 from ._settings import Settings
+from ._time import deadline_in, least, seconds_until
 from ._transport import Channel, Metadata, Transport, require_process
 
 with needs_extra("grpc"):

@@ -12,12 +12,11 @@ taken as new, as the specification has it, so that nothing is ever lost.
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 
-from a2a_wire_pb import StreamResponse, Task
+from a2a_wire_pb import Artifact, StreamResponse, Task
 
 from .._content.events import ENDING
 from .._content.reading import pieces_by_id
 from .._protojson.problems import DecodeError
-from .._tasks.artifact_set import content_of
 from ..bindings.errors import ProtocolError
 from ._errors import TransportError
 from ._nested import Nested
@@ -113,3 +112,8 @@ class _Doubt:
             for count, whole in wholes.items()
             if stored.startswith(whole) or (may_be_behind and whole.startswith(stored))
         ]
+
+
+def content_of(pieces: list[Artifact]) -> bytes:
+    parts = [part for piece in pieces for part in piece.parts]
+    return b"".join([part.text.encode() or part.raw or part.url.encode() for part in parts])

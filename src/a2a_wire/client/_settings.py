@@ -13,8 +13,8 @@ from .._protojson.problems import quote
 from .._protojson.syntax import MAX_BYTES
 from ..bindings import headers as service_headers
 from ._credentials import Credentials, basic
-from ._deadlines import least
 from ._hosts import Trust
+from ._time import least
 from ._types import DEFAULT, HttpClient, ResponseInfo, Timeout
 
 CONNECT_SECONDS = 10.0

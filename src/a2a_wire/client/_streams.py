@@ -19,13 +19,13 @@ from ..bindings import as_stream_response, operations
 from ..bindings.errors import InvalidAgentResponseError, ProtocolError
 from . import _waiting
 from ._call import Call
-from ._deadlines import deadline_in
 from ._errors import DeadlineError, IncompleteStreamError, SilenceError, TransportError
 from ._http import is_passing
 from ._nested import Nested
 from ._overlap import without_overlap
 from ._progress import Progress
 from ._session import Session
+from ._time import deadline_in
 
 log = logging.getLogger("a2a_wire")
 

@@ -10,12 +10,12 @@ from .._tasks.assembler import TaskAssembler
 from ..bindings import operations
 from ..bindings.errors import ProtocolError
 from ._call import Call
-from ._deadlines import deadline_in, least, seconds_until
 from ._errors import DeadlineError, SilenceError, TaskTimeoutError, TransportError
 from ._http import is_passing
 from ._nested import Nested
 from ._session import Session
 from ._settings import CallOptions
+from ._time import deadline_in, least, seconds_until
 
 RETRY_PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)  # before each attempt in a row that brings nothing new
 _FIRST_PAUSE, _GROWTH, _LONGEST_PAUSE = 0.05, 1.5, 5.0

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from ._deadlines import seconds_until
 from ._errors import DeadlineError
+from ._time import seconds_until
 
 T = TypeVar("T")
 
