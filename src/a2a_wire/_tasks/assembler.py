@@ -171,14 +171,12 @@ class TaskAssembler:
 
     def _take_artifacts(self, artifacts: Iterable[Artifact], is_late: bool) -> str:
         theirs = pieces_by_id(artifacts)
-        self._unnamed = max(self._unnamed, sum(isinstance(key, int) for key in theirs))
-        old = {}
         if is_late:  # it only fills in what we lack
-            theirs = {key: pieces for key, pieces in theirs.items() if key not in self._artifacts}
-        else:
-            old = {key: self._text_at(key) for key in self._artifacts}
-            self._artifacts, self._with_text = {}, set()
-            self._unnamed = sum(isinstance(key, int) for key in theirs)
+            theirs = {key: pieces for key, pieces in theirs.items() if self._lacks(key, pieces)}
+        old = {key: self._text_at(key) for key in self._artifacts if key in theirs or not is_late}
+        if not is_late:
+            self._artifacts, self._with_text, self._unnamed = {}, set(), 0
+        self._unnamed = max([self._unnamed, *(key + 1 for key in theirs if isinstance(key, int))])
         new = {key: self._store(key, pieces) for key, pieces in theirs.items()}
         return self._transcript.all_replaced(old, new)
 
@@ -209,10 +207,14 @@ class TaskAssembler:
             self._with_text.discard(key)
         return text
 
+    def _pieces_at(self, key: Key) -> list[Artifact]:
+        return [Artifact.FromString(_serialized(piece)) for piece in self._artifacts[key]]
+
     def _text_at(self, key: Key) -> str:
-        if key not in self._with_text:
-            return ""
-        return text_of_pieces(Artifact.FromString(_serialized(p)) for p in self._artifacts[key])
+        return text_of_pieces(self._pieces_at(key)) if key in self._with_text else ""
+
+    def _lacks(self, key: Key, pieces: list[Artifact]) -> bool:
+        return key not in self._artifacts or is_beginning_of(self._pieces_at(key), pieces)
 
     def _take_message(self, message: Message) -> str:
         # Messages in a row with one id, or with none, are pieces of one, and may well be equal.
@@ -301,3 +303,20 @@ def is_older(status: TaskStatus, other: TaskStatus) -> bool:
         return False
     first, second = status.timestamp, other.timestamp
     return (first.seconds, first.nanos) < (second.seconds, second.nanos)
+
+
+def is_beginning_of(some: Iterable[Artifact], more: Iterable[Artifact]) -> bool:
+    """Whether `more` goes on from `some`, however each was cut into parts."""
+    short, long = _content_of(some), _content_of(more)
+    return len(short) < len(long) and long.startswith(short)
+
+
+def _content_of(artifacts: Iterable[Artifact]) -> bytes:
+    pieces = [
+        part.text.encode() or part.raw
+        if part.WhichOneof("content") in ("text", "raw")
+        else part.SerializeToString(deterministic=True)
+        for artifact in artifacts
+        for part in artifact.parts[:]
+    ]
+    return b"".join(pieces)
