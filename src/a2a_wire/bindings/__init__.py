@@ -2,9 +2,9 @@
 
 from .._content.events import as_stream_response
 from . import errors, grpc, headers, jsonrpc, operations, rest
-from ._operations import OPERATIONS, Binding, Operation, Request, RequestId, Version
 from ._sse import CutStreamError
 from ._stream_reader import StreamReader
+from .operations import OPERATIONS, Binding, Operation, Request, RequestId, Version
 
 __all__ = [
     "OPERATIONS",

@@ -1,5 +1,7 @@
 """Errors to and from the shapes in which they travel."""
 
+import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -8,8 +10,7 @@ from google.rpc import code_pb2
 from .._protojson.problems import DecodeError
 from .._protojson.syntax import parse_json
 from . import errors
-from ._explanations import describe_body, describe_json, explanation_in
-from .errors import InternalError, InvalidParamsError, ProtocolError
+from .errors import InternalError, InvalidParamsError, ProtocolError, explanation_in, shortened
 
 ERROR_INFO = "type.googleapis.com/google.rpc.ErrorInfo"
 _BAD_REQUEST = "type.googleapis.com/google.rpc.BadRequest"
@@ -109,7 +110,7 @@ def from_json(obj: Any, status: int = 200) -> ProtocolError:
         name = _text(obj.get("type")).partition(f"{_DOMAIN}/errors/")[2]
         if cls := _BY_REASON.get(name.replace("-", "_").upper()):
             return cls(explanation_in(obj), details=_as_details(obj))
-    return _foreign(describe_json(obj), _as_details(obj), status)
+    return _foreign(_describe_json(obj), _as_details(obj), status)
 
 
 def _foreign(said: str, details: list[dict[str, Any]], status: int) -> ProtocolError:
@@ -127,7 +128,7 @@ def _from_error_object(error: dict[str, Any], status: int) -> ProtocolError:
     code = error.get("code")
     if type(code) is not int:
         code = None
-        message = message or describe_json(error)
+        message = message or _describe_json(error)
     elif code < 0 or not ("status" in error or "details" in error or _is_grpc_code(code, status)):
         cls = _BY_CODE.get(code, ProtocolError)
         details = _as_details(error.get("data"))
@@ -142,3 +143,21 @@ def _from_error_object(error: dict[str, Any], status: int) -> ProtocolError:
 def _is_grpc_code(code: int, status: int) -> bool:
     """Under HTTP 200, a small code is rather a JSON-RPC server's own."""
     return code in _GRPC_NAMES and status >= 400
+
+
+def _describe_json(value: Any) -> str:
+    """The explanation, or else the JSON itself, which is all that the server has said."""
+    return explanation_in(value) or (shortened(json.dumps(value)) if value else "")
+
+
+def describe_body(body: bytes) -> str:
+    """What to say of a body that is not JSON."""
+    text = body[: 4 * errors.MAX_EXPLANATION].decode(errors="replace").strip()
+    if not is_markup(body):
+        return f'"{shortened(text)}"' if text else "an empty body"
+    title = re.search(r"<title>([^<]*)", text, re.I)
+    return f'an HTML page titled "{shortened(title[1].strip())}"' if title else "an HTML page"
+
+
+def is_markup(body: bytes) -> bool:
+    return body.lstrip().startswith(b"<")

@@ -1,42 +1,213 @@
-"""How a body, its params or one event becomes a message, under the caller's options.
+"""How a body, its params or one event becomes a message. There is one way:
 
-There are two ways. `quickly` hands the bytes to the codec, and gives up at anything unusual. The
-callers then parse the JSON, look for an error or a fault in the envelope, and use `from_tree`,
-which has the last word.
+    the fast path: `quickly` hands the bytes to the codec, which gives up at anything unusual;
+    or else:       `parse` the JSON and take the result out of its wrapping, then `build`, which
+                   upgrades v0.3, tolerates the faults that it may, and asks the codec.
+
+The fast path takes only JSON for which the other would give the same message.
 """
 
-import logging
-from collections.abc import Iterable
 from typing import Any
+
+from google.protobuf.empty_pb2 import Empty
 
 from a2a_wire_pb import StreamResponse
 
-from .._content.events import RESPONSES
 from .._protojson import codec
-from .._protojson.codec import ReadOptions
-from .._protojson.data import BigInts
-from .._protojson.problems import DecodeError, Problem
-from .._protojson.syntax import MAX_BYTES
+from .._protojson.problems import DecodeError
+from .._protojson.syntax import dump_json, parse_json, split_object
 from .._protojson.wrapper import M
+from .._schema.options import ReadOptions, settings_of
 from .._schema.shapes import shape_of
 from ..v03 import upgrade
-from . import _tolerance
+from . import _error_bodies
+from ._tolerance import Tolerance, advise_caller, is_response
+from .errors import InvalidAgentResponseError, InvalidRequestError, JSONParseError, explanation_in
+from .operations import RequestId
 
-log = logging.getLogger("a2a_wire")
+ANY_ID: Any = object()
+JSONRPC_VERSION = b'"2.0"'
 
-_MAX_LOGGED = 20  # kinds of fault, for one answer or one stream
-# Listing an event's faults costs ten times as much as reading it. So that stops for a kind of event
-# once this many of them have had only faults that were logged already.
-_MAX_REPEATS = 3
-
-_EVENT = shape_of(StreamResponse.DESCRIPTOR)
+_PAYLOADS = shape_of(StreamResponse.DESCRIPTOR).oneofs["payload"]
 # Any of these marks a known event in the wrong wrapping, which must not pass for a newer kind.
 _FAMILIAR_KEYS = {"kind", "jsonrpc", "result"} | {
-    key
-    for payload in _EVENT.fields
-    for key, field in payload.shape.by_key.items()
-    if field.required
+    key for payload in _PAYLOADS for key, field in payload.shape.by_key.items() if field.required
 }
+
+
+class Wrapping:
+    """What is around a result. HTTP+JSON has nothing, but an error may stand in its place."""
+
+    def result_bytes(self, data: bytes) -> bytes | None:
+        """The result as unparsed JSON, or None if only a closer look can tell."""
+        return data
+
+    def result(self, obj: Any) -> Any:
+        """The result in parsed JSON. An error in its place is raised."""
+        if isinstance(obj, dict) and (obj.get("error") is not None or _error_bodies.is_error(obj)):
+            raise _error_bodies.from_json(obj)
+        return obj
+
+
+BARE = Wrapping()
+
+
+class Envelope(Wrapping):
+    """The JSON-RPC envelope of the responses to one request."""
+
+    def __init__(self, request_id: RequestId) -> None:
+        self._id = request_id
+        self._id_json = None if request_id is ANY_ID else dump_json(request_id)
+
+    def result_bytes(self, data: bytes) -> bytes | None:
+        members = split_object(data)
+        if members is None or len(members) != 3 or members.get("jsonrpc") != JSONRPC_VERSION:
+            return None
+        answered = members.get("id")
+        is_ours = answered is not None and (self._id_json is None or answered == self._id_json)
+        return members.get("result") if is_ours else None
+
+    def result(self, obj: Any) -> Any:
+        if not isinstance(obj, dict):
+            raise _invalid("The response is not a JSON-RPC object", obj)
+        answered = obj.get("id")
+        is_ours = self._id is ANY_ID or (answered == self._id and type(answered) is not bool)
+        if obj.get("error") is not None or _error_bodies.is_error(obj):
+            if is_ours or answered is None:  # null when the server could not read the request's id
+                raise _error_bodies.from_json(obj)
+        elif obj.get("jsonrpc") != "2.0" or "result" not in obj:
+            raise _invalid('The response lacks "jsonrpc": "2.0", or a result or error', obj)
+        elif is_ours:
+            return obj["result"]
+        raise _invalid("The response has the id of another request", obj)
+
+
+class EnvelopeOrBare(Envelope):
+    """For a stored stream, whose binding nobody has noted."""
+
+    def result_bytes(self, data: bytes) -> bytes | None:
+        return super().result_bytes(data) or data
+
+    def result(self, obj: Any) -> Any:
+        return (
+            super().result(obj) if isinstance(obj, dict) and "jsonrpc" in obj else BARE.result(obj)
+        )
+
+
+def _invalid(fault: str, obj: Any) -> InvalidAgentResponseError:
+    said = explanation_in(obj)
+    return InvalidAgentResponseError(f"{fault}; it says: {said}" if said else fault)
+
+
+class Reader:
+    """Reads one request, one answer or one stream, under the caller's options."""
+
+    def __init__(
+        self,
+        options: ReadOptions,
+        wrapping: Wrapping = BARE,
+        allow_v03: bool = False,
+        tolerant: bool = False,
+    ) -> None:
+        self.options, self.settings = options, settings_of(options)
+        self._wrapping, self._is_for_caller = wrapping, tolerant
+        self._tolerance = Tolerance() if tolerant and not self.settings.strict else None
+        self.upgrades = allow_v03 or self._tolerance is not None
+
+    def quickly(self, data: bytes, cls: type[M]) -> M | None:
+        """The message, if the JSON is v1.0 to the letter.
+
+        Such JSON means the same under all options. It has no unknown key, so it cannot be an
+        error in place of a result, and it holds nothing of v0.3.
+        """
+        limit = self.settings.max_bytes
+        result = self._wrapping.result_bytes(data) if len(data) <= limit else None
+        if result is None:
+            return None
+        return codec.try_from_json(result, cls, strict=True, max_bytes=limit)
+
+    def parse(self, data: bytes, status: int = 200) -> Any:
+        """The result in an answer, as JSON values. An error in its place is raised."""
+        _raise_for_status(data, status)
+        return self._wrapping.result(self._parse_json(data))
+
+    def build(self, obj: Any, cls: type[M]) -> M:
+        options, tolerance = self.options, self._tolerance
+        if self.upgrades:
+            obj = upgrade(obj, cls, options, tolerance.log if tolerance else None)
+        if self.settings.keep_unknown and is_response(cls) and _is_misplaced(obj):
+            options = {**options, "keep_unknown": False}  # so that the codec says what is wrong
+        if tolerance:
+            return tolerance.from_dict(obj, cls, options)
+        return codec.from_dict(obj, cls, **options)
+
+    def from_binary(self, data: bytes, cls: type[M]) -> M:
+        try:
+            if self._tolerance:
+                return self._tolerance.from_binary(data, cls, self.options)
+            return codec.from_binary(data, cls, **self.options)
+        except DecodeError as error:
+            self.advise(error)
+            raise
+
+    def response(self, body: bytes, status: int, cls: type[M]) -> M:
+        _raise_for_status(body, status)
+        if cls is Empty:
+            self._require_confirmation(body)
+            return cls()
+        try:
+            return self.quickly(body, cls) or self.build(self.parse(body), cls)
+        except DecodeError as error:
+            self.advise(error)
+            raise
+
+    def advise(self, error: DecodeError) -> None:
+        """Fit an error's hints to the one who reads them."""
+        if self._is_for_caller:
+            advise_caller(error)
+
+    def refuse_large_request(self, body: bytes) -> None:
+        if len(body) > self.settings.max_bytes:
+            text = f"The request is over the limit of {self.settings.max_bytes} bytes"
+            raise InvalidRequestError(text, http_status=413)
+
+    def parse_request(self, body: bytes) -> Any:
+        try:
+            return parse_json(body, self.settings.max_bytes)
+        except DecodeError as error:
+            raise _error_bodies.as_protocol_error(error, JSONParseError) from None
+
+    def _parse_json(self, body: bytes) -> Any:
+        try:
+            return parse_json(body, self.settings.max_bytes)
+        except DecodeError:
+            if len(body) > self.settings.max_bytes or body.lstrip()[:1] in (b"{", b"["):
+                raise
+        # An answer that is not JSON at all is the agent's error, and no fault in a message.
+        said = _error_bodies.describe_body(body)
+        raise InvalidAgentResponseError(f"Expected A2A's JSON, but got {said}")
+
+    def _require_confirmation(self, body: bytes) -> None:
+        """The specification leaves open how a delete is confirmed, so all but a denial will do."""
+        try:
+            answer = self._parse_json(body)
+        except InvalidAgentResponseError:
+            if _error_bodies.is_markup(body):  # a page that a site serves for every path
+                raise
+            return
+        if isinstance(answer, dict) and "jsonrpc" in answer:
+            answer = self._wrapping.result({"result": None, **answer})  # SDK 0.3 omits a null
+        else:
+            answer = BARE.result(answer)
+        flags = map(answer.get, ("success", "deleted", "ok")) if type(answer) is dict else [answer]
+        if any(flag is False for flag in flags):
+            said = _error_bodies.describe_body(body)
+            raise InvalidAgentResponseError(f"The agent did not confirm: {said}")
+
+
+def _raise_for_status(body: bytes, status: int) -> None:
+    if not 200 <= status < 300:
+        raise _error_bodies.from_body(body, status)
 
 
 def is_of_newer_kind(obj: Any) -> bool:
@@ -44,123 +215,15 @@ def is_of_newer_kind(obj: Any) -> bool:
     return (
         isinstance(obj, dict)
         and _FAMILIAR_KEYS.isdisjoint(obj)
-        and all(field.value_in(obj) is None for field in _EVENT.fields)
+        and not _has_payload(obj)
         and any(isinstance(value, dict) for value in obj.values())
     )
 
 
-class Reading:
-    """The options for one request, one answer or one stream."""
-
-    def __init__(
-        self,
-        validate: bool = True,
-        strict: bool = False,
-        big_ints: BigInts = "refuse",
-        max_bytes: int = MAX_BYTES,
-        keep_unknown: bool = False,
-        *,
-        allow_v03: bool = False,
-        tolerant: bool = False,
-    ) -> None:
-        self.options: ReadOptions = {
-            "validate": validate,
-            "strict": strict,
-            "big_ints": big_ints,
-            "max_bytes": max_bytes,
-            "keep_unknown": keep_unknown,
-        }
-        self.strict = strict
-        self.max_bytes = max_bytes
-        self.tolerant = tolerant and not strict
-        self.translates = allow_v03 or self.tolerant
-        self._is_for_caller = tolerant
-        self._repeats: dict[str | None, int] = {}  # by the kind of event
-        self._unexamined: set[str | None] = set()  # kinds
-        self._logged: set[tuple[str | int, ...]] = set()
-
-    def quickly(self, data: bytes, cls: type[M]) -> M | None:
-        """The message, if the JSON is v1.0 to the letter.
-
-        Such JSON means the same under all options. It has no unknown key, so it cannot be an
-        error in place of a result, and it holds nothing of v0.3. An update whose faults are
-        no longer logged may also lack required fields.
-        """
-        limit = self.max_bytes
-        if self._unexamined:
-            event = codec.try_from_json(data, cls, validate=False, strict=True, max_bytes=limit)
-            if _kind_of(event) in self._unexamined and _tolerance.is_whole_update(event):
-                return event
-        return codec.try_from_json(data, cls, strict=True, max_bytes=limit)
-
-    def from_tree(self, obj: Any, cls: type[M]) -> M:
-        if self.translates:
-            obj = upgrade(obj, cls, self.options, self._log if self.tolerant else None)
-        options = self.options
-        if options["keep_unknown"] and cls in RESPONSES and _is_misplaced(obj):
-            options = {**options, "keep_unknown": False}  # so that the codec says what is wrong
-        if self._unexamined:
-            message = _tolerance.read_leniently(obj, cls, options)
-            if _kind_of(message) in self._unexamined:
-                return message
-        try:
-            message = codec.from_dict(obj, cls, **options)
-        except DecodeError as error:
-            if not self.tolerant:
-                raise
-            problems = error.problems
-        else:
-            if self.tolerant and (warnings := _tolerance.missing_state(message)):
-                self._log(warnings)
-            return message
-        message = _tolerance.read_leniently(obj, cls, options)
-        logged = len(self._logged)
-        self._log(problems)
-        if len(self._logged) == logged:
-            kind = _kind_of(message)
-            self._repeats[kind] = self._repeats.get(kind, 0) + 1
-            if self._repeats[kind] == _MAX_REPEATS:
-                self._unexamined.add(kind)
-        return message
-
-    def from_binary(self, data: bytes, cls: type[M]) -> M:
-        try:
-            return self._from_binary(data, cls)
-        except DecodeError as error:
-            self.advise(error)
-            raise
-
-    def _from_binary(self, data: bytes, cls: type[M]) -> M:
-        try:
-            return codec.from_binary(data, cls, **self.options)
-        except DecodeError as error:
-            if not self.tolerant:
-                raise
-            problems = error.problems
-        message = codec.from_binary(data, cls, validate=False, max_bytes=self.max_bytes)
-        _tolerance.require_meaning(message, self.options["keep_unknown"])
-        self._log(problems)
-        return message
-
-    def advise(self, error: DecodeError) -> None:
-        """Fit an error's hints to the one who reads them."""
-        if self._is_for_caller:
-            _tolerance.advise_caller(error)
-
-    def _log(self, problems: Iterable[Problem]) -> None:
-        """Log each fault once, though every event of a stream or item of a list may have it."""
-        for problem in problems:
-            fault = (problem.code, *(step for step in problem.location if isinstance(step, str)))
-            if fault not in self._logged and len(self._logged) < _MAX_LOGGED:
-                self._logged.add(fault)
-                log.warning("Read the agent's answer despite a fault: %s", _tolerance.told(problem))
-
-
-def _kind_of(message: object) -> str | None:
-    return message.WhichOneof("payload") if isinstance(message, StreamResponse) else None
-
-
 def _is_misplaced(obj: Any) -> bool:
     """Whether a response has no payload, and no likely one of a newer kind either."""
-    has_payload = isinstance(obj, dict) and any(f.value_in(obj) is not None for f in _EVENT.fields)
-    return not (has_payload or is_of_newer_kind(obj))
+    return not (_has_payload(obj) or is_of_newer_kind(obj))
+
+
+def _has_payload(obj: Any) -> bool:
+    return isinstance(obj, dict) and any(field.value_in(obj) is not None for field in _PAYLOADS)

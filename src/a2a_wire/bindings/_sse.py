@@ -24,6 +24,8 @@ _BOM = b"\xef\xbb\xbf"
 _DATA = b"data: "
 _FRAMING = len(_BOM + _DATA)  # what a line may have on top of the limit
 _CR, _LF = b"\r\n"
+# JSON allows these in a string, but clients that use `str.splitlines` or the like end a line there.
+_OTHER_LINE_BREAKS = [(chr(code).encode(), b"\\u%04x" % code) for code in (0x85, 0x2028, 0x2029)]
 _CUT = Reason("cut_short", "the stream was cut inside an event")
 
 
@@ -32,6 +34,9 @@ class CutStreamError(DecodeError):
 
 
 def frame(json: bytes) -> bytes:
+    if not json.isascii():
+        for character, escape in _OTHER_LINE_BREAKS:
+            json = json.replace(character, escape)
     return b"data: %b\n\n" % json
 
 

@@ -8,14 +8,12 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from a2a_wire_pb import StreamResponse
 
 from .._protojson import codec
-from .._protojson.data import BigInts
 from .._protojson.problems import DecodeError, quote
-from .._protojson.syntax import MAX_BYTES
-from . import _answers, _error_bodies, _sse
-from ._envelopes import ANY_ID, Envelope, EnvelopeOrBare
-from ._operations import Binding, RequestId
-from ._reading import Reading, is_of_newer_kind, log
-from ._token_runs import TokenRun
+from .._schema.options import ReadOptions, Unpack
+from . import _error_bodies, _sse
+from ._reading import ANY_ID, BARE, Envelope, EnvelopeOrBare, Reader, Wrapping, is_of_newer_kind
+from ._tolerance import is_response, log
+from .operations import Binding, RequestId
 
 _KEEP_ALIVES = {b"ping", b"heartbeat", b"keepalive", b"keep-alive"}
 _DONE = b"[DONE]"  # a habit from other streaming APIs
@@ -26,7 +24,8 @@ class StreamReader:
 
     Over HTTP, the body may be SSE, JSON Lines or a single JSON value, and may be cut anywhere.
     Over gRPC, each chunk is one whole message. With no `binding`, an event may come with a JSON-RPC
-    envelope or without. The options are those of `jsonrpc.read_response`.
+    envelope or without. The options are those of `jsonrpc.read_response`. `cls` is for a newer
+    schema's operation whose events have a type of their own.
     """
 
     def __init__(
@@ -36,30 +35,17 @@ class StreamReader:
         id: RequestId = ANY_ID,
         allow_v03: bool = False,
         tolerant: bool = False,
-        validate: bool = True,
-        strict: bool = False,
-        big_ints: BigInts = "refuse",
-        max_bytes: int = MAX_BYTES,
-        keep_unknown: bool = False,
+        cls: type[Any] = StreamResponse,
+        **options: Unpack[ReadOptions],
     ) -> None:
         self.saw_final = False
         """Whether an event so far had v0.3's `final: true`, after which none need follow."""
-        self._is_grpc = binding == "GRPC"
-        self._wrapping = _wrapping_of(binding, id)
-        self._reading = Reading(
-            validate,
-            strict,
-            big_ints,
-            max_bytes,
-            keep_unknown,
-            allow_v03=allow_v03,
-            tolerant=tolerant,
-        )
-        self._parser = _sse.Parser(max_bytes)
-        self._run: TokenRun | None = None  # flawless v1.0 is quick enough without
-        self._may_be_v1 = True  # trying the quick way on every v0.3 event would only cost time
+        self._is_grpc, self._cls = binding == "GRPC", cls
+        self._reader = Reader(options, _wrapping_of(binding, id), allow_v03, tolerant)
+        settings = self._reader.settings
+        self._parser = _sse.Parser(settings.max_bytes)
         # To refuse or to keep an event of a newer kind is the codec's business.
-        self._skips_newer = not (strict or keep_unknown)
+        self._skips_newer = is_response(cls) and not (settings.strict or settings.keep_unknown)
 
     def feed(self, chunk: bytes) -> Iterator[StreamResponse]:
         """Yield the events that this chunk completes, and raise an error that it holds."""
@@ -77,40 +63,32 @@ class StreamReader:
                 raise _error_bodies.from_body(data, 200)
             if name in _KEEP_ALIVES or data == _DONE:
                 continue
-            event = self._run.read(data) if self._run else None
-            if event is None and self._may_be_v1:
-                event = _answers.read_quickly(data, StreamResponse, self._wrapping, self._reading)
-            if event is None:
-                try:
-                    event = self._read_with_care(name, data)
-                except DecodeError as error:
-                    self._reading.advise(error)
-                    raise
+            try:
+                event = self._reader.quickly(data, self._cls) or self._parse_and_build(name, data)
+            except DecodeError as error:
+                self._reader.advise(error)
+                raise
             if event is not None:
                 yield event
 
-    def _read_with_care(self, name: bytes, data: bytes) -> StreamResponse | None:
-        obj = self._wrapping.result(_answers.parse(data, self._reading.max_bytes))
+    def _parse_and_build(self, name: bytes, data: bytes) -> StreamResponse | None:
+        obj = self._reader.parse(data)
         if self._skips_newer and name != _sse.WHOLE_BODY and is_of_newer_kind(obj):
             log.warning("Skipped an event of an unknown kind: %s", quote(", ".join(obj)))
             return None
-        if isinstance(obj, dict) and "kind" in obj:
-            self._may_be_v1 = False
-        is_final = self._reading.translates and _take_final(obj)
-        event = self._reading.from_tree(obj, StreamResponse)
+        is_final = self._reader.upgrades and _take_final(obj)
+        event: StreamResponse = self._reader.build(obj, self._cls)
         self.saw_final |= is_final
-        self._run = self._run or TokenRun(self._reading.max_bytes)
-        self._run.learn(data, event)
         return event
 
     def _binary_event(self, data: bytes) -> Iterator[StreamResponse]:
         try:
-            event = self._reading.from_binary(data, StreamResponse)
+            event = self._reader.from_binary(data, self._cls)
         except DecodeError:
-            if self._reading.strict:
+            if not self._skips_newer:
                 raise
-            limit = self._reading.max_bytes
-            event = codec.from_binary(data, StreamResponse, validate=False, max_bytes=limit)
+            limit = self._reader.settings.max_bytes
+            event = codec.from_binary(data, self._cls, validate=False, max_bytes=limit)
             if not _has_only_unknown_fields(event):
                 raise
         if self._skips_newer and _has_only_unknown_fields(event):
@@ -119,13 +97,13 @@ class StreamReader:
             yield event
 
 
-def _wrapping_of(binding: Binding | None, request_id: RequestId) -> _answers.Wrapping:
+def _wrapping_of(binding: Binding | None, request_id: RequestId) -> Wrapping:
     if binding is None:
         return EnvelopeOrBare(request_id)
     if binding == "JSONRPC":
         return Envelope(request_id)
     if binding in ("HTTP+JSON", "GRPC"):
-        return _answers.BARE
+        return BARE
     raise ValueError(f"binding must be one of JSONRPC, HTTP+JSON, GRPC, not {binding!r}")
 
 

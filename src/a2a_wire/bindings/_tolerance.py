@@ -4,32 +4,30 @@ Real agents leave out fields that the schema requires. The codec's `validate=Fal
 answer and still refuses wrong types, but it lets through what means nothing, and drops content that
 stands under an unknown name. The walk below refuses the first and finds the second. It looks at the
 JSON, because a list of problems has a cap.
+
+Listing faults costs ten times as much as reading, and a stream may repeat them in thousands of
+events. These faults depend only on an event's outline, so each outline is judged once.
 """
 
+import logging
+from collections.abc import Iterable
 from typing import Any
 
 from google.protobuf.message import Message
 
-from a2a_wire_pb import Role, StreamResponse, Task, TaskState, TaskStatusUpdateEvent
-
-from .._content.events import RESPONSES
-from .._protojson import codec
-from .._protojson.codec import ReadOptions
-from .._protojson.problems import (
-    DecodeError,
-    EncodeError,
-    Findings,
-    Problem,
-    Reason,
-    Steps,
-    problem_at,
-    quote,
-    refusal,
-)
+from .._protojson import codec, problems
+from .._protojson.problems import DecodeError, EncodeError, Findings, Problem, Reason, Steps
 from .._protojson.wrapper import M, shape_of_class
+from .._schema import policy
+from .._schema.options import ReadOptions, settings_of
 from .._schema.shapes import Shape
 
+log = logging.getLogger("a2a_wire")
+
 _Object = tuple[dict[str, Any], Shape, Steps]
+
+_MAX_LOGGED = 20  # kinds of fault, for one answer or one stream
+_MAX_OUTLINES = 1000
 
 _MISSING = Reason("missing_field", "required, but missing")
 _NO_PAYLOAD = Reason("empty_oneof", "the agent's answer holds no task, message or update")
@@ -41,68 +39,108 @@ _WHAT_WAS_DONE = {
     "v03_proto_dialect": "is spelt as in the schema of A2A v0.3",
 }
 
-# Where these are missing, an unknown key may hold the content.
-_CONTENT_FIELDS = {
-    "Part": ("text", "raw", "url", "data"),
-    "Message": ("parts",),
-    "Artifact": ("parts",),
-    "TaskStatusUpdateEvent": ("status",),
-    "TaskArtifactUpdateEvent": ("artifact",),
-}
+
+class Tolerance:
+    """Reads one answer or one stream despite its faults, and logs each of those once."""
+
+    def __init__(self) -> None:
+        self._logged: set[Steps] = set()
+        self._judged: dict[int, ReadOptions] = {}  # how to read each faulty outline, by its hash
+
+    def from_dict(self, obj: Any, cls: type[M], options: ReadOptions) -> M:
+        """Raises the problems that cannot be tolerated."""
+        if self._judged and (known := self._judged.get(hash(_outline(obj, shape_of_class(cls))))):
+            return _read_leniently(obj, cls, known)
+        faults = []
+        try:
+            message = codec.from_dict(obj, cls, **options)
+        except DecodeError as error:
+            faults = error.problems
+        if faults:
+            message = self._judge(obj, cls, options)
+        self.log(faults + _missing_state(message))
+        return message
+
+    def _judge(self, obj: Any, cls: type[M], options: ReadOptions) -> M:
+        outline = hash(_outline(obj, shape_of_class(cls)))
+        options = {**options, "validate": False}
+        message = _read_leniently(obj, cls, options)
+        objects = _refuse_if_meaningless(obj, cls, settings_of(options).keep_unknown)
+        if any(_would_lose(inner, shape) for inner, shape, _ in objects):
+            options["keep_unknown"] = True
+            message = _read_leniently(obj, cls, options)
+        if len(self._judged) < _MAX_OUTLINES:
+            self._judged[outline] = options
+        return message
+
+    def from_binary(self, data: bytes, cls: type[M], options: ReadOptions) -> M:
+        """The same refusals for the binary form, which loses nothing."""
+        try:
+            return codec.from_binary(data, cls, **options)
+        except DecodeError as error:
+            faults = error.problems
+        settings = settings_of(options)
+        message = codec.from_binary(data, cls, validate=False, max_bytes=settings.max_bytes)
+        try:
+            _refuse_if_meaningless(codec.to_dict(message), cls, settings.keep_unknown)
+        except EncodeError as error:
+            raise DecodeError(error.problems) from None
+        self.log(faults)
+        return message
+
+    def log(self, faults: Iterable[Problem]) -> None:
+        """Log each fault once, though every event of a stream or item of a list may have it."""
+        for fault in faults:
+            kind = (fault.code, *(step for step in fault.location if isinstance(step, str)))
+            if kind not in self._logged and len(self._logged) < _MAX_LOGGED:
+                self._logged.add(kind)
+                text = _WHAT_WAS_DONE.get(fault.code, fault.message)
+                told = str(fault._replace(message=text, hint=""))
+                log.warning("Read the agent's answer despite a fault: %s", told)
 
 
-def read_leniently(obj: Any, cls: type[M], options: ReadOptions) -> M:
-    """Read JSON that is not valid, or raise the problems that cannot be tolerated."""
-    _respell_canceled(obj)
-    lenient: ReadOptions = {**options, "validate": False}
-    message = codec.from_dict(obj, cls, **lenient)
-    objects = _refuse_if_meaningless(obj, cls, options["keep_unknown"])
-    if not options["keep_unknown"] and any(
-        _would_lose(inner, shape) for inner, shape, _ in objects
-    ):
-        lenient["keep_unknown"] = True
-        return codec.from_dict(obj, cls, **lenient)
-    return message
+def is_response(cls: type[Message]) -> bool:
+    """Whether a message is only the wrapping of a task, a message or an update."""
+    return shape_of_class(cls).needed_oneof == "payload"
 
 
-def _respell_canceled(obj: Any) -> None:
-    """v0.3's schema has two Ls in this state's name, and so do some agents that claim 1.0."""
+def _outline(obj: Any, shape: Shape) -> Any:
+    """A message's keys, its enum names, and which of its other values are null or empty."""
     if not isinstance(obj, dict):
-        return
-    page = obj.get("tasks")
-    for holder in (obj, *obj.values(), *(page if isinstance(page, list) else ())):
-        match holder:
-            case {"status": {"state": "TASK_STATE_CANCELLED"} as status}:
+        return obj is None
+    outline: list[Any] = []
+    for key, value in obj.items():
+        field = shape.by_key.get(key)
+        if field is None or field.kind not in ("message", "enum"):
+            outline += key, bool(value), value is None
+        elif field.kind == "enum":
+            outline += key, repr(value)
+        elif field.is_single:
+            outline += key, _outline(value, field.shape)
+        else:
+            items = value.values() if isinstance(value, dict) else value
+            is_many = isinstance(value, (dict, list))
+            outline += key, is_many and tuple([_outline(item, field.shape) for item in items])
+    return tuple(outline)
+
+
+def _read_leniently(obj: Any, cls: type[M], options: ReadOptions) -> M:
+    """v0.3's schema has two Ls in one state's name, and so do some agents that claim 1.0."""
+    if isinstance(obj, dict):
+        page = obj.get("tasks")
+        for holder in (obj, *obj.values(), *(page if isinstance(page, list) else ())):
+            status = holder.get("status") if isinstance(holder, dict) else None
+            if isinstance(status, dict) and status.get("state") == policy.V03_PROTO_ENUM:
                 status["state"] = "TASK_STATE_CANCELED"
-
-
-def is_whole_update(event: Message | None) -> bool:
-    """Whether an event that had no unknown key, and was read without validation, lost nothing.
-
-    All that it could have lost is a state or a role of an unknown name.
-    """
-    if not isinstance(event, StreamResponse):
-        return False
-    if event.HasField("artifact_update"):
-        return True
-    status = event.status_update.status
-    return bool(status.state and (status.message.role or not status.HasField("message")))
-
-
-def require_meaning(message: Message, keep_unknown: bool) -> None:
-    """The same refusals for a message that came in binary form, which loses nothing."""
-    try:
-        _refuse_if_meaningless(codec.to_dict(message), type(message), keep_unknown)
-    except EncodeError as error:
-        raise DecodeError(error.problems) from None
+    return codec.from_dict(obj, cls, **options)
 
 
 def _refuse_if_meaningless(obj: Any, cls: type[Message], keep_unknown: bool) -> list[_Object]:
     """Gives the objects that it has looked at."""
     root = shape_of_class(cls)
     has_known_field = any(value is not None and key in root.by_key for key, value in obj.items())
-    if not (has_known_field or (keep_unknown and cls in RESPONSES and obj)):
-        raise refusal(_NO_PAYLOAD if cls in RESPONSES else _NO_KNOWN_FIELD)
+    if not (has_known_field or (keep_unknown and is_response(cls) and obj)):
+        raise problems.refusal(_NO_PAYLOAD if is_response(cls) else _NO_KNOWN_FIELD)
     objects = _objects_in(obj, root)
     with Findings() as findings:
         for inner, shape, where in objects:
@@ -111,11 +149,12 @@ def _refuse_if_meaningless(obj: Any, cls: type[Message], keep_unknown: bool) -> 
                     if inner.get(name) in (None, ""):
                         findings.error((*where, name), _MISSING)
             elif shape.name == "TaskStatus":
-                state = inner.get("state")
+                state, names = inner.get("state"), shape.by_key["state"].enum_numbers
                 if state is None and _has_unknown_key(inner, shape):
                     findings.error((*where, "state"), _NO_STATE)
-                elif _is_unknown_name(state, TaskState) and not keep_unknown:
-                    text = f"the agent's state {quote(str(state))} is in neither version of A2A"
+                elif _is_unknown_name(state, names) and not keep_unknown:
+                    shown = problems.quote(str(state))
+                    text = f"the agent's state {shown} is in neither version of A2A"
                     findings.error((*where, "state"), Reason("unknown_enum", text))
     if findings.problems:
         raise DecodeError(findings.problems)
@@ -129,7 +168,7 @@ def _objects_in(root: Any, root_shape: Shape) -> list[_Object]:
         for key, value in obj.items():
             field = shape.by_key.get(key)
             # The codec itself only warns of the faults in a history.
-            if field is None or field.kind != "message" or value is None or key == "history":
+            if field is None or field.kind != "message" or value is None or field.lenient:
                 continue
             if field.is_single:
                 objects.append((value, field.shape, (*where, key)))
@@ -139,32 +178,30 @@ def _objects_in(root: Any, root_shape: Shape) -> list[_Object]:
 
 
 def _would_lose(obj: dict[str, Any], shape: Shape) -> bool:
-    if shape.name == "Message" and _is_unknown_name(obj.get("role"), Role):
+    """Whether an enum has an unknown name, or content is missing beside an unknown key."""
+    enums = (field for field in shape.fields if field.kind == "enum")
+    if any(_is_unknown_name(field.value_in(obj), field.enum_numbers) for field in enums):
         return True
-    names = _CONTENT_FIELDS.get(shape.name)
-    if names is None or not _has_unknown_key(obj, shape):
-        return False
-    return all(obj.get(name) in (None, []) for name in names)
+    needs = [[field] for field in shape.fields if field.must_be_set and field.kind == "message"]
+    needs += [shape.oneofs[shape.needed_oneof]] if shape.needed_oneof else []
+    has_content = all(any(field.value_in(obj) for field in choices) for choices in needs)
+    return _has_unknown_key(obj, shape) and not has_content
 
 
 def _has_unknown_key(obj: dict[str, Any], shape: Shape) -> bool:
     return not obj.keys() <= shape.by_key.keys()
 
 
-def _is_unknown_name(value: Any, enum: Any) -> bool:
-    return (
-        isinstance(value, str)
-        and not value.isdigit()
-        and value not in enum.DESCRIPTOR.values_by_name
-    )
+def _is_unknown_name(value: Any, names: dict[str, int]) -> bool:
+    return isinstance(value, str) and not value.isdigit() and value not in names
 
 
-def missing_state(message: Message) -> list[Problem]:
+def _missing_state(message: Message) -> list[Problem]:
     """To the codec, a status with no state is only a warning. A caller should hear of it."""
-    if isinstance(message, RESPONSES):
+    if is_response(type(message)):
         message = getattr(message, message.WhichOneof("payload") or "message")
-    if isinstance(message, (Task, TaskStatusUpdateEvent)) and not message.status.state:
-        return [problem_at(("status", "state"), _MISSING, "warning")]
+    if getattr(getattr(message, "status", None), "state", None) == 0:
+        return [problems.problem_at(("status", "state"), _MISSING, "warning")]
     return []
 
 
@@ -179,9 +216,3 @@ def _hint_for_caller(problem: Problem) -> str:
     if problem.code == "big_int":
         return 'pass big_ints="string" or "round"'
     return "pass keep_unknown=True to keep it" if problem.code == "unknown_enum" else ""
-
-
-def told(problem: Problem) -> str:
-    """A tolerated fault, as the log tells of it."""
-    text = _WHAT_WAS_DONE.get(problem.code, problem.message)
-    return f"{problem.path}: {text}" if problem.path else text

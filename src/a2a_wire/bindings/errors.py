@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._protojson.problems import printable
-from ._explanations import explanation_in
 from ._header_map import HeaderMap, Headers
 
 __all__ = [
@@ -37,6 +36,38 @@ _HTTP_STATUSES = {
 _GRPC_STATUSES = {number: name for name, number in reversed(_HTTP_STATUSES.items())}
 _RESERVED_CODES = range(-32768, -31999)  # JSON-RPC's own, and those that it leaves to A2A
 _MAX_SHOWN = 2000
+
+# Where RFC 9457, FastAPI, OAuth, Google's APIs and GraphQL put their text, the most telling first.
+_TEXT_KEYS = (
+    "detail", "message", "msg", "error_description", "description", "fieldViolations", "errors",
+    "title", "error", "value",
+)  # fmt: skip
+MAX_EXPLANATION = 1000
+_MAX_ITEMS = 10
+_MAX_DEPTH = 5
+
+
+def explanation_in(value: Any, depth: int = 0) -> str:
+    """The text in an error's JSON that was written for people, or "" if there is none."""
+    if isinstance(value, str):
+        return shortened(value)
+    if depth == _MAX_DEPTH:
+        return ""
+    if isinstance(value, list):
+        said = (explanation_in(item, depth + 1) for item in value[:_MAX_ITEMS])
+        return shortened("; ".join(filter(None, said)))
+    if not isinstance(value, dict):
+        return ""
+    said = (explanation_in(value.get(key), depth + 1) for key in _TEXT_KEYS)
+    text = next(filter(None, said), "")
+    place = value.get("loc") or value.get("field")
+    if isinstance(place, list):  # pydantic's path
+        place = ".".join(map(str, place))
+    return shortened(f"{place}: {text}") if text and isinstance(place, str) else text
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= MAX_EXPLANATION else text[:MAX_EXPLANATION] + "..."
 
 
 class ProtocolError(Exception):

@@ -13,14 +13,13 @@ from google.rpc import code_pb2, error_details_pb2, status_pb2  # noqa: F401  (r
 from .._content.free_form import fill, plain
 from .._formats import base64
 from .._protojson.codec import to_binary
-from .._protojson.data import BigInts
 from .._protojson.problems import DecodeError, EncodeError
-from .._protojson.syntax import MAX_BYTES
 from .._protojson.wrapper import M
-from . import _error_bodies, _requests
-from ._operations import Operation, Request, as_result, look_up
-from ._reading import Reading
+from .._schema.options import ReadOptions, Unpack
+from . import _error_bodies
+from ._reading import Reader
 from .errors import ProtocolError
+from .operations import Operation, Request, as_result, look_up
 
 __all__ = [
     "GrpcStatus",
@@ -53,21 +52,13 @@ class GrpcStatus(NamedTuple):
 
 
 def read_request(
-    operation: Operation[Any, Any] | str,
-    data: bytes,
-    *,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    operation: Operation[Any, Any] | str, data: bytes, **options: Unpack[ReadOptions]
 ) -> Request:
     """Read the message of a call, or raise the `ProtocolError` to answer it with."""
-    called = look_up(operation)
-    reading = Reading(validate, strict, big_ints, max_bytes, keep_unknown)
-    _requests.refuse_oversized(data, max_bytes)
+    called, reader = look_up(operation), Reader(options)
+    reader.refuse_large_request(data)
     try:
-        return Request(called.name, reading.from_binary(data, called.request_type))
+        return Request(called.name, reader.from_binary(data, called.request_type))
     except DecodeError as error:
         raise _error_bodies.as_protocol_error(error) from None
 
@@ -78,19 +69,10 @@ def write_response(request: Request, result: protobuf.Message | None) -> bytes:
 
 
 def read_response(
-    data: bytes,
-    cls: type[M],
-    *,
-    tolerant: bool = False,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    data: bytes, cls: type[M], *, tolerant: bool = False, **options: Unpack[ReadOptions]
 ) -> M:
     """Read a result as `cls`. The options are those of `jsonrpc.read_response`."""
-    reading = Reading(validate, strict, big_ints, max_bytes, keep_unknown, tolerant=tolerant)
-    return reading.from_binary(data, cls)
+    return Reader(options, tolerant=tolerant).from_binary(data, cls)
 
 
 def write_error(error: ProtocolError | DecodeError) -> GrpcStatus:

@@ -12,8 +12,8 @@ from .._protojson.problems import quote
 from ..cards._interfaces import OLD_VERSIONS, major_minor
 from ..v03 import _names as v03_names
 from ._header_map import HeaderMap, Headers, as_text, pairs_of
-from ._operations import Version
 from .errors import VersionNotSupportedError
+from .operations import Version
 
 __all__ = [
     "EXTENSIONS",

@@ -1,26 +1,30 @@
 """The JSON-RPC binding (section 9), in v1.0 and v0.3. Readers take the options of `from_json`."""
 
+import math
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import Message
 
 from a2a_wire_pb import StreamResponse
 
 from .. import v03
 from .._content.events import Event
+from .._formats.json_text import dump_json, dump_name, load_json
 from .._protojson.codec import to_json_bytes
-from .._protojson.data import BigInts
-from .._protojson.problems import DecodeError
-from .._protojson.syntax import MAX_BYTES, dump_json
+from .._protojson.problems import DecodeError, quote
+from .._protojson.syntax import split_object
 from .._protojson.wrapper import M
-from ..v03._names import METHODS as V03_METHODS
-from . import _answers, _calls, _envelopes, _error_bodies, _sse
-from ._envelopes import ANY_ID, Envelope
-from ._operations import Operation, Request, RequestId, Version, as_result, operation_for
-from ._reading import Reading
+from .._schema.options import ReadOptions, Unpack
+from .._schema.policy import ENVELOPE_KEY, MAX_BYTES
+from .._schema.shapes import shape_of
+from ..v03 import _names as old_names
+from . import _error_bodies, _sse, errors, operations
+from ._reading import ANY_ID, JSONRPC_VERSION, Envelope, Reader
 from ._stream_reader import StreamReader, read_all, read_all_async
-from .errors import ProtocolError, UnsupportedOperationError
+from .errors import ProtocolError
+from .operations import OPERATIONS, Operation, Request, RequestId, Version, as_result
 
 __all__ = [
     "CONTENT_TYPE",
@@ -37,6 +41,9 @@ __all__ = [
 
 CONTENT_TYPE = "application/json"
 _SERVER_ERROR = -32000  # for an error that came with no JSON-RPC code
+_BY_METHOD_JSON = {dump_name(name): operation for name, operation in OPERATIONS.items()}
+_BY_V03_METHOD = {old: OPERATIONS[name] for name, old in old_names.METHODS.items()}
+_USUAL_MEMBERS = {"jsonrpc", "id", "method", "params"}
 
 
 def write_request(
@@ -47,34 +54,114 @@ def write_request(
     version: Version = "1.0",
 ) -> bytes:
     """The body that calls an operation, such as "GetTask", with its request message."""
-    name = operation_for(operation, params).name
+    called = operations.look_up(operation)
+    name, params = called.name, operations.as_params(called, params)
     if version == "1.0":
-        return _envelopes.wrap_call(id, name, to_json_bytes(params))
+        return _wrap(id, b'"method":"%b","params":' % name.encode(), to_json_bytes(params))
     if version != "0.3":
         raise ValueError(f'version must be "1.0" or "0.3", not {version!r}')
-    if name not in V03_METHODS:
-        raise UnsupportedOperationError(f"The agent speaks A2A v0.3, which has no {name}")
-    old = v03.to_dict(params)
-    return _envelopes.wrap_call(id, V03_METHODS[name], dump_json(old) if old else None)
+    if name not in old_names.METHODS:
+        raise errors.UnsupportedOperationError(f"The agent speaks A2A v0.3, which has no {name}")
+    method, old = b'"method":"%b"' % old_names.METHODS[name].encode(), v03.to_dict(params)
+    return _wrap(id, method + b',"params":', dump_json(old)) if old else _wrap(id, method, b"")
+
+
+def _wrap(request_id: RequestId, lead: bytes, json: bytes) -> bytes:
+    """An envelope whose other members are `lead` and then `json`, which may be large."""
+    if not _is_id(request_id):
+        raise TypeError("a JSON-RPC id is a string, a number or None")
+    return b'{"jsonrpc":"2.0","id":%b,%b%b}' % (dump_json(request_id), lead, json)
+
+
+def _is_id(value: Any) -> bool:
+    is_number = type(value) is int or (type(value) is float and math.isfinite(value))
+    return is_number or value is None or type(value) is str
 
 
 def read_request(
-    body: bytes,
-    *,
-    allow_v03: bool = False,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    body: bytes, *, allow_v03: bool = False, **options: Unpack[ReadOptions]
 ) -> Request:
     """Read a call, or raise the `ProtocolError` to answer it with.
 
     With `allow_v03`, a method such as `message/send` is read too, and `Request.version` says so.
     """
-    return _calls.read(
-        body, allow_v03, Reading(validate, strict, big_ints, max_bytes, keep_unknown)
-    )
+    reader = Reader(options)
+    reader.refuse_large_request(body)
+    if request := _read_quickly(body, reader):
+        return request
+    envelope = reader.parse_request(body)
+    if not isinstance(envelope, dict):
+        raise errors.InvalidRequestError("A request is one JSON object; batches are not supported")
+    request_id, is_notification = envelope.get("id"), "id" not in envelope
+    if not _is_id(request_id):
+        raise errors.InvalidRequestError("The id must be a string, a number or null")
+    try:
+        operation, version, params = _open_request(envelope, allow_v03)
+        if version == "0.3":
+            message = _build_old_params(params, operation, reader)
+        else:
+            message = reader.build(params, operation.request_type)
+    except (ProtocolError, DecodeError) as cause:
+        error = _error_bodies.as_protocol_error(cause)
+        error.request_id = request_id
+        error.is_notification = is_notification and not isinstance(
+            error, errors.InvalidRequestError
+        )
+        raise error from None
+    return Request(operation.name, message, request_id, is_notification, version)
+
+
+def _read_quickly(body: bytes, reader: Reader) -> Request | None:
+    """A v1.0 call with nothing unusual about it, whose params need no tree."""
+    members = split_object(body)
+    operation = members and _BY_METHOD_JSON.get(members.get("method", b""))
+    if not (members and operation and members.keys() == _USUAL_MEMBERS):
+        return None
+    try:
+        request_id = load_json(members["id"])
+    except ValueError:
+        return None
+    params = reader.quickly(members["params"], operation.request_type)
+    if params is None or members["jsonrpc"] != JSONRPC_VERSION or not _is_id(request_id):
+        return None
+    return Request(operation.name, params, request_id)
+
+
+def _open_request(
+    envelope: dict[str, Any], allow_v03: bool
+) -> tuple[Operation[Any, Any], Version, Any]:
+    """The operation, the version that its name belongs to, and the params as they were sent."""
+    method, params = envelope.get("method"), envelope.get("params")
+    if envelope.get("jsonrpc") != "2.0" or not isinstance(method, str):
+        raise errors.InvalidRequestError(
+            'A request needs "jsonrpc": "2.0" and the name of a method'
+        )
+    if params is None:
+        params = {}
+    if not isinstance(params, (dict, list)):
+        raise errors.InvalidRequestError("The params must be an object")
+    if method in OPERATIONS:
+        return OPERATIONS[method], "1.0", params
+    if allow_v03 and method in _BY_V03_METHOD:
+        return _BY_V03_METHOD[method], "0.3", params
+    advice = "; names with a slash belong to A2A v0.3" if "/" in method and not allow_v03 else ""
+    raise errors.MethodNotFoundError(f"There is no method {quote(method)}{advice}")
+
+
+def _build_old_params(params: Any, operation: Operation[Any, Any], reader: Reader) -> Any:
+    # Every v0.3 request may have metadata. Where v1.0 has no such field, the call is still served,
+    # and the metadata fares as any unknown field does.
+    metadata = params.pop("metadata") if type(params) is dict and params.get("metadata") else None
+    params = v03.upgrade(params, operation.request_type, reader.options)
+    if metadata:
+        params["metadata"] = metadata
+    is_choice = operation is operations.GET_PUSH_CONFIG and type(params) is dict
+    if is_choice and params.get("id") in (None, ""):
+        # v0.3 may ask for a task's webhook without naming one. All the rest is still validated.
+        unnamed = reader.build({**params, "id": "any"}, operation.request_type)
+        unnamed.ClearField("id")
+        return unnamed
+    return reader.build(params, operation.request_type)
 
 
 def write_response(request: Request, result: Message | None) -> bytes:
@@ -85,11 +172,11 @@ def write_response(request: Request, result: Message | None) -> bytes:
 def _write_result(request: Request, result: Message | None, final: bool | None) -> bytes:
     response = as_result(request, result)
     if request.version == "1.0":
-        return _envelopes.wrap(request.id, b"result", to_json_bytes(response))
+        return _wrap(request.id, b'"result":', to_json_bytes(response))
     old = v03.to_answer(response)
     if final is not None and old["kind"] == "status-update":
         old["final"] = final
-    return _envelopes.wrap(request.id, b"result", dump_json(old))
+    return _wrap(request.id, b'"result":', dump_json(old))
 
 
 def write_error(error: ProtocolError | DecodeError, request: Request | None = None) -> bytes:
@@ -101,7 +188,7 @@ def write_error(error: ProtocolError | DecodeError, request: Request | None = No
     }
     if details := _error_bodies.details_to_send(error):
         member["data"] = details
-    return _envelopes.wrap(request.id if request else error.request_id, b"error", dump_json(member))
+    return _wrap(request.id if request else error.request_id, b'"error":', dump_json(member))
 
 
 def write_event(
@@ -125,11 +212,7 @@ def read_response(
     status: int = 200,
     allow_v03: bool = False,
     tolerant: bool = False,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> M:
     """Read a result as `cls`, or raise the agent's error.
 
@@ -140,17 +223,14 @@ def read_response(
         tolerant: Read those too, and only log a fault that leaves the answer usable and whole,
             such as a missing `contextId`. `strict` overrules it.
     """
-    reading = Reading(
-        validate, strict, big_ints, max_bytes, keep_unknown, allow_v03=allow_v03, tolerant=tolerant
-    )
-    return _answers.read_response(body, status, cls, Envelope(id), reading)
+    return Reader(options, Envelope(id), allow_v03, tolerant).response(body, status, cls)
 
 
 def read_result(
     body: bytes, *, id: RequestId = ANY_ID, status: int = 200, max_bytes: int = MAX_BYTES
 ) -> Any:
     """Like `read_response`, but give the result as plain JSON values, for a reader of your own."""
-    return _answers.read_result(body, status, Envelope(id), max_bytes)
+    return Reader({"max_bytes": max_bytes}, Envelope(id)).parse(body, status)
 
 
 def read_stream(
@@ -159,24 +239,10 @@ def read_stream(
     id: RequestId = ANY_ID,
     allow_v03: bool = False,
     tolerant: bool = False,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> Iterator[StreamResponse]:
     """Yield the events of a body that is cut anywhere, and raise the error that ends it."""
-    reader = StreamReader(
-        "JSONRPC",
-        id=id,
-        allow_v03=allow_v03,
-        tolerant=tolerant,
-        validate=validate,
-        strict=strict,
-        big_ints=big_ints,
-        max_bytes=max_bytes,
-        keep_unknown=keep_unknown,
-    )
+    reader = StreamReader("JSONRPC", id=id, allow_v03=allow_v03, tolerant=tolerant, **options)
     return read_all(reader, byte_chunks)
 
 
@@ -186,22 +252,47 @@ def read_stream_async(
     id: RequestId = ANY_ID,
     allow_v03: bool = False,
     tolerant: bool = False,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> AsyncIterator[StreamResponse]:
     """`read_stream` for an async source."""
-    reader = StreamReader(
-        "JSONRPC",
-        id=id,
-        allow_v03=allow_v03,
-        tolerant=tolerant,
-        validate=validate,
-        strict=strict,
-        big_ints=big_ints,
-        max_bytes=max_bytes,
-        keep_unknown=keep_unknown,
-    )
+    reader = StreamReader("JSONRPC", id=id, allow_v03=allow_v03, tolerant=tolerant, **options)
     return read_all_async(reader, byte_chunks)
+
+
+class Contents(NamedTuple):
+    """What a captured envelope holds."""
+
+    key: str
+    """The member that holds it: "params" or "result"."""
+    value: Any
+    cls: type[Message]
+    version: Version
+
+
+def open_envelope(obj: Any) -> Contents | None:
+    """The message in a request or a response of either version, or None for any other JSON.
+
+    A malformed envelope, or one that holds an error, raises `ProtocolError`.
+    """
+    if not (isinstance(obj, dict) and ENVELOPE_KEY in obj):
+        return None
+    if "method" in obj:
+        operation, version, params = _open_request(obj, allow_v03=True)
+        return Contents("params", params, operation.request_type, version)
+    result = Envelope(ANY_ID).result(obj)
+    return Contents("result", result, *_type_of_result(result))
+
+
+def _type_of_result(result: Any) -> tuple[type[Message], Version]:
+    """A response does not name its method, so its type is the one that knows most of its keys."""
+    if result in (None, {}):
+        return Empty, "0.3" if result is None else "1.0"
+    if isinstance(result, list):
+        return operations.LIST_PUSH_CONFIGS.response_type, "0.3"
+    members = result if isinstance(result, dict) else {}
+    if payload := old_names.PAYLOAD_KEYS.get(str(members.get("kind"))):
+        return shape_of(StreamResponse.DESCRIPTOR).by_key[payload].shape.cls, "0.3"
+    shapes = [shape_of(operation.response_type.DESCRIPTOR) for operation in OPERATIONS.values()]
+    shape = max(shapes, key=lambda each: len(members.keys() & {*each.by_key, *each.v03_keys}))
+    is_old = any(shape.would_lose(key, members) for key in members.keys() & shape.v03_keys)
+    return shape.cls, "0.3" if is_old else "1.0"

@@ -1,10 +1,24 @@
-"""Each operation as a constant, from which a type checker learns its request and its response."""
+"""The operations, from the service descriptor.
 
+Each is also a constant, from which a type checker learns its request and its response.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+from google.api import annotations_pb2
 from google.protobuf.empty_pb2 import Empty
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 import a2a_wire_pb as pb
 
-from ._operations import OPERATIONS, Operation
+from .._content.events import RESPONSES, as_response
+from .._protojson import texts
+from .._schema import policy
+from .._schema.official import as_ours
+from .._schema.shapes import shape_of
 
 __all__ = [
     "CANCEL_TASK",
@@ -19,6 +33,85 @@ __all__ = [
     "SEND_STREAMING_MESSAGE",
     "SUBSCRIBE_TO_TASK",
 ]
+
+Binding = Literal["JSONRPC", "HTTP+JSON", "GRPC"]
+Version = Literal["1.0", "0.3"]
+RequestId = str | int | float | None
+
+RequestT = TypeVar("RequestT", bound=Message)
+ResponseT = TypeVar("ResponseT", bound=Message)
+
+PATH_VARIABLE = re.compile(r"\{(\w+)(?:=\*)?\}")
+
+
+class Route(NamedTuple):
+    method: str
+    template: str
+    has_body: bool
+
+
+class _OperationFields(NamedTuple):  # a NamedTuple cannot itself be generic before Python 3.11
+    name: str
+    request_type: Any
+    response_type: Any
+    streams: bool
+    routes: tuple[Route, ...]
+    grpc_path: str
+
+
+class Operation(_OperationFields, Generic[RequestT, ResponseT]):
+    """One RPC of the A2A service. If it `streams`, the response type is that of each event."""
+
+    __slots__ = ()
+    request_type: type[RequestT]
+    response_type: type[ResponseT]
+
+
+class Request(NamedTuple):
+    """A call that a server has received."""
+
+    operation: str
+    """A key of `OPERATIONS`, such as "SendMessage"."""
+    params: Any
+    """The operation's request message."""
+    id: RequestId = None
+    is_notification: bool = False
+    """A JSON-RPC request with no id, which gets no response."""
+    version: Version = "1.0"
+    """The version in which the call came, and in which it is answered."""
+
+
+def _operation(method: Any) -> Operation[Any, Any]:
+    grpc_path = f"/{policy.PACKAGE}.{method.containing_service.name}/{method.name}"
+    # With no route of its own, a method is posted to its gRPC path, as gRPC's gateways have it.
+    routes = tuple(_routes(method)) or (Route("POST", grpc_path, True),)
+    request, response = GetMessageClass(method.input_type), GetMessageClass(method.output_type)
+    return Operation(method.name, request, response, method.server_streaming, routes, grpc_path)
+
+
+def _routes(method: Any) -> Iterator[Route]:
+    """Those of A2A's style: a variable is one string field, and a body is the whole message."""
+    strings = {field.name for field in shape_of(method.input_type).fields if field.is_one_string}
+    first = method.GetOptions().Extensions[annotations_pb2.http]
+    for rule in (first, *first.additional_bindings):
+        verb = rule.WhichOneof("pattern")
+        if verb in (None, "custom") or rule.body not in ("", "*") or rule.response_body:
+            continue
+        template = getattr(rule, verb)
+        if sum(name in strings for name in PATH_VARIABLE.findall(template)) != template.count("{"):
+            continue
+        if method.name == "SubscribeToTask" and verb == "get":
+            # It is GET in the schema and POST in the prose: send POST, accept both.
+            yield Route("POST", template, False)
+        yield Route(verb.upper(), template, bool(rule.body))
+
+
+OPERATIONS = {
+    method.name: _operation(method)
+    for service in pb.a2a_pb2.DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+    if not method.client_streaming  # no binding of A2A can carry a stream of requests
+}
 
 SEND_MESSAGE: Operation[pb.SendMessageRequest, pb.SendMessageResponse] = OPERATIONS["SendMessage"]
 SEND_STREAMING_MESSAGE: Operation[pb.SendMessageRequest, pb.StreamResponse] = OPERATIONS[
@@ -45,3 +138,38 @@ DELETE_PUSH_CONFIG: Operation[pb.DeleteTaskPushNotificationConfigRequest, Empty]
 GET_EXTENDED_CARD: Operation[pb.GetExtendedAgentCardRequest, pb.AgentCard] = OPERATIONS[
     "GetExtendedAgentCard"
 ]
+
+
+def look_up(operation: Operation[Any, Any] | str) -> Operation[Any, Any]:
+    if isinstance(operation, Operation):
+        return operation
+    if operation not in OPERATIONS:
+        guess = texts.did_you_mean(operation, OPERATIONS)
+        raise ValueError(f"{operation!r} is not an operation{guess}")
+    return OPERATIONS[operation]
+
+
+def as_params(operation: Operation[Any, Any], params: Message) -> Message:
+    return _as_type(params, operation.request_type, f"{operation.name} takes")
+
+
+def as_result(request: Request, result: Any) -> Message:
+    """A result or an event as its operation's response, be it given as the payload alone."""
+    cls = OPERATIONS[request.operation].response_type
+    response: Message = result
+    if type(result) is cls:
+        return response
+    if cls in RESPONSES:
+        response = as_response(result, cls)
+    elif cls is Empty and result is None:
+        response = Empty()
+    else:
+        response = _as_type(result, cls, f"{request.operation} returns")
+    return response
+
+
+def _as_type(message: Message, cls: type, what: str) -> Message:
+    message = as_ours(message)
+    if not isinstance(message, cls):
+        raise TypeError(f"{what} a {cls.__name__}, not a {type(message).__name__}")
+    return message

@@ -1,24 +1,30 @@
 """The HTTP+JSON binding (section 11). Readers take the options of `from_json`."""
 
+import re
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from google.protobuf.message import Message
 
 from a2a_wire_pb import StreamResponse
 
 from .._content.events import Event
-from .._protojson.codec import to_json_bytes
-from .._protojson.data import BigInts
-from .._protojson.problems import DecodeError, Reason, refusal
-from .._protojson.syntax import MAX_BYTES, dump_json
+from .._protojson import problems
+from .._protojson.codec import to_dict, to_json_bytes
+from .._protojson.problems import DecodeError, EncodeError, Reason, problem_at, refusal
+from .._protojson.syntax import dump_json, parse_json, print_json
 from .._protojson.wrapper import M
-from .._schema.shapes import Field
-from . import _answers, _error_bodies, _requests, _routes, _sse
-from ._operations import Operation, Request, as_result, operation_for
-from ._reading import Reading
+from .._schema.options import ReadOptions, Unpack
+from .._schema.policy import MAX_BYTES
+from .._schema.shapes import Field, shape_of
+from . import _error_bodies, _sse, headers, operations
+from ._reading import BARE, Reader
 from ._stream_reader import StreamReader, read_all, read_all_async
-from .errors import ProtocolError
+from .errors import MethodNotFoundError, ProtocolError
+from .operations import OPERATIONS, PATH_VARIABLE, Operation, Request, Route, as_result
 
 __all__ = [
     "CONTENT_TYPE",
@@ -35,6 +41,17 @@ __all__ = [
 ]
 
 CONTENT_TYPE = "application/a2a+json"
+_MAX_TARGET = 65536
+_ROUTES = [(operation, route) for operation in OPERATIONS.values() for route in operation.routes]
+_FIRST_SEGMENTS = {
+    route.template.split("/")[1] for _, route in _ROUTES if "{" in route.template[2:]
+}
+
+_EMPTY_IN_URL = Reason("empty_field", "required for the URL, but empty")
+_OTHER_ROUTE = Reason("ambiguous_url", "would read as another route in a URL")
+_URL_TOO_LONG = Reason("url_too_long", f"the URL is over the limit of {_MAX_TARGET} characters")
+_BAD_ESCAPES = Reason("bad_url", "the URL is not percent-encoded UTF-8")
+_REPEATED = Reason("repeated_parameter", "the parameter is sent more than once")
 _DIFFERS_FROM_PATH = Reason("conflict", "differs from the value in the URL's path")
 
 
@@ -53,43 +70,37 @@ def write_request(
     Many servers, the official one among them, decode a path before they route it.
     `refuse_ambiguous` raises `EncodeError` for an id that would then reach another operation.
     """
-    called = operation_for(operation, params)
-    route, target = _routes.build(called, params)
+    called = operations.look_up(operation)
+    params = operations.as_params(called, params)
+    route, target = _build_target(called, params)
     if refuse_ambiguous:
-        _routes.refuse_ambiguous(called, route.method, target)
+        _refuse_ambiguous(called, route.method, target)
     return HttpRequest(route.method, target, to_json_bytes(params) if route.has_body else b"")
 
 
 def read_request(
-    method: str,
-    target: str,
-    body: bytes = b"",
-    *,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    method: str, target: str, body: bytes = b"", **options: Unpack[ReadOptions]
 ) -> Request:
     """Read a call, or raise the `ProtocolError` to answer it with.
 
     `target` is the path below the interface's URL, and the query, both still percent-encoded.
+    For a path that takes only other methods, the error has status 405 and the header `Allow`.
     """
-    reading = Reading(validate, strict, big_ints, max_bytes, keep_unknown)
+    reader = Reader(options)
     try:
-        operation, params, from_path = _routes.match(method, target, with_unknown=strict)
+        operation, params, from_path = _match(method, target, reader.settings.strict)
         if body and not body.isspace():
-            _requests.refuse_oversized(body, max_bytes)
-            message = None if params else reading.quickly(body, operation.request_type)
+            reader.refuse_large_request(body)
+            message = None if params else reader.quickly(body, operation.request_type)
             if message is not None and _took_path_fields(message, from_path):
                 return Request(operation.name, message)
-            sent = _requests.parse(body, max_bytes)
+            sent = reader.parse_request(body)
             params = {**params, **sent} if isinstance(sent, dict) else sent
         if isinstance(params, dict):
             _add_path_fields(params, from_path)
+        return Request(operation.name, reader.build(params, operation.request_type))
     except DecodeError as error:
         raise _error_bodies.as_protocol_error(error) from None
-    return Request(operation.name, _requests.read_params(params, operation.request_type, reading))
 
 
 def _took_path_fields(message: Message, from_path: dict[Field, str]) -> bool:
@@ -140,25 +151,18 @@ def read_response(
     status: int = 200,
     allow_v03: bool = False,
     tolerant: bool = False,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> M:
     """Read a result as `cls`, or raise the error that the status and the body report.
 
     The options are those of `jsonrpc.read_response`.
     """
-    reading = Reading(
-        validate, strict, big_ints, max_bytes, keep_unknown, allow_v03=allow_v03, tolerant=tolerant
-    )
-    return _answers.read_response(body, status, cls, _answers.BARE, reading)
+    return Reader(options, BARE, allow_v03, tolerant).response(body, status, cls)
 
 
 def read_result(body: bytes, *, status: int = 200, max_bytes: int = MAX_BYTES) -> Any:
     """Like `read_response`, but give the result as plain JSON values, for a reader of your own."""
-    return _answers.read_result(body, status, _answers.BARE, max_bytes)
+    return Reader({"max_bytes": max_bytes}).parse(body, status)
 
 
 def read_stream(
@@ -166,23 +170,10 @@ def read_stream(
     *,
     allow_v03: bool = False,
     tolerant: bool = False,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> Iterator[StreamResponse]:
     """Yield the events of a body that is cut anywhere, and raise the error that ends it."""
-    reader = StreamReader(
-        "HTTP+JSON",
-        allow_v03=allow_v03,
-        tolerant=tolerant,
-        validate=validate,
-        strict=strict,
-        big_ints=big_ints,
-        max_bytes=max_bytes,
-        keep_unknown=keep_unknown,
-    )
+    reader = StreamReader("HTTP+JSON", allow_v03=allow_v03, tolerant=tolerant, **options)
     return read_all(reader, byte_chunks)
 
 
@@ -191,21 +182,124 @@ def read_stream_async(
     *,
     allow_v03: bool = False,
     tolerant: bool = False,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> AsyncIterator[StreamResponse]:
     """`read_stream` for an async source."""
-    reader = StreamReader(
-        "HTTP+JSON",
-        allow_v03=allow_v03,
-        tolerant=tolerant,
-        validate=validate,
-        strict=strict,
-        big_ints=big_ints,
-        max_bytes=max_bytes,
-        keep_unknown=keep_unknown,
-    )
+    reader = StreamReader("HTTP+JSON", allow_v03=allow_v03, tolerant=tolerant, **options)
     return read_all_async(reader, byte_chunks)
+
+
+@cache
+def _variables(operation: str, template: str) -> list[Field]:
+    shape = shape_of(OPERATIONS[operation].request_type.DESCRIPTOR)
+    return [shape.by_key[name] for name in PATH_VARIABLE.findall(template)]
+
+
+def _build_target(operation: Operation[Any, Any], params: Message) -> tuple[Route, str]:
+    """The route that puts the most of `params` into its path, and the path and query for it."""
+    choices = [(route, _variables(operation.name, route.template)) for route in operation.routes]
+    usable = [choice for choice in choices if all(getattr(params, f.name) for f in choice[1])]
+    if not usable:
+        empty = (field for field in choices[0][1] if not getattr(params, field.name))
+        raise EncodeError(problem_at((field.json_name,), _EMPTY_IN_URL) for field in empty)
+    route, fields = max(usable, key=lambda choice: len(choice[1]))
+    if route.template.startswith("/{") and getattr(params, fields[0].name) in _FIRST_SEGMENTS:
+        raise EncodeError([problem_at((fields[0].json_name,), _OTHER_ROUTE)])
+
+    segments = (_segment(getattr(params, field.name)) for field in fields)
+    path = PATH_VARIABLE.sub(lambda _: next(segments), route.template)
+    if route.has_body:
+        return route, path
+    in_path = {field.json_name for field in fields}
+    query = {key: _query_value(v) for key, v in to_dict(params).items() if key not in in_path}
+    return route, f"{path}?{urlencode(query, doseq=True, quote_via=quote)}" if query else path
+
+
+def _refuse_ambiguous(operation: Operation[Any, Any], method: str, target: str) -> None:
+    """Refuse a target that reaches another operation if it is decoded before it is routed."""
+    path = target.partition("?")[0]
+    decoded = path.replace("%2F", "/").replace("%3A", ":")
+    with suppress(MethodNotFoundError, DecodeError):
+        if decoded != path and (reached := _match(method, decoded)[0]) is not operation:
+            text = f"an id in the URL could be taken for {reached.name}"
+            raise EncodeError([problem_at((), Reason("ambiguous_url", text))])
+
+
+def _segment(value: str) -> str:
+    return value.replace(".", "%2E") if value in (".", "..") else quote(value, safe="")
+
+
+def _query_value(value: Any) -> str | list[str]:
+    if isinstance(value, list):
+        return [str(_query_value(item)) for item in value]
+    return value if isinstance(value, str) else print_json(value, None)
+
+
+@cache
+def _patterns() -> list[tuple[re.Pattern[str], Operation[Any, Any], Route]]:
+    # Routes without a tenant go first, and among them those that end in a verb such as `:cancel`.
+    ordered = sorted(
+        _ROUTES, key=lambda pair: (pair[1].template[1] == "{", ":" not in pair[1].template)
+    )
+    return [
+        (
+            re.compile("([^/]+)".join(map(re.escape, PATH_VARIABLE.split(route.template)[::2]))),
+            operation,
+            route,
+        )
+        for operation, route in ordered
+    ]
+
+
+def _match(
+    method: str, target: str, with_unknown: bool = False
+) -> tuple[Operation[Any, Any], dict[str, Any], dict[Field, str]]:
+    """A target's operation, its query as JSON, and the fields that its path gives.
+
+    An unknown parameter may be an API key, which must not travel on inside a message. It is left
+    out, unless `with_unknown` asks for it in order to refuse it.
+    """
+    if len(target) > _MAX_TARGET:
+        raise refusal(_URL_TOO_LONG)
+    path, _, query = target.partition("?")
+    for pattern, operation, route in _patterns():
+        if route.method == method and (found := pattern.fullmatch(path)):
+            try:
+                values = [unquote(value, errors="strict") for value in found.groups()]
+                pairs = parse_qsl(query, errors="strict") if query else []
+            except UnicodeDecodeError:
+                raise refusal(_BAD_ESCAPES) from None
+            fields = _variables(operation.name, route.template)
+            params = _query_json(operation, pairs, with_unknown)
+            return operation, params, dict(zip(fields, values, strict=True))
+    text = f"There is no route {problems.quote(f'{method} {path}')}"
+    if allowed := {route.method for pattern, _, route in _patterns() if pattern.fullmatch(path)}:
+        allow = ", ".join(sorted(allowed))
+        raise MethodNotFoundError(f"{text}; use {allow}", http_status=405, headers={"Allow": allow})
+    raise MethodNotFoundError(text)
+
+
+def _query_json(
+    operation: Operation[Any, Any], pairs: list[tuple[str, str]], with_unknown: bool
+) -> dict[str, Any]:
+    fields = shape_of(operation.request_type.DESCRIPTOR).by_key
+    obj: dict[str, Any] = {}
+    for key, text in pairs:
+        field = fields.get(key)
+        if field is None:
+            if with_unknown and key.lower() != headers.VERSION.lower():
+                obj[key] = text
+        elif field.is_list:
+            obj.setdefault(key, []).append(_from_query(field, text))
+        elif key in obj:
+            raise refusal(_REPEATED, key)
+        else:
+            obj[key] = _from_query(field, text)
+    return obj
+
+
+def _from_query(field: Field, text: str) -> Any:
+    """The codec reads numbers and names from text, but not booleans and objects."""
+    if field.map_key or field.kind in ("message", "struct"):
+        return parse_json(text)
+    return {"true": True, "false": False}.get(text, text) if field.kind == "bool" else text

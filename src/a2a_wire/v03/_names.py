@@ -16,6 +16,13 @@ METHODS = {
     "DeleteTaskPushNotificationConfig": "tasks/pushNotificationConfig/delete",
     "GetExtendedAgentCard": "agent/getAuthenticatedExtendedCard",
 }
+# From an event's `kind` to its key in a v1.0 response.
+PAYLOAD_KEYS = {
+    "task": "task",
+    "message": "message",
+    "status-update": "statusUpdate",
+    "artifact-update": "artifactUpdate",
+}
 EXTENSIONS_HEADER = "X-A2A-Extensions"
 
 # From v0.3's name to v1.0's.
