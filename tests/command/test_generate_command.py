@@ -1,15 +1,20 @@
 """`a2a-wire generate`, `a2a-wire export` and the protoc plugin, on a user's own files."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
+import grpc_tools
 import pytest
 from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
 
 from a2a_wire._generator.sources import compile_sources
-from support.processes import ROOT, python
+from support.processes import ROOT, python, run
+from support.protos import AWKWARD, FOR_GO, write_files, write_newer_schema
 
 MONEY = "package acme.common; message Money { int64 cents = 1; }"
 SEAL = 'import "google/protobuf/any.proto"; message Seal { google.protobuf.Any mark = 1; }'
@@ -65,8 +70,7 @@ print("ok")
 
 
 def write(name, body):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_text(f'syntax = "proto3"; {body}', "utf-8")
+    write_files({name: body})
 
 
 def contents(folder):
@@ -174,16 +178,13 @@ def test_an_exported_schema_is_still_ours(cli):
     schema = (ROOT / "proto/a2a.proto").read_text("utf-8")
     assert contents("protos")["a2a.proto"] == schema
     assert "google/api/http.proto" in contents("protos")
-    assert "nothing to generate" in cli("generate", "protos", "-o", "gen").err
+    assert "nothing to generate" in cli("generate", "protos/google", "-Iprotos", "-o", "gen").err
 
-    Path("protos/a2a.proto").write_text(schema + "message Newer {}", "utf-8")
+    Path("protos/a2a.proto").write_text(schema + "// A comment of mine.", "utf-8")
     assert "--force" in cli("export", "-o", "protos").err
     Path("protos/lf").mkdir()
     Path("protos/a2a.proto").rename("protos/lf/a2a.proto")
-    uses = 'import "lf/a2a.proto"; message A {{ lf.a2a.v1.{} it = 1; }}'
-    write("protos/a.proto", uses.format("Newer"))
-    assert "uses lf.a2a.v1.Newer" in cli("generate", "protos", "-o", "gen").err
-    write("protos/a.proto", uses.format("Part"))
+    write("protos/a.proto", 'import "lf/a2a.proto"; message A { lf.a2a.v1.Part it = 1; }')
     cli("generate", "protos", "-o", "gen")
     assert sorted(contents("gen")) == ["a_pb2.py", "a_pb2.pyi"]
 
@@ -201,6 +202,7 @@ def test_an_exported_schema_is_still_ours(cli):
         (["generate", "nope.proto", "-o", "gen"], "nope.proto: No such file"),
         (["generate", ".", "-o", "gen"], "there is no .proto file"),
         (["generate", ".", "-o", os.devnull], "not a folder"),
+        (["generate", ROOT / "examples/extension", "-o", "gen", "--package=a.in"], "'a.in' is not"),
         (["schema", "nope_pb2:A"], "PYTHONPATH"),
         (["schema", "google.protobuf.type_pb2:Feild"], "did you mean Field?"),
         (["schema", "google.protobuf.struct_pb2:Struct"], "not an A2A message"),
@@ -218,9 +220,154 @@ def test_a_comment_cannot_swallow_a_file_with_old_line_ends(cli):
     assert "CR alone" in cli("generate", "a.proto", "-o", "gen").err
 
 
-def test_a_module_that_python_could_not_import_is_refused(cli):
-    write("protos/lambda/a.proto", "message A {} service S { rpc Call(A) returns (A); }")
-    assert "because of the name 'lambda'" in cli("generate", "protos", "-o", "gen").err
+USE_AWKWARD = """
+import grpc, importlib, pathlib, pickle, sys, a2a_wire
+from concurrent.futures import ThreadPoolExecutor
+from google.protobuf.descriptor_pb2 import DescriptorProto
+from google.longrunning.operations_pb2 import Operation
+sys.path.append("gen")
+for path in pathlib.Path("gen").rglob("*_pb2*.py"):  # both ways, in one process
+    importlib.import_module(".".join(path.with_suffix("").parts))
+    importlib.import_module(".".join(path.with_suffix("").parts[1:]))
+
+from gen import imports_pb2, keywords_pb2 as pb, keywords_pb2_grpc as rpc
+from gen.lambda_._3d_models.v1._0.a.b_pb2 import DESCRIPTOR, Deep
+assert DESCRIPTOR.name == "lambda/3d-models/v1.0/a.b.proto"
+Deep.DESCRIPTOR.CopyToProto(deep := DescriptorProto())
+assert [deep.name, *(field.name for field in deep.field)] == ["Deep", "none", "sure"]
+message = imports_pb2.Imports(part=a2a_wire.text_part("a"), operation=Operation(name="n"))
+assert a2a_wire.to_json(message) == '{"part":{"text":"a"},"operation":{"name":"n"}}'
+
+class Keywords(rpc.class_Servicer):
+    def import_(self, request, context):
+        return getattr(request, "import")
+
+server = grpc.server(ThreadPoolExecutor(1))
+rpc.add_class_Servicer_to_server(Keywords(), server)
+port = server.add_insecure_port("127.0.0.1:0")
+server.start()
+request = a2a_wire.from_json('{"import": {"kind": "raise"}}', pb.None_)
+with grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)]) as channel:
+    assert rpc.class_Stub(channel).import_(request) == pb.None_.from_(kind=5)
+    by_hand = channel.unary_unary("/com.in.keywords.class/import")
+    assert by_hand(request.SerializeToString()) == b"\\x08\\x05"
+"""
+
+
+def test_awkward_files_work(cli):
+    write_files(AWKWARD, "a:b=c/protos")
+    result = cli("generate", "a:b=c/protos", "-o", "gen")
+    assert result.status == 0, result.err
+    python(USE_AWKWARD)
+    python(USE_AWKWARD, env={**os.environ, "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": "python"})
+
+    write("a:b=c/protos/empty.proto", "\nmassage A {}")
+    assert cli("generate", "a:b=c/protos", "-o", "gen").err.startswith("a:b=c/protos/empty.proto:2")
+
+
+def test_features_for_other_languages(cli):
+    if not Path(*grpc_tools.__path__, "_proto/google/protobuf/go_features.proto").exists():
+        pytest.skip("this grpcio-tools lacks go_features.proto")
+    write("go.proto", FOR_GO)
+    assert cli("generate", "go.proto", "-o", "gen", "--no-imports").status == 0
+    assert python("from go_pb2 import Opaque; print(Opaque(name='n').name)", cwd="gen") == "n\n"
+
+
+def test_output_that_would_not_import_is_refused(cli):
+    write("a.proto", "message DESCRIPTOR {}")  # which hides the module's own
+    write("b.proto", 'import "a.proto"; message B { DESCRIPTOR it = 1; }')
+    result = cli("generate", "a.proto", "b.proto", "-o", "gen")
+    assert (result.status, "could not import b_pb2.py" in result.err) == (1, True), result.err
+    assert not Path("gen").exists()
+
+
+@pytest.mark.parametrize("backend", ["upb", "python"])
+def test_two_teams_may_name_their_files_alike(cli, backend):
+    for team in ("red", "blue"):
+        write(f"{team}/shared.proto", "package shared; message Id { string id = 1; }")
+        write(f"{team}/v1/extension.proto", f"package {team}; message Own {{ int32 {team} = 1; }}")
+        uses = 'import "v1/extension.proto"; import "shared.proto";'
+        write(f"{team}/v1/more.proto", f"package {team}; {uses} message More {{ Own own = 1; }}")
+        for name in ("shared", "v1/extension", "v1/more"):  # one at a time, as a Makefile would
+            flags = ["-I", team, "-o", f"{team}_gen", f"--package={team}_gen", "--no-imports"]
+            assert cli("generate", f"{name}.proto", *flags).status == 0
+    code = """if True:
+        from a2a_wire import from_json
+        from google.protobuf.descriptor_pb2 import DescriptorProto
+        import red_gen.v1.more_pb2 as red, blue_gen.v1.more_pb2 as blue
+        assert from_json('{"own": {"red": 1}}', red.More).own.red == 1
+        assert from_json('{"own": {"blue": 2}}', blue.More).own.blue == 2
+        blue.More.DESCRIPTOR.CopyToProto(copy := DescriptorProto())
+        assert copy.field[0].type_name == ".blue.Own"
+    """
+    python(code, env={**os.environ, "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": backend})
+
+
+def test_a_path_that_starts_with_the_package_is_not_doubled(cli):
+    write(
+        "proto/mycorp/protos/x.proto", 'import "mycorp/protos/v1/y.proto"; message X { Y y = 1; }'
+    )
+    write("proto/mycorp/protos/v1/y.proto", "message Y {}")
+    cli("generate", "proto", "--out", "src/mycorp/protos", "--package", "mycorp.protos")
+    written = contents("src/mycorp/protos")
+    assert sorted(written) == ["v1/y_pb2.py", "v1/y_pb2.pyi", "x_pb2.py", "x_pb2.pyi"]
+    assert "from mycorp.protos.v1 import y_pb2" in written["x_pb2.pyi"]
+    code = "from mycorp.protos.x_pb2 import X; print(X().y.DESCRIPTOR.file.name)"
+    assert python(code, cwd="src") == "mycorp/protos/v1/y.proto\n"
+
+
+def test_the_versions_that_the_output_needs_are_named(cli):
+    write("a.proto", "message A {}")
+    assert re.search(r"needs protobuf>=[\d.]+\n", cli("generate", "a.proto", "-o", "gen").err)
+    write("a.proto", "service S {}")
+    assert f" and grpcio>={version('grpcio-tools')}\n" in cli("generate", "a.proto", "-o", "g").err
+
+
+def test_an_extension_never_loses_a_newer_schemas_fields(cli):
+    write_newer_schema("protos/a2a.proto")
+    write("protos/a.proto", 'import "lf/a2a/v1/a2a.proto"; message A { lf.a2a.v1.Task task = 1; }')
+    refusal = cli("generate", "protos/a.proto", "-o", "gen")
+    assert (refusal.status, "A2AService.HoldTask" in refusal.err) == (1, True)
+
+    assert cli("generate", "protos", "-o", "gen").status == 0
+    code = "from gen.a_pb2 import A; print(A(task={'generation': 7}).task.generation)"
+    assert python(code, env={**os.environ, "PYTHONPATH": "gen"}) == "7\n"
+    without = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "generated for a newer A2A schema" in without.stderr
+
+    # Neither a run that finds the output among its sources, nor one that prunes, harms the schema.
+    before = contents("gen/a2a_wire_pb")
+    shutil.rmtree("protos")
+    write("b.proto", "message B {}")
+    assert "removed gen/a_pb2.py" in cli("generate", ".", "-o", "gen", "--prune").err
+    assert contents("gen/a2a_wire_pb") == before
+
+
+def test_a_schema_may_have_another_name_and_files_of_its_own(cli):
+    schema = (ROOT / "proto/a2a.proto").read_text("utf-8")
+    schema = schema.replace("message Task {", 'import "more/x.proto"; message Task { X x = 20;')
+    write("draft/a2a-next.proto", schema.replace("string icon_url", "string logo_url"))
+    write("draft/more/x.proto", "package lf.a2a.v1; message X { int32 n = 1; }")
+    assert "lacks: AgentCard.icon_url" in cli("generate", "draft/a2a-next.proto", "-o", "gen").err
+
+    there = {"env": {**os.environ, "PYTHONPATH": "gen"}}
+    code = "import a2a.types, a2a_wire as w; print(w.to_json(w.Task(x=w.X(n=1)), validate=False))"
+    assert python(code, **there) == '{"x":{"n":1}}\n'
+    run(sys.executable, "-m", "a2a_wire", "export", "-o", "out", **there)
+    assert {"a2a.proto", "more/x.proto", "google/api/http.proto"} <= contents("out").keys()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("bool last_chunk", "bool final_chunk", "lacks: TaskArtifactUpdateEvent.last_chunk"),
+        ("rpc CancelTask", "rpc StopTask", "could not import a2a_wire/"),
+    ],
+)
+def test_a_schema_that_the_library_cannot_run_on_is_refused(cli, old, new, words):
+    write("a2a.proto", (ROOT / "proto/a2a.proto").read_text("utf-8").replace(old, new))
+    result = cli("generate", "a2a.proto", "-o", "gen")
+    assert (result.status, words in result.err) == (1, True), result.err
     assert not Path("gen").exists()
 
 

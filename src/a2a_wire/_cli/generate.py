@@ -2,18 +2,25 @@
 
 import argparse
 import itertools
+import re
 from pathlib import Path
 
-from .._generator import output
-from .._generator.modules import is_installed, users_modules
+from .._generator import output, schema
+from .._generator.installed import OUR_PACKAGE
 from .._generator.sources import Compiled, compile_sources
 from .._generator.tools import GeneratorError
+from .._generator.users import users_modules
 from .terminal import FAILED, OK, UsageError, note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("sources", nargs="+", metavar="FILE", help="a .proto file, or a folder of them")
+    add(
+        "sources",
+        nargs="+",
+        metavar="FILE",
+        help="a .proto file, also a newer a2a.proto, or a folder",
+    )
     add("-o", "--out", type=Path, required=True, metavar="DIR", help="where the modules go")
     add(
         "-I",
@@ -50,12 +57,10 @@ def run(args: argparse.Namespace) -> int:
         note(compiled.warnings)
     names = [file.name for file in compiled.files] if args.imports else compiled.named
     package = _package_of(args.out) if args.package is None else args.package
-    texts = users_modules(compiled.files, names, package)
+    new_schema = _new_schema(compiled)
+    texts = new_schema | users_modules(compiled.files, names, package, new_schema)
     if not texts:
-        raise UsageError(
-            "there is nothing to generate: the classes of a2a.proto and of Google's common files "
-            "are already installed"
-        )
+        raise UsageError("there is nothing to generate: Google's common files are installed")
 
     changes = output.changes_to(args.out, texts, prune=args.prune)
     if args.check:
@@ -63,9 +68,14 @@ def run(args: argparse.Namespace) -> int:
             note(f"{args.out / path} is stale")
         return FAILED if changes.paths else OK
     output.apply(args.out, changes)
+    if package.isidentifier() and not _is_package(args.out.resolve()):
+        (args.out / "__init__.py").touch()  # or mypy would give each module two names
     for path in changes.paths:
         note(f"{'wrote' if path in changes.to_write else 'removed'} {args.out / path}")
-    if changes.to_write and args.package is None and not package and _import_each_other(compiled):
+    note(f"the output needs {_requirements(texts)}")
+    if new_schema:
+        note(f"to use this schema, put {args.out} on PYTHONPATH; `a2a-wire --version` confirms it")
+    if changes.to_write and args.package is None and not package and _import_each_other(texts):
         note(
             f"type checkers need {args.out} on their path; if you import it as a package, "
             "pass --package with that name"
@@ -73,10 +83,34 @@ def run(args: argparse.Namespace) -> int:
     return OK
 
 
-def _import_each_other(compiled: Compiled) -> bool:
-    """Whether one of the typed stubs imports another, which it has to do by its full name."""
-    own = {file.name: file for file in compiled.files if not is_installed(file)}
-    return any(file.service or not own.keys().isdisjoint(file.dependency) for file in own.values())
+def _new_schema(compiled: Compiled) -> dict[str, str]:
+    """`a2a_wire_pb`, if an a2a.proto was named that stands alone or adds to the bundled one."""
+    files = schema.files_of_schema(compiled.files)
+    if not files or files[0].name not in compiled.named:
+        return {}
+    if compiled.named[1:] and schema.names_in(files) <= schema.bundled_names():
+        return {}  # a copy that lies among the user's files, for buf or an editor
+    texts = schema.package_modules(compiled.files, files)
+    for file in files:  # for extensions to import, and for `export`
+        texts[f"{OUR_PACKAGE}/{schema.name_in_package(file)}"] = compiled.text_of(file.name)
+    for warning in schema.warnings_about(files):
+        note(f"warning: {warning}")
+    return texts
+
+
+def _requirements(texts: dict[str, str]) -> str:
+    """Generated code refuses to run on a library that is older than its generator."""
+    code = "".join(texts.values())
+    versions = {
+        "protobuf": re.search(r"^# Protobuf Python Version: (\S+)", code, re.MULTILINE),
+        "grpcio": re.search(r"^GRPC_GENERATED_VERSION = '(\S+)'", code, re.MULTILINE),
+    }
+    return " and ".join(f"{name}>={found[1]}" for name, found in versions.items() if found)
+
+
+def _import_each_other(texts: dict[str, str]) -> bool:
+    """Whether one of the modules imports another, which its typed stub does by a full name."""
+    return any("\ntry:\n  from ." in text for text in texts.values())
 
 
 def _package_of(out: Path) -> str:

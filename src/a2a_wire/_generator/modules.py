@@ -1,154 +1,122 @@
-"""From descriptors to the text of Python modules."""
+"""The text of classes, gRPC stubs and typed stubs: what the usual generators write, mended."""
 
-import keyword
 import re
-from collections.abc import Collection, Iterable
-from pathlib import PurePosixPath
+from collections.abc import Collection
+from copy import deepcopy
+from keyword import kwlist
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from .._schema import policy
-from . import installed, renaming, tools
-from .output import marked
-from .services import grpc_stubs
-from .tools import GeneratorError
+from . import renaming, tools
+from .renaming import Files
 
-OUR_PACKAGE = "a2a_wire_pb"
+# Type checkers object to the generators' ways, and to a field that hides a method, such as `Clear`.
+# No user could mend those. An import that they cannot find is still reported, in the typed stubs.
+_QUIET_CODE = """\
+# pyright: basic, reportAttributeAccessIssue=false, reportMissingImports=false
+# pyright: reportWildcardImportFromLibrary=false
+"""
+_QUIET_STUBS = """\
+# mypy: disable-error-code="assignment, import-untyped, misc, no-redef, override, unused-ignore"
+# pyright: basic, reportAssignmentType=false, reportInvalidTypeForm=false, reportRedeclaration=false
+# pyright: reportIncompatibleMethodOverride=false, reportIncompatibleVariableOverride=false
+"""
 
-# The forms in which protoc imports another file's module.
-_IMPORT = re.compile(
-    r"^(?:from (?P<package>[\w.]+) )?import (?P<names>\w+_pb2 as \w+|\*)$", re.MULTILINE
-)
+# `Any.Pack` writes the name that our classes are registered under, and other languages know them
+# by another. So gRPC stubs with an `Any` in reach go through the codec, which translates it.
+_ANY = "google/protobuf/any.proto"
+_CODEC_IMPORTS = """import grpc
+from functools import partial as _partial
+from a2a_wire import from_binary as _from_binary, to_binary as _to_binary
+"""
+# How a stub names a message class. The codec does not take a well-known type, such as `Empty`.
+_CLASS = r"\b(?!google_dot_protobuf_dot_)\w+__pb2\.[\w.]+"
+# Like `FromString`, it leaves required fields to the service and the size limit to gRPC.
+_CODEC_READER = r"_partial(_from_binary, cls=\1, validate=False, max_bytes=2**31)"
+
+_WAS_A_KEYWORD = "_WAS_A_KEYWORD_"
 
 
-def users_modules(
-    files: list[FileDescriptorProto], names: Iterable[str], package: str = ""
-) -> dict[str, str]:
-    """The modules for a user's files, by path. A2A's and Google's are installed, and left out.
+def classes(files: Files, names: list[str], prefixed: Collection[str]) -> dict[str, str]:
+    """The `_pb2` modules of the named files, by the file's name.
 
-    `package` is the Python package that the output folder is, if it is one.
+    The types of the `prefixed` files are registered under our prefix. Nothing else gets it, since
+    a service's real package is part of each gRPC path.
     """
-    if package and not all(step.isidentifier() for step in package.split(".")):
-        raise GeneratorError(f"{package!r} is not the name of a Python package")
-    schemas = [file for file in files if _is_a2a_schema(file)]
-    moves = {file.name: f"{OUR_PACKAGE}/{installed.SCHEMA_NAME}" for file in schemas}
-    left_out = {file.name for file in files if is_installed(file)}
-    wanted = [name for name in names if name not in left_out]
-    for schema in schemas:
-        _refuse_types_that_we_lack(schema, [file for file in files if file.name in wanted])
-    files = renaming.with_files_moved(files, moves)
-    return modules(files, wanted, prefixed=set(moves.values()), package=package, use_codec=True)
-
-
-def is_installed(file: FileDescriptorProto) -> bool:
-    """Whether a file's classes come with us, so that a user needs no module for it."""
-    is_ours = _is_a2a_schema(file) or file.name.startswith(f"{OUR_PACKAGE}/")
-    return is_ours or installed.is_from_google(file.name)
-
-
-def _is_a2a_schema(file: FileDescriptorProto) -> bool:
-    """Whether this is a2a.proto: ours, or a copy that the user keeps in any folder."""
-    return file.package == policy.PACKAGE and PurePosixPath(file.name).name == installed.SCHEMA_NAME
-
-
-def _refuse_types_that_we_lack(
-    schema: FileDescriptorProto, users: list[FileDescriptorProto]
-) -> None:
-    """A user's copy of the schema may be newer than our classes, which are what their code gets."""
-    from a2a_wire_pb.a2a_pb2 import DESCRIPTOR
-
-    ours = FileDescriptorProto.FromString(DESCRIPTOR.serialized_pb)
-    ours.package = schema.package
-    lacking = set(renaming.types_defined_in(schema)) - set(renaming.types_defined_in(ours))
-    for file in users:
-        if used := sorted(lacking & renaming.types_used_in(file)):
-            raise GeneratorError(
-                f"{file.name} uses {used[0].lstrip('.')}, which is in your copy of {schema.name} "
-                "but not in the schema of the installed a2a-wire"
-            )
-
-
-def modules(
-    files: list[FileDescriptorProto],
-    names: list[str],
-    *,
-    prefixed: Collection[str],
-    package: str = "",
-    use_codec: bool = False,
-) -> dict[str, str]:
-    """Classes, typed stubs and gRPC stubs for the named files, by path.
-
-    The types of the `prefixed` files are registered under our prefix. `use_codec` lets the gRPC
-    stubs import `a2a_wire`, which our own may not.
-    """
-    tools.require_tools()
-    _refuse_shared_modules(names)
-    with_services = [file.name for file in files if file.name in names and file.service]
-    _refuse_impossible_imports(files, names)
-    # Only the classes get the prefix. A service's real package is part of each gRPC path.
-    code = tools.python_code("python", renaming.with_packages_prefixed(files, prefixed), names)
-    code |= grpc_stubs(files, with_services, use_codec=use_codec)
-    elsewhere = {_module_of(file.name) for file in files if is_installed(file)}
-    texts = {path: _importable_from_anywhere(path, text, elsewhere) for path, text in code.items()}
-
-    # A type checker runs no code, so stubs have to import each other by their full names.
-    folder = f"{package.replace('.', '/')}/" if package else ""
-    files = renaming.with_files_moved(files, {name: folder + name for name in names})
-    stubs = tools.typed_stubs("main", files, [folder + name for name in names])
-    stubs |= tools.typed_stubs("grpc", files, [folder + name for name in with_services])
-    texts |= {path.removeprefix(folder): _quiet_about_google(text) for path, text in stubs.items()}
-    return {path: marked(path, texts[path]) for path in sorted(texts)}
-
-
-def _quiet_about_google(stub: str) -> str:
-    """Google's common types come without a `py.typed`, for which mypy would blame our stub."""
-    statement = r"^(?:from|import) google\.(?!protobuf\b).*"
-    return re.sub(
-        statement, r"\g<0>  # type: ignore[import-untyped, unused-ignore]", stub, flags=re.M
-    )
-
-
-def _module_of(name: str) -> str:
-    """The Python module that protoc makes of a file."""
-    return name.removesuffix(".proto").replace("-", "_").replace("/", ".") + "_pb2"
-
-
-def _refuse_shared_modules(names: list[str]) -> None:
-    owners: dict[str, str] = {}
-    for name in names:
-        owner = owners.setdefault(_module_of(name), name)
-        if owner != name:
-            raise GeneratorError(f"{owner} and {name} would be the same Python module")
-
-
-def _refuse_impossible_imports(files: list[FileDescriptorProto], names: list[str]) -> None:
-    """protoc writes `from lambda import x_pb2` without a word. gRPC stubs import their own file."""
+    written = tools.python_code("python", renaming.with_packages_prefixed(files, prefixed), names)
+    texts = {}
     for file in (file for file in files if file.name in names):
-        for name in [*file.dependency, *([file.name] if file.service else [])]:
-            for step in _module_of(name).split("."):
-                if keyword.iskeyword(step) or not step.isidentifier():
-                    raise GeneratorError(
-                        f"Python cannot import the module of {name}, because of the name {step!r}; "
-                        "rename that file or folder"
-                    )
+        code = written[path_of(file.name)]
+        # The name that is passed here becomes each class's `__module__`, where pickle looks for it.
+        code = re.sub(r"(AndMessages\(DESCRIPTOR, )'[^']*'", r"\1__name__", code)
+        texts[file.name] = _QUIET_CODE + code + renaming.keyword_aliases(file)
+    return texts
 
 
-def _importable_from_anywhere(path: str, code: str, elsewhere: Collection[str]) -> str:
-    """protoc's modules work only if the output folder is on `sys.path`. Let it be a package too.
+def path_of(name: str) -> str:
+    return name.removesuffix(".proto") + "_pb2.py"
 
-    The modules in `elsewhere` are installed, and keep their one name.
+
+def grpc_stubs(files: Files, names: list[str], *, use_codec: bool) -> dict[str, str]:
+    """The gRPC modules of those named files that have services, by path."""
+    names = _with_services(files, names)
+    files = renaming.with_keywords_escaped(files, _WAS_A_KEYWORD)
+    files = [_with_comments_escaped(file) if file.name in names else file for file in files]
+    reaching_any = {_ANY}
+    for file in files:  # each stands after all that it imports
+        if use_codec and not reaching_any.isdisjoint(file.dependency):
+            reaching_any.add(file.name)
+    stubs = tools.python_code("grpc_python", files, [n for n in names if n not in reaching_any])
+    to_change = tools.python_code("grpc_python", files, [n for n in names if n in reaching_any])
+    stubs |= {path: _through_the_codec(code) for path, code in to_change.items()}
+    return {path: _QUIET_CODE + _with_real_paths(code) for path, code in stubs.items()}
+
+
+def _with_services(files: Files, names: list[str]) -> list[str]:
+    return [file.name for file in files if file.name in names and file.service]
+
+
+def _with_comments_escaped(file: FileDescriptorProto) -> FileDescriptorProto:
+    """gRPC's generator copies comments into docstrings as they are, where they may be errors."""
+
+    def escaped(comment: str) -> str:
+        return comment.replace("\\", "\\\\").replace('"""', '\\"' * 3)
+
+    file = deepcopy(file)
+    for place in file.source_code_info.location:
+        if place.leading_comments:
+            place.leading_comments = escaped(place.leading_comments)
+        if place.trailing_comments:
+            place.trailing_comments = escaped(place.trailing_comments)
+        place.leading_detached_comments[:] = list(map(escaped, place.leading_detached_comments))
+    return file
+
+
+def _through_the_codec(code: str) -> str:
+    code = re.sub(rf"{_CLASS}\.SerializeToString\b", "_to_binary", code)
+    code = re.sub(rf"({_CLASS})\.FromString\b", _CODEC_READER, code)
+    return code.replace("import grpc\n", _CODEC_IMPORTS, 1)
+
+
+def _with_real_paths(code: str) -> str:
+    """`rpc import` is `import_` in Python. Quoted names go on the wire, and stay as they were."""
+    code = re.sub(r"'[\w./]+'", lambda quoted: quoted[0].replace(_WAS_A_KEYWORD, ""), code)
+    return code.replace(_WAS_A_KEYWORD, "_")
+
+
+def typed_stubs(files: Files, names: list[str]) -> dict[str, str]:
+    """The `.pyi` files of the named files, by path."""
+    files = renaming.with_keywords_escaped(files, "_")
+    stubs = tools.typed_stubs("main", files, names)
+    stubs |= tools.typed_stubs("grpc", files, _with_services(files, names))
+    return {path: _QUIET_STUBS + _without_hidden_imports(text) for path, text in stubs.items()}
+
+
+def _without_hidden_imports(stub: str) -> str:
+    """Imports whose names the file defines again, or that are keywords, come of `import public`.
+
+    `sys` is imported only to choose between `typing` and `typing_extensions`, which always serves.
     """
-    up_to_the_top = "." * (path.count("/") + 1)
-
-    def either_way(statement: re.Match[str]) -> str:
-        package = statement["package"] or ""
-        if package in elsewhere or f"{package}.{statement['names'].split()[0]}" in elsewhere:
-            return statement[0]
-        return (
-            f"try:\n  from {up_to_the_top}{package} import {statement['names']}\n"
-            f"except ImportError:  # the output folder is not a package\n  {statement[0]}"
-        )
-
-    # The name that is passed here becomes each class's `__module__`, where pickle looks for it.
-    code = re.sub(r"(BuildTopDescriptorsAndMessages\(DESCRIPTOR, )'[^']*'", r"\1__name__", code)
-    return _IMPORT.sub(either_way, code)
+    stub = re.sub(r"^import sys\n|^if sys\.version_info.*\n.*\nelse:\n +", "", stub, flags=re.M)
+    hidden = [*kwlist, *re.findall(r"^(?:class )?(\w+)[(:]", stub, re.MULTILINE)]
+    return re.sub(rf"^from \S+_pb2 import ({'|'.join(hidden)}) as .*\n", "", stub, flags=re.M)

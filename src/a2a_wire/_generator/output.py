@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from .installed import OUR_PACKAGE
+
 
 class Changes(NamedTuple):
     """What would bring a folder up to date. Paths are relative to it."""
@@ -38,6 +40,8 @@ def changes_to(folder: Path, texts: Mapping[str, str], *, prune: bool = False) -
     to_write = {path: text for path, text in texts.items() if _text_of(folder / path) != text}
     if prune:
         candidates = [path.relative_to(folder).as_posix() for path in folder.rglob("*_pb2*.py*")]
+        if f"{OUR_PACKAGE}/__init__.py" not in texts:  # the library may be running on that schema
+            candidates = [path for path in candidates if not path.startswith(f"{OUR_PACKAGE}/")]
     else:
         stems = [path.removesuffix(".py") for path in texts if path.endswith("_pb2.py")]
         candidates = [stem + ending for stem in stems for ending in ("_grpc.py", "_grpc.pyi")]

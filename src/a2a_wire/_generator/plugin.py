@@ -6,8 +6,8 @@ from collections.abc import Callable
 from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
 from google.protobuf.descriptor_pb2 import EDITION_2024, EDITION_PROTO2
 
-from .modules import users_modules
-from .tools import GeneratorError
+from .tools import GeneratorError, require_tools
+from .users import users_modules
 
 
 def main() -> None:
@@ -17,6 +17,7 @@ def main() -> None:
 
 
 def _generate(request: CodeGeneratorRequest) -> dict[str, str]:
+    require_tools()
     package = ""
     for option in filter(None, request.parameter.split(",")):
         name, _, package = option.partition("=")

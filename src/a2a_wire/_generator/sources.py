@@ -10,15 +10,18 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from . import installed, tools
-from .tools import GeneratorError
+from . import installed, renaming, tools
+from .tools import GeneratorError, short_paths
 
 # Only a hint for choosing the root. It is protoc that reads the file.
 _IMPORT = re.compile(r"""(?:^|;)\s*import\s+(?:public\s+|weak\s+)?["']([^"'\n]+)["']""", re.M)
+# Where buf's rules would have the schema. Extensions import it by either name.
+_SCHEMA_ALIAS = f"lf/a2a/v1/{installed.SCHEMA_NAME}"
 
 
 class Compiled(NamedTuple):
@@ -26,6 +29,11 @@ class Compiled(NamedTuple):
     """The files that were named, each after all that it imports."""
     named: list[str]
     warnings: str
+    roots: list[Path]
+
+    def text_of(self, name: str) -> str:
+        paths = (root / name for root in self.roots if (root / name).is_file())
+        return next(paths).read_text("utf-8", "replace")
 
 
 def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path] = ()) -> Compiled:
@@ -46,12 +54,21 @@ def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path
     paths = list(dict.fromkeys(paths))
     for path in paths:
         _refuse_old_line_ends(path)
-    try:
-        files, warnings = tools.compile_files(paths, [*map(str, roots), *installed.import_paths()])
-    except GeneratorError as error:
-        raise GeneratorError(_with_short_paths(str(error))) from None
+    files, warnings = _compile(paths, roots)
     named = [path.relative_to(_root_of(path, roots) or "").as_posix() for path in paths]
-    return Compiled(files, named, _with_short_paths(warnings))
+    return Compiled(files, named, warnings, roots)
+
+
+def _compile(paths: list[Path], roots: list[Path]) -> tuple[list[FileDescriptorProto], str]:
+    """The schema's alias only passes it on, so that one run may meet both of its names."""
+    with TemporaryDirectory() as folder:
+        alias = Path(folder, "alias.proto")
+        alias.write_text(f'syntax = "proto3"; import public "{installed.SCHEMA_NAME}";')
+        import_paths = [*(("", root) for root in roots), *installed.import_paths()]
+        files, warnings = tools.compile_files(paths, [*import_paths, (_SCHEMA_ALIAS, alias)])
+    real = [file for file in files if file.package or file.name != _SCHEMA_ALIAS]
+    moves = {_SCHEMA_ALIAS: installed.SCHEMA_NAME} if len(real) < len(files) else {}
+    return renaming.with_files_moved(real, moves), warnings
 
 
 def _existing(name: str | Path, roots: Iterable[Path] = ()) -> Path:
@@ -65,28 +82,27 @@ def _existing(name: str | Path, roots: Iterable[Path] = ()) -> Path:
 def _protos_in(source: Path) -> list[Path]:
     if not source.is_dir():
         if source.suffix != ".proto":
-            raise GeneratorError(f"{_with_short_paths(str(source))} is not named as a .proto file")
+            raise GeneratorError(f"{short_paths(source)} is not named as a .proto file")
         return [source]
     paths = []
     for folder, subfolders, names in os.walk(source):
         subfolders[:] = [name for name in subfolders if _may_hold_sources(Path(folder, name))]
         paths += [Path(folder, n) for n in names if n.endswith(".proto") and not n.startswith(".")]
     if not paths:
-        raise GeneratorError(f"there is no .proto file in {_with_short_paths(str(source))}")
+        raise GeneratorError(f"there is no .proto file in {short_paths(source)}")
     return sorted(paths)
 
 
 def _may_hold_sources(folder: Path) -> bool:
     """Hidden folders and installed packages are full of other people's protos."""
-    is_environment = (folder / "pyvenv.cfg").exists() or folder.name == "node_modules"
-    return not (is_environment or folder.name.startswith("."))
+    is_package = folder.name in ("node_modules", installed.OUR_PACKAGE)
+    return not (is_package or (folder / "pyvenv.cfg").exists() or folder.name.startswith("."))
 
 
 def _refuse_old_line_ends(path: Path) -> None:
     """To protoc a lone CR ends no line, so a comment would silently swallow what follows it."""
     if re.search(rb"//[^\r\n]*\r+[^\r\n]", path.read_bytes()):
-        name = _with_short_paths(str(path))
-        raise GeneratorError(f"{name}: lines end in CR alone; save the file with LF or CRLF")
+        raise GeneratorError(f"{short_paths(path)}: lines end in CR alone; use LF or CRLF")
 
 
 def _root_of(path: Path, roots: Sequence[Path]) -> Path | None:
@@ -100,11 +116,8 @@ def _find_root(start: Path, paths: list[Path], given_roots: list[Path]) -> Path:
         for path in paths
         for name in _IMPORT.findall(path.read_text("utf-8-sig", "replace"))
         if name != installed.SCHEMA_NAME
+        and not name.startswith("google/protobuf/")
         and not installed.is_from_google(name)
         and not any((root / name).exists() for root in given_roots)
     }
     return max([start, *start.parents], key=lambda root: sum((root / n).exists() for n in imports))
-
-
-def _with_short_paths(text: str) -> str:
-    return re.sub(f"^{re.escape(f'{Path.cwd()}{os.sep}')}", "", text, flags=re.M)
