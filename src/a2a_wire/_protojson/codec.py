@@ -11,11 +11,12 @@ from .._schema.shapes import schema_name, shape_of
 from .._transcoder import entry as transcoder
 from .._transcoder.repairing import with_plain_entries
 from .._transcoder.tables import table_of
-from . import texts, wrapper
-from .data import BigInts
+from . import building, texts, wrapper
+from .data import BigInts, DataRules, Simplify, require_big_ints
+from .kept import unknown_of as unknown_of
 from .limits import limit_binary_values
 from .printing import BINARY_ERRORS
-from .problems import DecodeError, EncodeError, Problem, problem_at, refusal
+from .problems import DecodeError, EncodeError, Findings, Problem, problem_at, refusal
 from .rules import Settings
 from .syntax import MAX_BYTES, JsonText, as_utf8, dump_json, indented, parse_utf8
 from .type_names import may_hold_any, rename_packed
@@ -251,3 +252,25 @@ def message_problems(
     if transcoder.is_valid(message, validate, warnings, keep_unknown):
         return []
     return wrapper.find_message_problems(message, validate, warnings, keep_unknown)
+
+
+def fill_data(target: Any, value: Any, big_ints: BigInts, simplify: Simplify) -> None:
+    """Set an empty `data` or `metadata` field from a user's value, or raise `EncodeError`."""
+    if transcoder.fill_data(target, value, big_ints):
+        return
+    require_big_ints(big_ints)
+    shape = shape_of(target.DESCRIPTOR)
+    where = ("metadata" if shape.kind == "struct" else "data",)
+    with Findings() as findings:
+        value = DataRules(findings, big_ints, simplify).plain(value, shape.kind, where)
+    if findings.problems:
+        raise EncodeError(findings.problems)
+    if not transcoder.fill_data(target, value, big_ints):
+        building.fill(target, shape, value)
+
+
+def read_data(source: Any, *where: str) -> Any:
+    """`to_dict`, for data whose problems have paths that start with `where`."""
+    if text := transcoder.write_data(source):
+        return load_json(text)
+    return wrapper.to_tree(source, shape_of(source.DESCRIPTOR), False, where)
