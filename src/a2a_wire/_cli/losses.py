@@ -13,10 +13,8 @@ from typing import Any
 from google.protobuf.message import Message
 
 from .._protojson import codec
-from .._protojson.printing import Printer
-from .._protojson.problems import DecodeError, Findings, Problem, Reason, Steps, problem_at
+from .._protojson.problems import DecodeError, Problem, Reason, Steps, problem_at
 from .._protojson.syntax import parse_json
-from .._protojson.wrapper import shape_of_class
 from ..v03 import upgrade
 from .arguments import read_options
 from .records import BINARY, place
@@ -106,11 +104,10 @@ class WatchfulReader:
     def _binary(self, data: bytes, number: int | None) -> Message:
         """The binary form keeps its unknown fields, but JSON has no names for them."""
         message = codec.from_binary(data, self._cls, **self._options)
-        if self._args.target not in BINARY and codec.message_problems(message, warnings=True):
-            with Findings(warnings=True) as unknown:
-                Printer(False, None, unknown).whole(message, shape_of_class(self._cls), ())
-            for problem in unknown.problems:
-                self._note(problem.location, number, f"an unknown field ({problem.message})")
+        if self._args.target not in BINARY:
+            for problem in codec.check(message):
+                if problem.code == "unknown_field" and "field number" in problem.message:
+                    self._note(problem.location, number, f"an unknown field ({problem.message})")
         return message
 
     def _note(self, where: Steps, number: int | None, what: str = "") -> None:
