@@ -6,9 +6,11 @@ import json
 import re
 import socket
 import ssl
+import time
 from contextlib import asynccontextmanager
 
 import pytest
+from a2a import types
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -16,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 import a2a_wire as a2a
 from a2a_wire import push, v03
 from a2a_wire.bindings import errors
-from a2a_wire.push import _posting, _sending
+from a2a_wire.push import _sending
 from support.apps import in_loop
 from support.processes import free_port
 
@@ -67,7 +69,7 @@ def short_pauses(monkeypatch):
 
 
 @asynccontextmanager
-async def webhook(*statuses, tls=None):
+async def webhook(*statuses, tls=None, retry_after=b""):
     """Gives its port and its requests. A status of None answers nothing."""
     requests, left = [], list(statuses)
 
@@ -80,7 +82,9 @@ async def webhook(*statuses, tls=None):
             )
             if status := left.pop(0):
                 # It promises a body that never comes, which a sender must not wait for.
-                writer.write(b"HTTP/1.1 %d X\r\nLocation: /b\r\nContent-Length: 9\r\n\r\n" % status)
+                writer.write(b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 %d X\r\n" % status)
+                writer.write(b"Retry-After: %s\r\n" % retry_after if retry_after else b"")
+                writer.write(b"Location: /b\r\nContent-Length: 9\r\n\r\n")
             await reader.read()
         finally:
             writer.close()
@@ -164,7 +168,7 @@ async def test_the_certificate_must_be_the_names(look_ups, tmp_path, monkeypatch
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(path)
     monkeypatch.setenv("SSL_CERT_FILE", str(path))
-    monkeypatch.setattr(_posting, "_tls_context", _posting._tls_context.__wrapped__)
+    monkeypatch.setattr(_sending, "_tls_context", _sending._tls_context.__wrapped__)
 
     async with webhook(200, tls=tls) as (port, requests):
         await push.send_async(config_for(port, "hook.test", "https"), TASK, allow=LOOPBACK)
@@ -187,6 +191,51 @@ async def test_retries_are_bounded_and_redirects_are_not_followed(statuses, fail
             status = error.status
             assert "hunter2" not in str(error)
     assert (status, len(requests)) == (failure, len(statuses))
+
+
+@in_loop
+async def test_a_webhook_is_left_alone_for_as_long_as_it_asks():
+    async with webhook(429, 200, retry_after=b"1") as (port, requests):
+        start = time.monotonic()
+        await push.send_async(config_for(port), TASK, allow=LOOPBACK)
+    assert (len(requests), time.monotonic() - start >= 0.99) == (2, True)
+    async with webhook(503, retry_after=b"3600") as (port, requests):
+        with pytest.raises(push.PushError) as caught:
+            await push.send_async(config_for(port), TASK, allow=LOOPBACK)
+    assert (len(requests), caught.value.is_temporary, caught.value.retry_after) == (1, True, 3600)
+
+
+@in_loop
+async def test_a_scheme_with_no_credentials_takes_the_token_or_is_refused():
+    async with webhook(200) as (port, requests):
+        config = config_for(port, authentication={"scheme": "Bearer"})
+        with pytest.raises(push.PushError, match="no credentials"):
+            await push.send_async(config, TASK, allow=LOOPBACK)
+        config.token = "t0"
+        await push.send_async(config, TASK, allow=LOOPBACK)
+    assert [headers["authorization"] for _, headers, _ in requests] == ["Bearer t0"]
+
+
+@in_loop
+async def test_the_official_classes_can_be_sent():
+    async with webhook(200) as (port, requests):
+        config = a2a.convert(config_for(port), types.TaskPushNotificationConfig)
+        await push.send_async(config, a2a.convert(TASK, types.Task), allow=LOOPBACK)
+    assert requests[0][2] == BODY
+
+
+@pytest.mark.parametrize("answer", [b"", b"HTTP/1.1 2", b"POST /hook?key=hunter2\r\n\r\n"])
+@in_loop
+async def test_a_webhook_that_hangs_up_or_speaks_no_http(answer):
+    async def respond(reader, writer):
+        await reader.readuntil(BODY)
+        writer.write(answer)
+        writer.close()
+
+    async with await asyncio.start_server(respond, "127.0.0.1") as server:
+        config = config_for(server.sockets[0].getsockname()[1])
+        with pytest.raises(push.PushError, match=r"gave no HTTP answer$"):
+            await push.send_async(config, TASK, allow=LOOPBACK, retries=0)
 
 
 @in_loop

@@ -8,9 +8,8 @@ from a2a_wire_pb import StreamResponse, Task
 
 from .. import v03
 from .._content.events import payload_of
-from .._protojson.data import BigInts
 from .._protojson.problems import DecodeError
-from .._protojson.syntax import MAX_BYTES
+from .._schema.options import ReadOptions, Unpack
 from ..bindings import errors
 from ..bindings.headers import HeaderMap
 
@@ -23,11 +22,7 @@ def receive(
     *,
     token: str,
     task_id: str | Container[str],
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> StreamResponse:
     """The event in a webhook's request, of v1.0 or v0.3, if it is authentic and expected.
 
@@ -49,15 +44,7 @@ def receive(
         raise errors.ProtocolError("The notification's token is missing or wrong", http_status=401)
 
     try:
-        event = v03.from_json(
-            body,
-            StreamResponse,
-            validate=validate,
-            strict=strict,
-            big_ints=big_ints,
-            max_bytes=max_bytes,
-            keep_unknown=keep_unknown,
-        )
+        event = v03.from_json(body, StreamResponse, **options)
     except DecodeError as error:
         first = error.problems[0]
         raise errors.InvalidParamsError(f"{first.path or 'The body'}: {first.message}") from error
@@ -81,4 +68,4 @@ def _task_id_of(event: StreamResponse) -> str:
     if event.WhichOneof("payload") is None:
         return ""
     payload = payload_of(event)
-    return payload.id if isinstance(payload, Task) else payload.task_id
+    return payload.id if isinstance(payload, Task) else getattr(payload, "task_id", "")

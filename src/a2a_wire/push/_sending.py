@@ -1,7 +1,22 @@
-"""Posting an event to a webhook."""
+"""Posting an event to a webhook.
+
+A name can resolve to a public address when it is checked and to a private one a moment later. So
+the name is looked up once for each attempt, and the connection goes to the address that was
+checked. The name still goes in the Host header, and the certificate must still be the name's.
+
+An HTTP client would bring redirects, cookies and proxies, none of which may be used here, and costs
+more than the rest of a post. So h11 writes the request and reads the answer's head.
+"""
 
 import asyncio
+import base64
+import socket
+import ssl
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache, partial
+from ipaddress import ip_address
+from typing import TYPE_CHECKING
 
 from a2a_wire_pb import TaskPushNotificationConfig
 
@@ -9,23 +24,40 @@ from .. import v03
 from .._content.events import Event, payload_of
 from .._extras import needs_extra
 from .._protojson import codec
-from .._protojson.problems import EncodeError
+from .._protojson.problems import EncodeError, quote
+from .._schema.official import as_ours
 from ..bindings import Version, as_stream_response, jsonrpc, rest
-from ._addresses import networks
+from ..bindings.headers import HeaderMap
+from ..client._time import retry_after
+from ._addresses import is_allowed, networks
 from ._receiving import TOKEN_HEADER
 
+if TYPE_CHECKING:  # the extra is needed only when a notification is sent
+    import h11
+    import httpx
+
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0  # seconds
+_TEMPORARY_STATUSES = {408, 425, 429, 500, 502, 503, 504}
+_MAX_ADDRESSES = 4
 
 
 class PushError(Exception):
     """A notification was not delivered. The text holds no secret, nor the URL's path or query."""
 
-    def __init__(self, message: str, status: int | None = None, is_temporary: bool = False) -> None:
+    def __init__(
+        self,
+        message: str,
+        status: int | None = None,
+        is_temporary: bool = False,
+        retry_after: float | None = None,
+    ) -> None:
         super().__init__(message)
         self.status = status
         """The webhook's HTTP status, if it answered."""
         self.is_temporary = is_temporary
         """Whether a later attempt might succeed."""
+        self.retry_after = retry_after
+        """The seconds that the webhook asked to be left alone for, if it did."""
 
 
 async def send_async(
@@ -44,7 +76,8 @@ async def send_async(
     Args:
         timeout: Seconds for each attempt, from looking up the host to the answer's headers.
         retries: How often to try again after a temporary failure. The pauses start at half a
-            second, and double.
+            second and double, or are as long as the webhook asks. If it asks for more than 30
+            seconds, the error is raised at once.
         allow: Further addresses and networks to connect to, such as "127.0.0.1" or "10.2.0.0/16".
         version: What the webhook reads. One that a v0.3 caller set up expects "0.3" and a `Task`.
     """
@@ -52,20 +85,19 @@ async def send_async(
         raise ValueError("timeout must be above 0, and retries at least 0")
     if version not in ("1.0", "0.3"):
         raise ValueError(f'version must be "1.0" or "0.3", not {version!r}')
-    with needs_extra("client"):
-        from ._posting import post
-
     allow = [str(network) for network in networks(allow)]  # a mistake shows before any attempt
-    body, headers = _body(event, version), _headers(config, version)
+    body, url = _body(as_ours(event), version), _parse(config.url)
+    headers = _headers(config, url, version)
     pause = _FIRST_PAUSE
     for retries_left in range(retries, -1, -1):
         try:
-            await post(config.url, headers, body, timeout, allow)
+            await _attempt(url, headers, body, timeout, allow)
             return
         except PushError as error:
-            if not (error.is_temporary and retries_left):
+            asked = error.retry_after or 0
+            if not (error.is_temporary and retries_left) or asked > _LONGEST_PAUSE:
                 raise
-        await asyncio.sleep(pause)
+        await asyncio.sleep(max(pause, asked))
         pause = min(2 * pause, _LONGEST_PAUSE)
 
 
@@ -99,14 +131,124 @@ def _body(event: Event, version: Version) -> bytes:
     return codec.to_json_bytes(response)
 
 
-def _headers(config: TaskPushNotificationConfig, version: Version) -> dict[str, str]:
-    headers = {"Content-Type": jsonrpc.CONTENT_TYPE if version == "0.3" else rest.CONTENT_TYPE}
-    if config.token:
-        headers[TOKEN_HEADER] = config.token
-    if config.authentication.credentials:
-        scheme = config.authentication.scheme or "Bearer"
-        headers["Authorization"] = f"{scheme} {config.authentication.credentials}"
+def _parse(text: str) -> "httpx.URL":
+    with needs_extra("client"):
+        import httpx
+
+    try:
+        url = httpx.URL(text)
+        url.raw_host.decode().encode("idna")  # as the look-up will; it refuses overlong labels
+    except (httpx.InvalidURL, UnicodeError):
+        raise PushError("the webhook's URL is malformed") from None
+    has_valid_port = url.port is None or 0 < url.port < 2**16
+    if not (url.scheme in ("http", "https") and url.raw_host and has_valid_port):
+        raise PushError("a webhook's URL needs http or https, a host, and a valid port")
+    return url
+
+
+def _headers(
+    config: TaskPushNotificationConfig, url: "httpx.URL", version: Version
+) -> dict[str, str]:
+    headers = {
+        "Host": url.netloc.decode(),
+        "Content-Type": jsonrpc.CONTENT_TYPE if version == "0.3" else rest.CONTENT_TYPE,
+        TOKEN_HEADER: config.token,
+        "Authorization": _authorization(config, url),
+    }
     for name, value in headers.items():
         if not (value.isascii() and value.isprintable() and value == value.strip()):
             raise PushError(f"the config's value for the {name} header cannot be sent in one")
-    return headers
+    return {name: value for name, value in headers.items() if value}
+
+
+def _authorization(config: TaskPushNotificationConfig, url: "httpx.URL") -> str:
+    scheme, credentials = config.authentication.scheme, config.authentication.credentials
+    if scheme.lower() == "bearer":  # v0.3 callers often name the scheme, and give only a token
+        credentials = credentials or config.token
+    if credentials:
+        return f"{scheme or 'Bearer'} {credentials}"
+    if url.userinfo and scheme.lower() in ("", "basic"):
+        return f"Basic {base64.b64encode(f'{url.username}:{url.password}'.encode()).decode()}"
+    if scheme:
+        raise PushError(f"the config names the scheme {quote(scheme)}, but has no credentials")
+    return ""
+
+
+async def _attempt(
+    url: "httpx.URL", headers: dict[str, str], body: bytes, timeout: float, allow: list[str]
+) -> None:
+    import h11
+
+    host = quote(url.raw_host.decode())
+    try:
+        response = await asyncio.wait_for(_post(url, headers, body, timeout, allow), timeout)
+    except asyncio.TimeoutError:
+        raise PushError(f"{host} did not answer within {timeout:g} s", is_temporary=True) from None
+    except h11.RemoteProtocolError:  # its text quotes what came, which may echo the request
+        raise PushError(f"{host} gave no HTTP answer", is_temporary=True) from None
+    except OSError as error:
+        reason = f"{type(error).__name__}: {quote(str(error))}"
+        raise PushError(f"{host} could not be reached: {reason}", is_temporary=True) from error
+    status = response.status_code
+    if not 200 <= status < 300:
+        note = ", and redirects are not followed" if 300 <= status < 400 else ""
+        asked = retry_after(HeaderMap(response.headers))
+        text = f"{host} answered {status}{note}"
+        raise PushError(text, status, status in _TEMPORARY_STATUSES, asked)
+
+
+async def _post(
+    url: "httpx.URL", headers: dict[str, str], body: bytes, timeout: float, allow: list[str]
+) -> "h11.Response":
+    import h11
+
+    http = h11.Connection(h11.CLIENT)
+    fields = [*headers.items(), ("Content-Length", str(len(body)))]
+    head = http.send(h11.Request(method="POST", target=url.raw_path, headers=fields))
+    reader, writer = await _connect(url, timeout, allow)
+    try:
+        writer.write(head + body)
+        while not isinstance(event := http.next_event(), h11.Response):  # after any 100 Continue
+            if event is h11.NEED_DATA:
+                http.receive_data(await reader.read(2**16))
+        return event
+    finally:
+        writer.transport.abort()  # the answer's body could be endless, and means nothing
+
+
+async def _connect(
+    url: "httpx.URL", timeout: float, allow: list[str]
+) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    host, is_tls = url.raw_host.decode(), url.scheme == "https"
+    *first, last = await _allowed_addresses(host, allow)
+    connect_to = partial(
+        asyncio.open_connection,
+        port=url.port or (443 if is_tls else 80),
+        ssl=_tls_context() if is_tls else None,
+        server_hostname=host if is_tls else None,
+    )
+    for address in first:
+        with suppress(OSError, asyncio.TimeoutError):  # a silent one leaves time for the next
+            return await asyncio.wait_for(connect_to(address), timeout / (len(first) + 1))
+    return await connect_to(last)
+
+
+async def _allowed_addresses(host: str, allow: list[str]) -> list[str]:
+    try:
+        addresses = [str(ip_address(host))]
+    except ValueError:
+        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        addresses = list(dict.fromkeys(str(address[0]) for *_, address in found))
+    allowed = [address for address in addresses if is_allowed(address, allow)]
+    if not allowed:
+        raise PushError(
+            f"{quote(host)} has no public address; name its network in allow= to use it"
+        )
+    return allowed[:_MAX_ADDRESSES]
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    import httpx
+
+    return httpx.create_ssl_context()  # loading the certificates takes tens of milliseconds
