@@ -16,7 +16,7 @@ from a2a_wire_pb import StreamResponse
 from .._protojson import codec
 from .._protojson.problems import DecodeError
 from .._protojson.syntax import dump_json, parse_json, split_object
-from .._protojson.wrapper import M
+from .._protojson.wrapper import M, shape_of_class
 from .._schema.options import ReadOptions, settings_of
 from .._schema.shapes import shape_of
 from ..v03 import upgrade
@@ -29,6 +29,7 @@ ANY_ID: Any = object()
 JSONRPC_VERSION = b'"2.0"'
 
 _PAYLOADS = shape_of(StreamResponse.DESCRIPTOR).oneofs["payload"]
+_PAYLOAD_KEYS = {key for payload in _PAYLOADS for key in (payload.name, payload.json_name)}
 # Any of these marks a known event in the wrong wrapping, which must not pass for a newer kind.
 _FAMILIAR_KEYS = {"kind", "jsonrpc", "result"} | {
     key for payload in _PAYLOADS for key, field in payload.shape.by_key.items() if field.required
@@ -135,7 +136,7 @@ class Reader:
         options, tolerance = self.options, self._tolerance
         if self.upgrades:
             obj = upgrade(obj, cls, options, tolerance.log if tolerance else None)
-        if self.settings.keep_unknown and is_response(cls) and _is_misplaced(obj):
+        if self.settings.keep_unknown and is_response(shape_of_class(cls)) and _is_misplaced(obj):
             options = {**options, "keep_unknown": False}  # so that the codec says what is wrong
         if tolerance:
             return tolerance.from_dict(obj, cls, options)
@@ -226,4 +227,4 @@ def _is_misplaced(obj: Any) -> bool:
 
 
 def _has_payload(obj: Any) -> bool:
-    return isinstance(obj, dict) and any(field.value_in(obj) is not None for field in _PAYLOADS)
+    return isinstance(obj, dict) and any(obj[key] is not None for key in _PAYLOAD_KEYS & obj.keys())

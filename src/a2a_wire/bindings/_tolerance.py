@@ -13,8 +13,9 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
-from google.protobuf.message import Message
+from a2a_wire_pb import Task, TaskStatusUpdateEvent
 
+from .._content.events import RESPONSES
 from .._protojson import codec, problems
 from .._protojson.problems import DecodeError, EncodeError, Findings, Problem, Reason, Steps
 from .._protojson.wrapper import M, shape_of_class
@@ -50,7 +51,7 @@ class Tolerance:
     def from_dict(self, obj: Any, cls: type[M], options: ReadOptions) -> M:
         """Raises the problems that cannot be tolerated."""
         if self._judged and (known := self._judged.get(hash(_outline(obj, shape_of_class(cls))))):
-            return _read_leniently(obj, cls, known)
+            return codec.from_dict(obj, cls, **known)
         faults = []
         try:
             message = codec.from_dict(obj, cls, **options)
@@ -62,15 +63,19 @@ class Tolerance:
         return message
 
     def _judge(self, obj: Any, cls: type[M], options: ReadOptions) -> M:
-        outline = hash(_outline(obj, shape_of_class(cls)))
-        options = {**options, "validate": False}
-        message = _read_leniently(obj, cls, options)
-        objects = _refuse_if_meaningless(obj, cls, settings_of(options).keep_unknown)
-        if any(_would_lose(inner, shape) for inner, shape, _ in objects):
-            options["keep_unknown"] = True
-            message = _read_leniently(obj, cls, options)
+        root = shape_of_class(cls)
+        objects = _objects_in(obj, root)
+        for inner, shape, _ in objects:
+            # v0.3's schema has two Ls in this name, and so do some agents that claim 1.0.
+            if shape.name == "TaskStatus" and inner.get("state") == policy.V03_PROTO_ENUM:
+                inner["state"] = "TASK_STATE_CANCELED"
+        would_lose = any(_would_lose(inner, shape) for inner, shape, _ in objects)
+        keeps = settings_of(options).keep_unknown
+        options = {**options, "validate": False, "keep_unknown": keeps or would_lose}
+        message = codec.from_dict(obj, cls, **options)
+        _refuse_if_meaningless(objects, keeps)
         if len(self._judged) < _MAX_OUTLINES:
-            self._judged[outline] = options
+            self._judged[hash(_outline(obj, root))] = options
         return message
 
     def from_binary(self, data: bytes, cls: type[M], options: ReadOptions) -> M:
@@ -82,9 +87,10 @@ class Tolerance:
         settings = settings_of(options)
         message = codec.from_binary(data, cls, validate=False, max_bytes=settings.max_bytes)
         try:
-            _refuse_if_meaningless(codec.to_dict(message), cls, settings.keep_unknown)
+            tree = codec.to_dict(message)
         except EncodeError as error:
             raise DecodeError(error.problems) from None
+        _refuse_if_meaningless(_objects_in(tree, shape_of_class(cls)), settings.keep_unknown)
         self.log(faults)
         return message
 
@@ -99,9 +105,9 @@ class Tolerance:
                 log.warning("Read the agent's answer despite a fault: %s", told)
 
 
-def is_response(cls: type[Message]) -> bool:
+def is_response(shape: Shape) -> bool:
     """Whether a message is only the wrapping of a task, a message or an update."""
-    return shape_of_class(cls).needed_oneof == "payload"
+    return shape.needed_oneof == "payload"
 
 
 def _outline(obj: Any, shape: Shape) -> Any:
@@ -124,24 +130,11 @@ def _outline(obj: Any, shape: Shape) -> Any:
     return tuple(outline)
 
 
-def _read_leniently(obj: Any, cls: type[M], options: ReadOptions) -> M:
-    """v0.3's schema has two Ls in one state's name, and so do some agents that claim 1.0."""
-    if isinstance(obj, dict):
-        page = obj.get("tasks")
-        for holder in (obj, *obj.values(), *(page if isinstance(page, list) else ())):
-            status = holder.get("status") if isinstance(holder, dict) else None
-            if isinstance(status, dict) and status.get("state") == policy.V03_PROTO_ENUM:
-                status["state"] = "TASK_STATE_CANCELED"
-    return codec.from_dict(obj, cls, **options)
-
-
-def _refuse_if_meaningless(obj: Any, cls: type[Message], keep_unknown: bool) -> list[_Object]:
-    """Gives the objects that it has looked at."""
-    root = shape_of_class(cls)
+def _refuse_if_meaningless(objects: list[_Object], keep_unknown: bool) -> None:
+    obj, root, _ = objects[0]
     has_known_field = any(value is not None and key in root.by_key for key, value in obj.items())
-    if not (has_known_field or (keep_unknown and is_response(cls) and obj)):
-        raise problems.refusal(_NO_PAYLOAD if is_response(cls) else _NO_KNOWN_FIELD)
-    objects = _objects_in(obj, root)
+    if not (has_known_field or (keep_unknown and is_response(root) and obj)):
+        raise problems.refusal(_NO_PAYLOAD if is_response(root) else _NO_KNOWN_FIELD)
     with Findings() as findings:
         for inner, shape, where in objects:
             if shape.name == "Task":
@@ -158,23 +151,22 @@ def _refuse_if_meaningless(obj: Any, cls: type[Message], keep_unknown: bool) -> 
                     findings.error((*where, "state"), Reason("unknown_enum", text))
     if findings.problems:
         raise DecodeError(findings.problems)
-    return objects
 
 
 def _objects_in(root: Any, root_shape: Shape) -> list[_Object]:
-    """Each message in JSON that the codec has read, and whose types are therefore right."""
-    objects: list[_Object] = [(root, root_shape, ())]
-    for obj, shape, where in objects:  # the list grows as we go
-        for key, value in obj.items():
+    """Each message in some JSON, the root first. A value of the wrong type is left to the codec."""
+    found: list[tuple[Any, Shape, Steps]] = [(root, root_shape, ())]
+    for obj, shape, where in found:  # the list grows as we go
+        for key, value in obj.items() if isinstance(obj, dict) else ():
             field = shape.by_key.get(key)
             # The codec itself only warns of the faults in a history.
-            if field is None or field.kind != "message" or value is None or field.lenient:
+            if field is None or field.kind != "message" or field.lenient:
                 continue
             if field.is_single:
-                objects.append((value, field.shape, (*where, key)))
-            elif field.is_list:
-                objects += [(item, field.shape, (*where, key, at)) for at, item in enumerate(value)]
-    return objects
+                found.append((value, field.shape, (*where, key)))
+            elif isinstance(value, list):
+                found += [(item, field.shape, (*where, key, at)) for at, item in enumerate(value)]
+    return [entry for entry in found if isinstance(entry[0], dict)]
 
 
 def _would_lose(obj: dict[str, Any], shape: Shape) -> bool:
@@ -196,11 +188,11 @@ def _is_unknown_name(value: Any, names: dict[str, int]) -> bool:
     return isinstance(value, str) and not value.isdigit() and value not in names
 
 
-def _missing_state(message: Message) -> list[Problem]:
+def _missing_state(message: Any) -> list[Problem]:
     """To the codec, a status with no state is only a warning. A caller should hear of it."""
-    if is_response(type(message)):
+    if isinstance(message, RESPONSES):
         message = getattr(message, message.WhichOneof("payload") or "message")
-    if getattr(getattr(message, "status", None), "state", None) == 0:
+    if isinstance(message, (Task, TaskStatusUpdateEvent)) and not message.status.state:
         return [problems.problem_at(("status", "state"), _MISSING, "warning")]
     return []
 

@@ -43,6 +43,7 @@ CONTENT_TYPE = "application/json"
 _SERVER_ERROR = -32000  # for an error that came with no JSON-RPC code
 _BY_METHOD_JSON = {dump_name(name): operation for name, operation in OPERATIONS.items()}
 _BY_V03_METHOD = {old: OPERATIONS[name] for name, old in old_names.METHODS.items()}
+_HEAD_BYTES = 100  # the method usually stands in these
 _USUAL_MEMBERS = {"jsonrpc", "id", "method", "params"}
 
 
@@ -87,7 +88,8 @@ def read_request(
     """
     reader = Reader(options)
     reader.refuse_large_request(body)
-    if request := _read_quickly(body, reader):
+    is_old_send = body.find(b'"message/', 0, _HEAD_BYTES) >= 0  # it could only fail the fast path
+    if not is_old_send and (request := _read_quickly(body, reader)):
         return request
     envelope = reader.parse_request(body)
     if not isinstance(envelope, dict):

@@ -19,12 +19,13 @@ from .._translation import (
     on_copy,
     snake_case,
 )
-from ._names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
+from ._names import FILE_KEYS, FINAL_STATES, PAYLOAD_KEYS, UNKNOWN_IN_FILE, WRAPPED_DATA
 
 _ROLES, _STATES = policy.V03_ENUMS["Role"], policy.V03_ENUMS["TaskState"]
 _FILE_KEYS = {
     old: SentAs(new, "file", old) for old, new in {**FILE_KEYS, "mime_type": "mediaType"}.items()
 }
+_FROM_BLOCKING = SentAs("returnImmediately", "blocking")
 _PART_KINDS = {"text": "text", "data": "data", "raw": "file", "url": "file"}
 _lacks_zone = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?", re.ASCII).fullmatch
 _NO_METADATA = Reason("not_in_v1", "v1.0 has no metadata on this request")
@@ -160,13 +161,14 @@ def _artifact_update(event: Obj, where: Steps, findings: Findings) -> None:
     child(event, "artifact", _artifact if is_old else _new_artifact, where, findings)
 
 
-# By kind: its key in v1.0, which is no step in a path into v0.3, and its translator.
-_PAYLOADS: dict[str, tuple[SentAs, Translate]] = {
-    "task": (SentAs("task"), _task),
-    "message": (SentAs("message"), _message),
-    "status-update": (SentAs("statusUpdate"), _status_update),
-    "artifact-update": (SentAs("artifactUpdate"), _artifact_update),
+_BY_KIND: dict[str, Translate] = {
+    "task": _task,
+    "message": _message,
+    "status-update": _status_update,
+    "artifact-update": _artifact_update,
 }
+# By kind: its key in v1.0, which is no step in a path into v0.3, and its translator.
+_PAYLOADS = {kind: (SentAs(key), _BY_KIND[kind]) for kind, key in PAYLOAD_KEYS.items()}
 _BY_V1_KEY = {
     spelling: payload
     for key, payload in _PAYLOADS.values()
@@ -185,11 +187,10 @@ def _response(*kinds: str) -> Translate:
         if not isinstance(obj, dict):
             return obj
         kind_by_shape = _kind_by_shape(obj)
-        if not kind_by_shape and any(obj.get(key) is not None for key in _BY_V1_KEY):
-            response = dict(obj)
-            for key, payload in _BY_V1_KEY.items():
-                child(response, key, payload, where, findings)
-            return response
+        if not kind_by_shape:
+            keys = [key for key in obj if key in _BY_V1_KEY and obj[key] is not None]
+            if keys:
+                return obj | {k: _BY_V1_KEY[k](obj[k], (*where, k), findings) for k in keys}
         kind = obj.get("kind") or kind_by_shape
         if kind is None:
             return obj
@@ -246,12 +247,12 @@ def _page(key: str, item: Translate) -> Translate:
 def _configuration(config: Obj, where: Steps, findings: Findings) -> None:
     blocking = config.pop("blocking", None)
     if isinstance(blocking, bool):
-        move_in(config, SentAs("returnImmediately", "blocking"), not blocking, where, findings)
+        move_in(config, _FROM_BLOCKING, not blocking, where, findings)
     elif blocking is not None:
         findings.error((*where, "blocking"), texts.expected("true or false", blocking))
     old = key_in(config, "pushNotificationConfig")
-    child(config, old, _push_config, where, findings)
     if old in config:
+        child(config, old, _push_config, where, findings)
         move_in(config, SentAs("taskPushNotificationConfig", old), config.pop(old), where, findings)
 
 
