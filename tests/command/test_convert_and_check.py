@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 
 import a2a_wire as a2a
-from a2a_wire._protojson.codec import COMPILED
+from a2a_wire._protojson.codec import ACCELERATED
 from support.generators import random_message
+from support.processes import run
 from support.samples import capture, message_json
 
 MESSAGE = message_json(parts=[{"text": "é😀"}, {"data": {"n": 3}}])
@@ -46,7 +47,6 @@ def test_files_as_people_save_them(cli, encoding, newline, text, count):
         ("a.jsonl", PRETTY, "pretty-printed"),
         ("a.jsonl", LINE + "\n{}\n", "messageId"),
         ("a.json", "\n\n" + PRETTY.replace('"m1"', "m1"), "line 4"),
-        ("a.json", json.dumps({"jsonrpc": "2.0", "id": 1, "result": MESSAGE}), "JSON-RPC envelope"),
         ("a.json", json.dumps({"message": MESSAGE}), 'unknown here: "message"'),
         (
             "a.json",
@@ -65,7 +65,7 @@ def test_files_as_people_save_them(cli, encoding, newline, text, count):
         ("a.json.gz", gzip.compress(PRETTY.encode())[:40], "gzip data is damaged"),
         ("a.json", PRETTY.encode("utf-16") + b"{", "not UTF-16"),
     ],
-    ids=range(17),
+    ids=range(16),
 )
 def test_a_bad_file_gets_a_message_that_names_the_cause(cli, name, data, words):
     Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
@@ -111,6 +111,7 @@ def test_binary_and_back(cli):
         (["convert", "-t", "Message", "--to", "binary", "--downgrade"], "only to JSON"),
         (["convert", "-t", "Message", "--to", "jsonl", "--indent", "2"], "cannot be indented"),
         (["convert", "-t", "Message", "--max-bytes", "-1"], "above 0"),
+        (["check", "--from", "binary"], "--type"),
         (["send", "u", "t", "-H", "x"], "Name: value"),
     ],
 )
@@ -250,10 +251,13 @@ def test_an_empty_log_is_valid_but_not_called_ok(cli):
     assert (result.status, result.err) == (0, "<stdin>: no messages\n")
 
 
-def test_the_version_names_the_codec(cli):
+def test_the_version_names_the_codec_and_the_schema(cli):
     result = cli("--version")
     assert result.out.startswith("a2a-wire 0.")
-    assert ("compiled" in result.out, "wrapper" in result.out) == (COMPILED, not COMPILED)
+    assert ("compiled" in result.out, "wrapper" in result.out) == (ACCELERATED, not ACCELERATED)
+    assert "bundled schema" in result.out
+    off = run(*COMMAND, "--version", env={**os.environ, "A2A_WIRE_ACCELERATOR": "0"})
+    assert "wrapper alone" in off
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import jwt
@@ -19,11 +20,8 @@ from support.scripted import DONE, SUBMITTED, WORKING, chunk, holding, in_turn, 
 @pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON", "GRPC"])
 def test_send_prints_the_text(cli, official_agent, binding):
     result = cli("send", official_agent, "-", "--binding", binding, stdin="stream")
-    assert (result.status, result.out, result.err) == (
-        0,
-        "Hello, world\n\u2028é😀\n",
-        "[working]\n[done]\n",
-    )
+    assert (result.status, result.out) == (0, "Hello, world\n\u2028é😀\n")
+    assert re.fullmatch(r"task \S+ in context \S+\n\[working\]\n\[done\]\n", result.err)
 
 
 def test_an_agents_text_cannot_steer_the_terminal(cli, official_agent):
@@ -66,7 +64,7 @@ def test_failures(cli, official_agent, scripted):
     for args, words in [
         ([official_agent, "fail"], "TASK_STATE_FAILED"),
         ([official_agent, "error"], "ContentTypeNotSupportedError: only text/plain"),
-        ([official_agent, "slow", "--timeout", 1], "the task is"),
+        ([official_agent, "slow", "--timeout", 1], "`a2a-wire task watch`"),
         ([scripted.url, "x"], 'pass --trust "b.example"'),
         ([f"http://127.0.0.1:{free_port()}", "x"], "cannot connect"),
         (["agent.example", "x"], "not an http or https URL"),
@@ -134,7 +132,8 @@ def test_files_in_any_of_the_agents_messages_are_saved_once(cli, scripted):
     scripted.routes["/message:stream"] = lambda h: h.stream(
         working, working, {"message": saying("b")}, done
     )
-    assert cli("send", scripted.url, "x", "--save", ".").err == "saved a\nsaved b\nsaved c\n"
+    err = cli("send", scripted.url, "x", "--save", ".").err
+    assert err == "task t1 in context c1\nsaved a\nsaved b\nsaved c\n"
     assert cli("send", scripted.url, "x", "--save", "a").status == 2
 
 

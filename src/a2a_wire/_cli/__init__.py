@@ -1,7 +1,7 @@
 """The `a2a-wire` command.
 
-Each command is a module with `add_arguments(parser)` and `run(args)`, which returns the exit
-status. Only the chosen one is imported, so that `convert` does not pay for httpx.
+A command NAME is two functions: `add_NAME_arguments(parser)`, and `run_NAME(args)`, which returns
+the exit status. Only its module is imported, so that `convert` does not pay for httpx.
 """
 
 import argparse
@@ -13,19 +13,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 
-from .._protojson.codec import COMPILED
-from .hints import error_text
-from .terminal import FAILED, MISUSED, OK, UsageError, note, say
+from .._protojson.codec import ACCELERATED, COMPILED
+from .terminal import FAILED, MISUSED, OK, UsageError, error_text, note, say
 
-_COMMANDS = {
-    "convert": "print canonical ProtoJSON, or change format or version",
-    "check": "list problems; exit with 1 if there are errors",
-    "schema": "print a message type's JSON Schema",
-    "assemble": "turn a recorded SSE stream into its task",
-    "send": "send a message and print the answer as it streams",
-    "card": "show an agent card, its problems and its signatures",
-    "generate": "write Python classes and stubs for your own .proto files",
-    "export": "write a2a.proto and its imports, for buf, editors and other languages",
+_COMMANDS = {  # each with its module
+    "convert": ("convert", "print canonical ProtoJSON, or change format or version"),
+    "assemble": ("convert", "turn a recorded SSE stream into its task"),
+    "check": ("check", "list problems; exit with 1 if there are errors"),
+    "schema": ("check", "print a message type's JSON Schema"),
+    "card": ("card", "show an agent card, its problems and its signatures"),
+    "send": ("calls", "send a message and print the answer as it streams"),
+    "chat": ("calls", "send each line that you type or pipe, in one conversation"),
+    "task": ("calls", "get, list, cancel or watch an agent's tasks"),
+    "generate": ("generate", "write Python classes for your own protos, or for a newer a2a.proto"),
+    "export": ("export", "write a2a.proto and its imports, for buf, editors and other languages"),
 }
 
 
@@ -74,12 +75,15 @@ def _run(argv: list[str]) -> int:
         say(_version())
         return OK
     name, words = _choose_command(argv[:1]), argv[1:]
-    command = import_module(f"{__name__}.{name}")
-    parser = argparse.ArgumentParser(prog=f"a2a-wire {name}", description=_COMMANDS[name])
-    command.add_arguments(parser)
+    module_name, summary = _COMMANDS[name]
+    module = import_module(f"{__name__}.{module_name}")
+    parser = argparse.ArgumentParser(prog=f"a2a-wire {name}", description=summary)
+    for old, new in (("add_arguments", f"add_{name}_arguments"), ("run", f"run_{name}")):
+        vars(module).setdefault(new, vars(module).get(old))
+    getattr(module, f"add_{name}_arguments")(parser)
     # Options may stand between files. On older Pythons, that way of parsing loses a "--".
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
-    status: int = command.run(parse(words))
+    status: int = getattr(module, f"run_{name}")(parse(words))
     sys.stdout.flush()
     return status
 
@@ -87,18 +91,24 @@ def _run(argv: list[str]) -> int:
 def _version() -> str:
     from importlib.metadata import version  # slow to import
 
-    codec = "compiled transcoder" if COMPILED else "wrapper alone, in pure Python, which is slower"
-    return f"a2a-wire {version('a2a-wire')} ({codec})"
+    from .._generator.installed import schema_in_use
+
+    if ACCELERATED:
+        codec = "compiled accelerator"
+    elif COMPILED:
+        codec = "wrapper alone, as A2A_WIRE_ACCELERATOR=0 asks"
+    else:
+        codec = "wrapper alone, in pure Python, which is slower"
+    schema = f"schema from {folder}" if (folder := schema_in_use()) else "bundled schema"
+    return f"a2a-wire {version('a2a-wire')} ({codec}; {schema})"
 
 
 def _choose_command(first_word: list[str]) -> str:
     parser = argparse.ArgumentParser(
         prog="a2a-wire", description="Convert, check and send A2A data."
     )
-    parser.add_argument(
-        "--version", action="store_true", help="show the version, and which codec is in use"
-    )
+    parser.add_argument("--version", action="store_true", help="show the version, codec and schema")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, summary in _COMMANDS.items():
+    for name, (_, summary) in _COMMANDS.items():
         commands.add_parser(name, help=summary)
     return str(parser.parse_args(first_word).command)

@@ -3,16 +3,16 @@
 import argparse
 import sys
 from importlib import import_module
-from typing import Any
+from typing import Any, cast, get_args
 
 from google.protobuf.message import Message
 
 import a2a_wire_pb
 
 from .._protojson import texts
-from .._protojson.codec import ReadOptions
-from .._protojson.syntax import MAX_BYTES
 from .._protojson.wrapper import shape_of_class
+from .._schema.options import BigInts, ReadOptions
+from .._schema.policy import MAX_BYTES
 
 FORMATS = ("json", "jsonl", "binary", "delimited")
 TYPE_HELP = "a message type, such as Task, or one of your own as package.module:Class"
@@ -65,45 +65,26 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     """The codec's options, which `read_options` collects."""
     add = parser.add_argument_group("reading").add_argument
     add("--strict", action="store_true", help="treat warnings as errors")
-    add(
-        "--no-validate", dest="validate", action="store_false", help="allow missing required fields"
-    )
+    add("--no-validate", dest="validate", action="store_false", help="allow missing fields")
     add("--keep-unknown", action="store_true", help="keep fields and names of a newer schema")
     add(
         "--big-ints",
-        choices=("refuse", "string", "round"),
+        choices=get_args(BigInts),
         default="refuse",
         help="what becomes of an integer that a double would change (default: refuse)",
     )
-    add(
-        "--max-bytes",
-        type=count,
-        default=MAX_BYTES,
-        metavar="N",
-        help="the limit on one message (default: 64 MiB)",
-    )
+    add("--max-bytes", type=count, default=MAX_BYTES, metavar="N", help="the limit on one message")
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
-    return ReadOptions(
-        validate=args.validate,
-        strict=args.strict,
-        big_ints=args.big_ints,
-        max_bytes=args.max_bytes,
-        keep_unknown=args.keep_unknown,
-    )
+    return cast(ReadOptions, {name: getattr(args, name) for name in ReadOptions.__annotations__})
 
 
 def add_input(parser: argparse.ArgumentParser) -> None:
     """What an input file holds."""
     add = parser.add_argument
-    add("-t", "--type", type=message_type, required=True, help=TYPE_HELP)
-    add(
-        "--from",
-        dest="source",
-        choices=FORMATS,
-        help="by default JSON or JSON Lines, as the input shows",
-    )
+    add("-t", "--type", type=message_type, help=f"{TYPE_HELP}; a JSON-RPC envelope needs none")
+    add("--from", dest="source", choices=FORMATS, help="by default JSON or JSON Lines, as it shows")
     add("--upgrade", action="store_true", help="also read v0.3, and cards in the SDKs' own forms")
 
 

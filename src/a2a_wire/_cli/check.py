@@ -1,19 +1,19 @@
-"""`a2a-wire check`."""
+"""`a2a-wire check`, and `schema`, which gives the same rules to other tools."""
 
 import argparse
 from collections.abc import Iterator
 
 from .. import v03
 from .._protojson.codec import check, from_binary
+from .._protojson.json_schema import json_schema
 from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import print_json
-from .arguments import add_input, add_reading
-from .hints import problem_text, with_command_hint
-from .records import BINARY, explained, label, records
-from .terminal import FAILED, MISUSED, OK, note, say, say_json
+from .arguments import TYPE_HELP, add_input, add_reading, message_type
+from .records import BINARY, content_of, explained, label, records
+from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hint
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_check_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", default=["-"], metavar="file", help="by default, standard input")
     add_input(parser)
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading(parser)
 
 
-def run(args: argparse.Namespace) -> int:
+def run_check(args: argparse.Namespace) -> int:
     status = OK
     for name in args.files:
         counts, is_empty = {"error": 0, "warning": 0}, True
@@ -61,20 +61,17 @@ def _problems_by_record(
 
 
 def _problems_in(data: bytes, args: argparse.Namespace) -> list[Problem]:
-    if args.source not in BINARY:
-        return (v03.check if args.upgrade else check)(
-            data,
-            args.type,
-            validate=args.validate,
-            big_ints=args.big_ints,
-            max_bytes=args.max_bytes,
-            keep_unknown=args.keep_unknown,
-        )
+    options = {"validate": args.validate, "keep_unknown": args.keep_unknown}
     try:
-        message = from_binary(data, args.type, validate=False, max_bytes=args.max_bytes)
+        content = content_of(data, args)
+        if args.source in BINARY:
+            message = from_binary(data, content.cls, validate=False, max_bytes=args.max_bytes)
+            return check(message, **options)
     except DecodeError as error:
         return error.problems
-    return check(message, validate=args.validate, keep_unknown=args.keep_unknown)
+    options |= {"big_ints": args.big_ints, "max_bytes": args.max_bytes}
+    find = v03.check if content.may_be_v03 else check
+    return content.located(find(content.data, content.cls, **options))
 
 
 def _report(name: str, number: int | None, problem: Problem, style: str) -> None:
@@ -91,4 +88,13 @@ def _report(name: str, number: int | None, problem: Problem, style: str) -> None
         say_json(print_json(fields, None))
     else:
         place = f"{name}:{number}" if number else name
-        say(f"{place}: {problem.severity}: {problem_text(problem)}")
+        say(f"{place}: {problem.severity}: {with_command_hint(problem)}")
+
+
+def add_schema_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("type", type=message_type, help=TYPE_HELP)
+
+
+def run_schema(args: argparse.Namespace) -> int:
+    say_json(print_json(json_schema(args.type), 2))
+    return OK

@@ -17,33 +17,91 @@ from .._protojson.problems import DecodeError, Problem, Reason, Steps, problem_a
 from .._protojson.syntax import parse_json
 from ..v03 import upgrade
 from .arguments import read_options
-from .records import BINARY, place
+from .records import BINARY, Content, content_of, place
 
 _MAX_LISTED = 100
-_UNKNOWN = Reason("unknown_field", "unknown here")
 
 
-class Losses:
-    """What has been dropped. A field counts as one, whatever its indexes and lines."""
+class WatchfulReader:
+    """Reads each record as the options say, and notes what the output will lack.
 
-    def __init__(self) -> None:
+    A field counts as one loss, whatever its indexes and lines.
+    """
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args, self._options = args, read_options(args)
+        self._without_warnings = self._options | {"strict": True, "validate": True}
+        self._keeping = self._options | {"keep_unknown": True, "strict": False}
+        self._number: int | None = None  # of the record that is being read
         self._first: dict[Steps, str] = {}
         self._counts: Counter[Steps] = Counter()
         self._unlisted = 0
-        self.could_be_kept = False
+        self._could_be_kept = False
 
-    def __bool__(self) -> bool:
+    @property
+    def has_dropped(self) -> bool:
         return bool(self._first)
 
-    def add(self, where: Steps, record: str, what: str = "") -> None:
+    def read(self, data: bytes, number: int | None) -> Message:
+        self._number, content = number, content_of(data, self._args)
+        try:
+            message = self._binary(content) if self._args.source in BINARY else self._json(content)
+        except DecodeError as error:
+            raise DecodeError(content.located(error.problems)) from None
+        if content.where:
+            self._note((), "the JSON-RPC envelope")
+        return message
+
+    def _json(self, content: Content) -> Message:
+        def note(warnings: list[Problem]) -> None:
+            for warning in content.located(warnings):
+                is_summary = warning.code == "too_many_problems"
+                self._note(warning.location, "further fields" if is_summary else "")
+
+        if content.may_be_v03:
+            tree = parse_json(content.data, self._args.max_bytes)
+            tree = upgrade(tree, content.cls, self._options, note)
+            return self._read_twice(codec.from_dict, tree, content)
+        message = codec.try_from_json(content.data, content.cls, **self._without_warnings)
+        if message is None:
+            return self._read_twice(codec.from_json, content.data, content)
+        return message
+
+    def _read_twice(self, read: Callable[..., Message], source: Any, content: Content) -> Message:
+        message = read(source, content.cls, **self._options)
+        if self._args.keep_unknown:
+            return message
+        lost: Iterable[Steps] = ()
+        try:
+            whole = read(source, content.cls, **self._keeping)
+        except DecodeError as error:  # an unknown field is past a limit, so cannot even be kept
+            lost = [problem.location for problem in error.problems]
+        else:
+            if whole.ByteSize() != message.ByteSize():
+                self._could_be_kept = True
+                lost = _differences(codec.to_dict(whole), codec.to_dict(message), ())
+        for where in lost:
+            self._note((*content.where, *where))
+        return message
+
+    def _binary(self, content: Content) -> Message:
+        """The binary form keeps its unknown fields, but JSON has no names for them."""
+        message = codec.from_binary(content.data, content.cls, **self._options)
+        if self._args.target not in BINARY:
+            for problem in codec.check(message):
+                if "field number" in problem.message:
+                    self._note(problem.location, f"an unknown field ({problem.message})")
+        return message
+
+    def _note(self, where: Steps, what: str = "") -> None:
         """Note the field at `where`, or else `what` was dropped from the message that is there."""
         kind = (*(step for step in where if isinstance(step, str)), what)
         if kind not in self._first:
             if len(self._first) == _MAX_LISTED:
                 self._unlisted += 1
                 return
-            path = problem_at(where, _UNKNOWN).path
-            self._first[kind] = f"{record}dropped {': '.join(filter(None, (path, what)))}"
+            name = ": ".join(filter(None, (problem_at(where, Reason("", "")).path, what)))
+            self._first[kind] = f"{place(self._number, self._args.source)}dropped {name}"
         self._counts[kind] += 1
 
     def report(self) -> Iterator[str]:
@@ -52,66 +110,8 @@ class Losses:
             yield f"{text} (and {others} more like it)" if others else text
         if self._unlisted:
             yield f"dropped {self._unlisted} more, which `a2a-wire check` lists"
-        if self.could_be_kept:
+        if self._could_be_kept:
             yield "--keep-unknown keeps fields and names that the type does not have"
-
-
-class WatchfulReader:
-    """Reads each record as the options say, and notes what the output will lack."""
-
-    def __init__(self, args: argparse.Namespace, losses: Losses) -> None:
-        self._args, self._losses = args, losses
-        self._cls: type[Message] = args.type
-        self._options = read_options(args)
-        self._flawless = self._options | {"strict": True, "validate": True}
-        self._keeping = self._options | {"keep_unknown": True, "strict": False}
-        self.read: Callable[[bytes, int | None], Message] = (
-            self._binary if args.source in BINARY else self._v03 if args.upgrade else self._json
-        )
-
-    def _json(self, data: bytes, number: int | None) -> Message:
-        if not self._args.keep_unknown:
-            message = codec.try_from_json(data, self._cls, **self._flawless)
-            if message is not None:
-                return message
-        return self._read_twice(codec.from_json, data, number)
-
-    def _v03(self, data: bytes, number: int | None) -> Message:
-        def note(warnings: list[Problem]) -> None:
-            for warning in warnings:
-                self._note(warning.location, number, "" if warning.path else "further fields")
-
-        tree = upgrade(parse_json(data, self._args.max_bytes), self._cls, self._options, note)
-        return self._read_twice(codec.from_dict, tree, number)
-
-    def _read_twice(self, read: Callable[..., Message], source: Any, number: int | None) -> Message:
-        message = read(source, self._cls, **self._options)
-        if self._args.keep_unknown:
-            return message
-        lost: Iterable[Steps] = ()
-        try:
-            whole = read(source, self._cls, **self._keeping)
-        except DecodeError as error:  # an unknown field is past a limit, so cannot even be kept
-            lost = [problem.location for problem in error.problems]
-        else:
-            if whole.ByteSize() != message.ByteSize():
-                self._losses.could_be_kept = True
-                lost = _differences(codec.to_dict(whole), codec.to_dict(message), ())
-        for where in lost:
-            self._note(where, number)
-        return message
-
-    def _binary(self, data: bytes, number: int | None) -> Message:
-        """The binary form keeps its unknown fields, but JSON has no names for them."""
-        message = codec.from_binary(data, self._cls, **self._options)
-        if self._args.target not in BINARY:
-            for problem in codec.check(message):
-                if problem.code == "unknown_field" and "field number" in problem.message:
-                    self._note(problem.location, number, f"an unknown field ({problem.message})")
-        return message
-
-    def _note(self, where: Steps, number: int | None, what: str = "") -> None:
-        self._losses.add(where, place(number, self._args.source), what)
 
 
 def _differences(whole: Any, rest: Any, where: Steps) -> Iterator[Steps]:

@@ -1,24 +1,31 @@
-"""Splitting an input file into its messages."""
+"""Finding the messages in an input file: in a document, in lines, after lengths, in envelopes."""
 
+import argparse
 import io
+import itertools
+import json
 import os
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import msgspec.json
+from google.protobuf.message import Message
 
 from .._files.jsonl import numbered_lines, on_line, rest_of
 from .._files.opening import open_binary, open_text
-from .._protojson.problems import DecodeError, Problem
+from .._protojson import texts
+from .._protojson.problems import DecodeError, Problem, Reason, Steps, problem_at, refusal
 from .._protojson.syntax import parse_json
-from . import delimited
+from ..bindings.errors import ProtocolError
+from ..bindings.jsonrpc import open_envelope
 from .terminal import UsageError
 
 _LONG_FILE = 8 * 2**20
 BINARY = ("binary", "delimited")
+_NEEDS_TYPE = Reason("wrong_type", "this is no JSON-RPC envelope", "say what it is with --type")
 
 Record = tuple[int | None, bytes]
 """A message's bytes, with its number if the input holds a series."""
@@ -29,7 +36,7 @@ def label(name: str) -> str:
 
 
 def place(number: int | None, source: str | None) -> str:
-    """What goes before a remark on one record of a series."""
+    """What goes before a note on one record of a series."""
     return f"{'message' if source in BINARY else 'line'} {number}: " if number else ""
 
 
@@ -77,7 +84,7 @@ def records(name: str, source: str | None, max_bytes: int) -> Generator[Record, 
                 if source == "binary":
                     yield None, file.read(max_bytes + 1)
                 else:
-                    yield from enumerate(delimited.split(file, max_bytes), 1)
+                    yield from _delimited(file, max_bytes)
             return
         with open_text(raw) as text:
             if source == "jsonl" or (source is None and is_named_as_lines(name)):
@@ -113,6 +120,81 @@ def _is_whole(line: bytes, max_bytes: int) -> bool:
     except DecodeError as error:
         return error.problems[0].code != "cut_short"
     return True
+
+
+def _delimited(file: IO[bytes], max_bytes: int) -> Iterator[Record]:
+    """Protobuf's own reader of this format has no size limit, which is why it is not used."""
+    for number in itertools.count(1):
+        if not (first := file.read(1)):
+            return
+        size = _read_varint(first, file)
+        if size is None:
+            raise refusal(Reason("not_binary", f"message {number} has no valid length before it"))
+        if size > max_bytes:
+            reason = texts.too_large(max_bytes)
+            raise refusal(reason._replace(message=f"message {number}: {reason.message}"))
+        message = file.read(size)
+        if len(message) < size:
+            raise refusal(Reason("cut_short", f"message {number} is cut short"))
+        yield number, message
+
+
+def _read_varint(byte: bytes, file: IO[bytes]) -> int | None:
+    """Seven bits a byte, the lowest first. The top bit is set on all bytes but the last."""
+    size = 0
+    for shift in range(0, 64, 7):
+        size |= (byte[0] & 0x7F) << shift
+        if byte[0] < 0x80:
+            return size
+        if not (byte := file.read(1)):
+            break
+    return None
+
+
+class Content(NamedTuple):
+    """The message in a record, and how to read it."""
+
+    data: bytes
+    cls: type[Message]
+    may_be_v03: bool
+    where: Steps = ()
+    """Its place in the envelope, if it came in one."""
+
+    def located(self, problems: Iterable[Problem]) -> list[Problem]:
+        """The message's problems, with paths from the top of the record."""
+        return [
+            problem_at((*self.where, *p.location), Reason(p.code, p.message, p.hint), p.severity)
+            for p in problems
+        ]
+
+
+def content_of(data: bytes, args: argparse.Namespace) -> Content:
+    """A record is the message that --type names, or a JSON-RPC request or response around one."""
+    cls = args.type
+    is_plain = cls and (b'"jsonrpc"' not in data or "jsonrpc" in cls.DESCRIPTOR.fields_by_name)
+    if args.source in BINARY and cls is None:
+        raise UsageError("binary input does not say what it is; name that with --type")
+    if is_plain or args.source in BINARY:
+        return Content(data, cls, args.upgrade)
+    try:
+        inside = open_envelope(parse_json(data, args.max_bytes))
+    except ProtocolError as error:  # the envelope is malformed, or holds the agent's error
+        raise refusal(Reason("envelope", f"{type(error).__name__}: {error}")) from None
+    if inside is None:
+        if cls is None:
+            raise refusal(_NEEDS_TYPE)
+        return Content(data, cls, args.upgrade)
+
+    value, where, cls = inside.value, [inside.key], cls or inside.cls
+    if cls is not inside.cls and inside.key == "params":
+        held = f"the request holds a {inside.cls.__name__}, and not a {cls.__name__}"
+        raise refusal(Reason("envelope", held, "leave out --type"))
+    for field in inside.cls.DESCRIPTOR.fields:  # --type Task also finds the task in {"task": ...}
+        is_payload = field.containing_oneof and field.message_type is cls.DESCRIPTOR
+        if is_payload and isinstance(value, dict) and list(value) == [field.json_name]:
+            value, where = value[field.json_name], [*where, field.json_name]
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+    return Content(text, cls, args.upgrade or inside.version == "0.3", tuple(where))
 
 
 def explained(problems: list[Problem], record: Record, source: str | None) -> list[Problem]:

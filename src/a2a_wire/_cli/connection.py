@@ -1,0 +1,203 @@
+"""Reaching an agent: the options, what `--verbose` shows, and errors in the command's words."""
+
+import argparse
+import json
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
+
+from a2a_wire_pb import AgentCard
+
+from .._protojson.codec import to_json
+from .._protojson.problems import quote
+from .._redaction import MASK, is_web_address, names_a_credential, url_without_credentials
+from ..bindings.errors import ExtensionSupportRequiredError, ProtocolError
+from ..client import (
+    Client,
+    IncompleteStreamError,
+    TransportError,
+    UntrustedHostError,
+    credentials_for,
+)
+from ..client._client import card_as_sent
+from .arguments import count, read_options
+from .display import describe_security
+from .terminal import note, one_line
+
+Traffic = Any
+TRAFFIC: ContextVar[Any] = ContextVar("traffic")
+_HOST_AND_PORT = re.compile(r"(?P<host>[\w.-]+|\[[\da-fA-F:]+\]):\d+(/.*)?")
+_THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|\[::1?\]|0\.0\.0\.0")
+_SHORTEST_SECRET = 8  # a shorter word, such as "Bearer", would be masked in unrelated text
+
+
+def add_network(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("connecting").add_argument
+    add("-H", "--header", type=_header, action="append", default=[], help="send 'Name: value'")
+    add("--trust", action="append", default=[], metavar="HOST", help="allow this host too")
+    add("--timeout", type=count, metavar="SECONDS", help="give up after this much silence")
+    add("-v", "--verbose", action="store_true", help="show requests and responses")
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, colon, value = text.partition(":")
+    if not colon:
+        raise argparse.ArgumentTypeError("expected 'Name: value'")
+    return name.strip(), value.strip()
+
+
+def with_scheme(address: str) -> str:
+    """`host:port` means TLS, except on this machine, so no credential travels in clear unasked."""
+    if match := _HOST_AND_PORT.fullmatch(address):
+        return f"{'http' if _THIS_MACHINE.fullmatch(match['host']) else 'https'}://{address}"
+    return address
+
+
+class Connection:
+    """Calls the agent that the arguments name."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._url = with_scheme(args.url)
+        self._options: dict[str, Any] = {"headers": dict(args.header), "trust": args.trust}
+        self._options |= read_options(args) | ({"timeout": args.timeout} if args.timeout else {})
+        self._log = _TrafficLog(dict(args.header)) if args.verbose else None
+        self._card: AgentCard | None = None
+        self._status = ""  # of the last response
+
+    def fetch_card(self) -> bytes:
+        with self.explaining_errors(), Client(self._url, **self._options) as agent:
+            return card_as_sent(agent)
+
+    @contextmanager
+    def open(self, **options: Any) -> Iterator[Client]:
+        with (
+            self.explaining_errors(),
+            Client.connect(self._url, **self._options, **options) as agent,
+        ):
+            self._card = agent.card
+            yield agent
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        """Turn the client's errors into failures of the command, with advice in its own options."""
+        listening = TRAFFIC.set(self._notice)
+        try:
+            yield
+        except ProtocolError as error:
+            raise ValueError(self._explain(error)) from None
+        except IncompleteStreamError as error:
+            cause = error.__cause__
+            why = f"\n{self._explain(cause)}" if isinstance(cause, ProtocolError) else ""
+            advice = "; `a2a-wire task watch` picks the task up" if error.task_id else ""
+            raise ValueError(error.reason + advice + why) from None
+        except UntrustedHostError as error:
+            advice = f"to send requests and credentials there, pass --trust {quote(error.host)}"
+            raise ValueError(f"{error.reason}; {advice}") from None
+        except TransportError as error:
+            raise ValueError(str(error)) from None
+        finally:
+            TRAFFIC.reset(listening)
+            if self._log:
+                self._log.flush()
+
+    def _notice(self, traffic: Traffic) -> None:
+        if traffic.line:
+            self._status = "" if traffic.is_sent else traffic.line
+        if self._log:
+            self._log.add(traffic)
+
+    def _explain(self, error: ProtocolError) -> str:
+        facts = (
+            [f"JSON-RPC code {error.code}"] if type(error) is ProtocolError and error.code else []
+        )
+        if self._status and self._status.split()[0] not in ("200", "OK"):
+            facts.append(f"{'HTTP' if self._status[0].isdigit() else 'gRPC'} {self._status}")
+        for name in ("Retry-After", "WWW-Authenticate"):
+            if name in error.headers:
+                facts.append(f"{name}: {error.headers[name]}")
+        if isinstance(error, ExtensionSupportRequiredError):
+            facts.append("see --extension")
+        lines = [f"{type(error).__name__}: {error}" + (f" ({'; '.join(facts)})" if facts else "")]
+        if self._card and (error.http_status == 401 or self._status.startswith("401")):
+            needs, *schemes = describe_security(self._card)
+            lines += [f"The card asks for: {needs}", *schemes]
+            with suppress(ValueError):  # the card has no one scheme for a single secret
+                for name, value in credentials_for(self._card, "SECRET").headers.items():
+                    if "SECRET" in value:  # it is not, if it has to be encoded
+                        lines.append(f"Send it with --header {shlex.quote(f'{name}: {value}')}")
+        return "\n".join(map(one_line, lines))
+
+
+class _TrafficLog:
+    """Shows requests after `>` and responses after `<`, with credentials masked.
+
+    No rule tells that a header such as `X-Functions-Key` is secret, so all the user's are masked.
+    """
+
+    def __init__(self, users_headers: Mapping[str, str]) -> None:
+        self._secret_names = {name.lower() for name in users_headers}
+        words = {word for value in users_headers.values() for word in re.split("[ ;=]", value)}
+        self._secrets = [word for word in words if len(word) >= _SHORTEST_SECRET]
+        self._mark = ">"
+        self._unshown = bytearray()  # a secret may be split between two pieces of a body
+        self._is_document = False  # otherwise the body is shown line by line, as it comes
+
+    def add(self, traffic: Traffic) -> None:
+        if traffic.line:
+            self.flush()
+            self._mark = ">" if traffic.is_sent else "<"
+            self._show(traffic.line)
+            headers = {name.lower(): value for name, value in traffic.headers.items()}
+            self._is_document = headers.get("content-type", "").partition(";")[0].endswith("json")
+            for name, value in headers.items():
+                is_secret = name in self._secret_names or names_a_credential(name)
+                is_url = name == "location"
+                value = url_without_credentials(value) if is_url else value
+                self._show(f"{name}: {MASK if is_secret else value}")
+        body = traffic.body
+        piece = body if isinstance(body, bytes) else f"{to_json(body)}\n".encode()
+        complete, line_feed, rest = piece.rpartition(b"\n")
+        self._unshown += complete + line_feed
+        if line_feed and not self._is_document:
+            self.flush()
+        self._unshown += rest
+        if traffic.is_sent:
+            self.flush()
+
+    def flush(self) -> None:
+        text = self._unshown.decode(errors="backslashreplace")
+        self._unshown.clear()
+        for piece in [text] if self._is_document else text.split("\n"):
+            self._show(_with_json_masked(piece))
+
+    def _show(self, text: str) -> None:
+        for secret in self._secrets:  # an agent may repeat what it was sent
+            text = text.replace(secret, MASK)
+        for line in text.split("\n"):
+            if line.strip():
+                note(f"{self._mark} {line.rstrip()}")
+
+
+def _with_json_masked(text: str) -> str:
+    """A body or a line of SSE. It stays as it was sent, unless it holds a credential."""
+    prefix = "data:" if text.startswith("data:") else ""
+    try:
+        value = json.loads(text.removeprefix(prefix))
+        masked = _masked(value)
+    except (ValueError, RecursionError):
+        return text
+    return text if masked == value else prefix + json.dumps(masked, ensure_ascii=False)
+
+
+def _masked(value: Any, key: str = "") -> Any:
+    if names_a_credential(key):
+        return MASK
+    if isinstance(value, dict) and key not in ("securitySchemes", "schemes"):  # a card's own names
+        return {name: _masked(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_masked, value))
+    is_url = isinstance(value, str) and is_web_address(value)
+    return url_without_credentials(value) if is_url else value
