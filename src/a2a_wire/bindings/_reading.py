@@ -227,4 +227,4 @@ def _is_misplaced(obj: Any) -> bool:
 
 
 def _has_payload(obj: Any) -> bool:
-    return isinstance(obj, dict) and any(obj[key] is not None for key in _PAYLOAD_KEYS & obj.keys())
+    return isinstance(obj, dict) and any(obj[k] is not None for k in obj if k in _PAYLOAD_KEYS)

@@ -105,10 +105,8 @@ def read_request(
             message = reader.build(params, operation.request_type)
     except (ProtocolError, DecodeError) as cause:
         error = _error_bodies.as_protocol_error(cause)
-        error.request_id = request_id
-        error.is_notification = is_notification and not isinstance(
-            error, errors.InvalidRequestError
-        )
+        is_call = not isinstance(error, errors.InvalidRequestError)
+        error.request_id, error.is_notification = request_id, is_notification and is_call
         raise error from None
     return Request(operation.name, message, request_id, is_notification, version)
 
@@ -135,9 +133,7 @@ def _open_request(
     """The operation, the version that its name belongs to, and the params as they were sent."""
     method, params = envelope.get("method"), envelope.get("params")
     if envelope.get("jsonrpc") != "2.0" or not isinstance(method, str):
-        raise errors.InvalidRequestError(
-            'A request needs "jsonrpc": "2.0" and the name of a method'
-        )
+        raise errors.InvalidRequestError('A request needs "jsonrpc": "2.0" and a method')
     if params is None:
         params = {}
     if not isinstance(params, (dict, list)):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
@@ -42,10 +41,6 @@ __all__ = [
 
 CONTENT_TYPE = "application/a2a+json"
 _MAX_TARGET = 65536
-_ROUTES = [(operation, route) for operation in OPERATIONS.values() for route in operation.routes]
-_FIRST_SEGMENTS = {
-    route.template.split("/")[1] for _, route in _ROUTES if "{" in route.template[2:]
-}
 
 _EMPTY_IN_URL = Reason("empty_field", "required for the URL, but empty")
 _OTHER_ROUTE = Reason("ambiguous_url", "would read as another route in a URL")
@@ -189,21 +184,37 @@ def read_stream_async(
     return read_all_async(reader, byte_chunks)
 
 
-@cache
-def _variables(operation: str, template: str) -> list[Field]:
-    shape = shape_of(OPERATIONS[operation].request_type.DESCRIPTOR)
-    return [shape.by_key[name] for name in PATH_VARIABLE.findall(template)]
+class _Path:
+    """One route of one operation, with the fields that its path holds."""
+
+    def __init__(self, operation: Operation[Any, Any], route: Route) -> None:
+        self.operation, self.route = operation, route
+        pieces = PATH_VARIABLE.split(route.template)  # fixed text and names, in turn
+        by_key = shape_of(operation.request_type.DESCRIPTOR).by_key
+        self.fields = [by_key[name] for name in pieces[1::2]]
+        self.match = re.compile("([^/]+)".join(map(re.escape, pieces[::2]))).fullmatch
+        self.has_tenant = route.template.startswith("/{")
+
+
+_PATHS_OF = {name: [_Path(op, route) for route in op.routes] for name, op in OPERATIONS.items()}
+# The first that matches counts: those with no tenant, then with a verb such as `:cancel`.
+_PATHS = sorted(
+    (path for paths in _PATHS_OF.values() for path in paths),
+    key=lambda path: (path.has_tenant, ":" not in path.route.template, len(path.fields)),
+)
+_FIRST_SEGMENTS = {path.route.template.split("/")[1] for path in _PATHS if path.fields}
 
 
 def _build_target(operation: Operation[Any, Any], params: Message) -> tuple[Route, str]:
     """The route that puts the most of `params` into its path, and the path and query for it."""
-    choices = [(route, _variables(operation.name, route.template)) for route in operation.routes]
-    usable = [choice for choice in choices if all(getattr(params, f.name) for f in choice[1])]
+    choices = _PATHS_OF[operation.name]
+    usable = [path for path in choices if all(getattr(params, f.name) for f in path.fields)]
     if not usable:
-        empty = (field for field in choices[0][1] if not getattr(params, field.name))
+        empty = (field for field in choices[0].fields if not getattr(params, field.name))
         raise EncodeError(problem_at((field.json_name,), _EMPTY_IN_URL) for field in empty)
-    route, fields = max(usable, key=lambda choice: len(choice[1]))
-    if route.template.startswith("/{") and getattr(params, fields[0].name) in _FIRST_SEGMENTS:
+    chosen = max(usable, key=lambda path: len(path.fields))
+    route, fields = chosen.route, chosen.fields
+    if chosen.has_tenant and getattr(params, fields[0].name) in _FIRST_SEGMENTS:
         raise EncodeError([problem_at((fields[0].json_name,), _OTHER_ROUTE)])
 
     segments = (_segment(getattr(params, field.name)) for field in fields)
@@ -235,22 +246,6 @@ def _query_value(value: Any) -> str | list[str]:
     return value if isinstance(value, str) else print_json(value, None)
 
 
-@cache
-def _patterns() -> list[tuple[re.Pattern[str], Operation[Any, Any], Route]]:
-    # Routes without a tenant go first, and among them those that end in a verb such as `:cancel`.
-    ordered = sorted(
-        _ROUTES, key=lambda pair: (pair[1].template[1] == "{", ":" not in pair[1].template)
-    )
-    return [
-        (
-            re.compile("([^/]+)".join(map(re.escape, PATH_VARIABLE.split(route.template)[::2]))),
-            operation,
-            route,
-        )
-        for operation, route in ordered
-    ]
-
-
 def _match(
     method: str, target: str, with_unknown: bool = False
 ) -> tuple[Operation[Any, Any], dict[str, Any], dict[Field, str]]:
@@ -262,18 +257,17 @@ def _match(
     if len(target) > _MAX_TARGET:
         raise refusal(_URL_TOO_LONG)
     path, _, query = target.partition("?")
-    for pattern, operation, route in _patterns():
-        if route.method == method and (found := pattern.fullmatch(path)):
+    for known in _PATHS:
+        if known.route.method == method and (found := known.match(path)):
             try:
                 values = [unquote(value, errors="strict") for value in found.groups()]
                 pairs = parse_qsl(query, errors="strict") if query else []
             except UnicodeDecodeError:
                 raise refusal(_BAD_ESCAPES) from None
-            fields = _variables(operation.name, route.template)
-            params = _query_json(operation, pairs, with_unknown)
-            return operation, params, dict(zip(fields, values, strict=True))
+            params = _query_json(known.operation, pairs, with_unknown)
+            return known.operation, params, dict(zip(known.fields, values, strict=True))
     text = f"There is no route {problems.quote(f'{method} {path}')}"
-    if allowed := {route.method for pattern, _, route in _patterns() if pattern.fullmatch(path)}:
+    if allowed := {known.route.method for known in _PATHS if known.match(path)}:
         allow = ", ".join(sorted(allowed))
         raise MethodNotFoundError(f"{text}; use {allow}", http_status=405, headers={"Allow": allow})
     raise MethodNotFoundError(text)

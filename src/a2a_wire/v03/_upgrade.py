@@ -81,12 +81,8 @@ def _parts(holder: Obj, is_old: bool, where: Steps, findings: Findings) -> None:
     if isinstance(sent, (list, tuple)):
         parts = holder["parts"] = []
         for part in sent:
-            if (
-                type(part) is dict
-                and len(part) == 2
-                and part.get("kind") == "text"
-                and "text" in part
-            ):
+            is_text = type(part) is dict and "text" in part
+            if is_text and (len(part) == 1 or (len(part) == 2 and part.get("kind") == "text")):
                 parts.append({"text": part["text"]})  # by far the most common
             else:
                 parts.append(_part(part, (*where, "parts", len(parts)), findings, is_old))
