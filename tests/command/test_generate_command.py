@@ -14,7 +14,7 @@ from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGenera
 
 from a2a_wire._generator.sources import compile_sources
 from support.processes import ROOT, python, run
-from support.protos import AWKWARD, FOR_GO, write_files, write_newer_schema
+from support.protos import AWKWARD, FOR_GO, check_newer_schema, write_files, write_newer_schema
 
 MONEY = "package acme.common; message Money { int64 cents = 1; }"
 SEAL = 'import "google/protobuf/any.proto"; message Seal { google.protobuf.Any mark = 1; }'
@@ -323,13 +323,18 @@ def test_the_versions_that_the_output_needs_are_named(cli):
     assert f" and grpcio>={version('grpcio-tools')}\n" in cli("generate", "a.proto", "-o", "g").err
 
 
+def test_a_newer_schema_carries_through(tmp_path):
+    check_newer_schema(Path(sys.executable).parent, tmp_path)
+
+
 def test_an_extension_never_loses_a_newer_schemas_fields(cli):
     write_newer_schema("protos/a2a.proto")
     write("protos/a.proto", 'import "lf/a2a/v1/a2a.proto"; message A { lf.a2a.v1.Task task = 1; }')
     refusal = cli("generate", "protos/a.proto", "-o", "gen")
     assert (refusal.status, "A2AService.HoldTask" in refusal.err) == (1, True)
 
-    assert cli("generate", "protos", "-o", "gen").status == 0
+    states = re.findall(r"warning: (\w+) is a new state", cli("generate", "protos", "-o", "gen").err)
+    assert states == ["TASK_STATE_HELD"]
     code = "from gen.a_pb2 import A; print(A(task={'generation': 7}).task.generation)"
     assert python(code, env={**os.environ, "PYTHONPATH": "gen"}) == "7\n"
     without = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
@@ -351,7 +356,7 @@ def test_a_schema_may_have_another_name_and_files_of_its_own(cli):
     assert "lacks: AgentCard.icon_url" in cli("generate", "draft/a2a-next.proto", "-o", "gen").err
 
     there = {"env": {**os.environ, "PYTHONPATH": "gen"}}
-    code = "import a2a.types, a2a_wire as w; print(w.to_json(w.Task(x=w.X(n=1)), validate=False))"
+    code = "import a2a.types, a2a_wire as w; print(w.to_json(w.Task(x=w.X(n=1))))"
     assert python(code, **there) == '{"x":{"n":1}}\n'
     run(sys.executable, "-m", "a2a_wire", "export", "-o", "out", **there)
     assert {"a2a.proto", "more/x.proto", "google/api/http.proto"} <= contents("out").keys()

@@ -1,9 +1,11 @@
 """Protos for the generator's tests: a newer A2A schema, and users' files that are hard on it."""
 
+import os
+import shutil
 from itertools import cycle
 from pathlib import Path
 
-from support.processes import ROOT
+from support.processes import ROOT, run
 
 _NEW_TYPES = """
 // Rows of text.
@@ -40,6 +42,19 @@ def write_newer_schema(path):
         assert text.count(place) == 1, place
         text = text.replace(place, f"{place}\n  {addition}")
     write_files({path: text + _NEW_TYPES})
+
+
+def check_newer_schema(programs, folder):
+    """Generate the newer schema and an extension, with the commands in `programs`, and use them."""
+    write_newer_schema(folder / "newer/a2a.proto")
+    ticket = 'import "a2a.proto"; message Ticket { lf.a2a.v1.Task task = 1; }'
+    write_files({"ticket.proto": ticket}, folder)
+    shutil.copy(ROOT / "tests/newer_schema/checks.py", folder)
+    generate = [programs / "a2a-wire", "generate", "--out", "gen"]
+    run(*generate, "newer/a2a.proto", cwd=folder)
+    there = {"cwd": folder, "env": {**os.environ, "PYTHONPATH": "gen"}}
+    run(*generate, "ticket.proto", **there)
+    run(programs / "python", "-m", "pytest", "-q", "--tb=short", "checks.py", **there)
 
 
 def write_files(texts, folder="."):
