@@ -333,7 +333,9 @@ def test_an_extension_never_loses_a_newer_schemas_fields(cli):
     refusal = cli("generate", "protos/a.proto", "-o", "gen")
     assert (refusal.status, "A2AService.HoldTask" in refusal.err) == (1, True)
 
-    states = re.findall(r"warning: (\w+) is a new state", cli("generate", "protos", "-o", "gen").err)
+    states = re.findall(
+        r"warning: (\w+) is a new state", cli("generate", "protos", "-o", "gen").err
+    )
     assert states == ["TASK_STATE_HELD"]
     code = "from gen.a_pb2 import A; print(A(task={'generation': 7}).task.generation)"
     assert python(code, env={**os.environ, "PYTHONPATH": "gen"}) == "7\n"

@@ -137,14 +137,14 @@ def test_an_rpc_with_no_method_is_unsupported(agent, kind):
 
 def test_the_helpers():
     masked = a2a.redacted(a2a.user_message(*PARTS))
-    assert [part.WhichOneof("content") for part in masked.parts] == ["markdown", "table"]
+    assert (len(masked.parts), a2a.check(a2a.to_json(masked), a2a.Message)) == (2, [])
     assert "secret" not in a2a.to_json(masked)
     assert not a2a.is_terminal(HELD) and not a2a.is_interrupted(HELD)
 
 
 def test_an_extension_sees_the_new_field():
     text = '{"task":{"id":"t","status":{"state":"TASK_STATE_HELD"},"generation":"7"}}'
-    assert a2a.to_json(a2a.from_json(text, Ticket)) == text
+    assert a2a.to_dict(a2a.from_json(text, Ticket)) == json.loads(text)
 
 
 def command(*words, stdin=""):

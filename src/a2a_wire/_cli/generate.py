@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from .._generator import output, schema
-from .._generator.installed import OUR_PACKAGE
+from .._generator.installed import OUR_PACKAGE, is_from_google
 from .._generator.sources import Compiled, compile_sources
 from .._generator.tools import GeneratorError
 from .._generator.users import users_modules
@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
             note(f"{args.out / path} is stale")
         return FAILED if changes.paths else OK
     output.apply(args.out, changes)
-    if package.isidentifier() and not _is_package(args.out.resolve()):
+    if package == args.out.resolve().name and not _is_package(args.out.resolve()):
         (args.out / "__init__.py").touch()  # or mypy would give each module two names
     for path in changes.paths:
         note(f"{'wrote' if path in changes.to_write else 'removed'} {args.out / path}")
@@ -88,7 +88,8 @@ def _new_schema(compiled: Compiled) -> dict[str, str]:
     files = schema.files_of_schema(compiled.files)
     if not files or files[0].name not in compiled.named:
         return {}
-    if compiled.named[1:] and schema.names_in(files) <= schema.bundled_names():
+    others = set(compiled.named) - {file.name for file in files}
+    if not all(map(is_from_google, others)) and schema.names_in(files) <= schema.bundled_names():
         return {}  # a copy that lies among the user's files, for buf or an editor
     texts = schema.package_modules(compiled.files, files)
     for file in files:  # for extensions to import, and for `export`
