@@ -262,7 +262,8 @@ def test_awkward_files_work(cli):
     python(USE_AWKWARD, env={**os.environ, "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": "python"})
 
     write("a:b=c/protos/empty.proto", "\nmassage A {}")
-    assert cli("generate", "a:b=c/protos", "-o", "gen").err.startswith("a:b=c/protos/empty.proto:2")
+    error = cli("generate", "a:b=c/protos", "-o", "gen").err
+    assert re.match("(a:b=c/protos/)?empty.proto:2", error)  # an older protoc gives no folder
 
 
 def test_features_for_other_languages(cli):

@@ -26,7 +26,7 @@ _COMMANDS = {  # each with its module
     "chat": ("calls", "send each line that you type or pipe, in one conversation"),
     "task": ("calls", "get, list, cancel or watch an agent's tasks"),
     "generate": ("generate", "write Python classes for your own protos, or for a newer a2a.proto"),
-    "export": ("export", "write a2a.proto and its imports, for buf, editors and other languages"),
+    "export": ("generate", "write a2a.proto and its imports, for buf, editors and other languages"),
 }
 
 
@@ -78,8 +78,6 @@ def _run(argv: list[str]) -> int:
     module_name, summary = _COMMANDS[name]
     module = import_module(f"{__name__}.{module_name}")
     parser = argparse.ArgumentParser(prog=f"a2a-wire {name}", description=summary)
-    for old, new in (("add_arguments", f"add_{name}_arguments"), ("run", f"run_{name}")):
-        vars(module).setdefault(new, vars(module).get(old))
     getattr(module, f"add_{name}_arguments")(parser)
     # Options may stand between files. On older Pythons, that way of parsing loses a "--".
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args

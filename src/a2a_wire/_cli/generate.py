@@ -1,4 +1,4 @@
-"""`a2a-wire generate`."""
+"""`a2a-wire generate` and `a2a-wire export`."""
 
 import argparse
 import itertools
@@ -6,14 +6,14 @@ import re
 from pathlib import Path
 
 from .._generator import output, schema
-from .._generator.installed import OUR_PACKAGE, is_from_google
+from .._generator.installed import OUR_PACKAGE, is_from_google, schema_with_imports
 from .._generator.sources import Compiled, compile_sources
 from .._generator.tools import GeneratorError
 from .._generator.users import users_modules
 from .terminal import FAILED, OK, UsageError, note
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "sources",
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--check", action="store_true", help="change nothing, and exit with 1 if DIR is stale")
 
 
-def run(args: argparse.Namespace) -> int:
+def run_generate(args: argparse.Namespace) -> int:
     if args.out.exists() and not args.out.is_dir():
         raise UsageError(f"{args.out}: not a folder")
     try:
@@ -125,3 +125,20 @@ def _package_of(out: Path) -> str:
 
 def _is_package(folder: Path) -> bool:
     return folder.name.isidentifier() and (folder / "__init__.py").exists()
+
+
+def add_export_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--out", type=Path, required=True, metavar="DIR", help="where the files go")
+    add("--force", action="store_true", help="replace files that are there and differ")
+
+
+def run_export(args: argparse.Namespace) -> int:
+    changes = output.changes_to(args.out, schema_with_imports())
+    taken = [str(args.out / path) for path in changes.paths if (args.out / path).exists()]
+    if taken and not args.force:  # they may hold the user's own edits
+        raise UsageError(f"this would change {', '.join(taken)}; pass --force to do so")
+    output.apply(args.out, changes)
+    for path in changes.paths:
+        note(f"wrote {args.out / path}")
+    return OK
