@@ -274,3 +274,33 @@ def test_service_parameters():
         headers.require_version({})
     with pytest.raises(ValueError, match="comma"):
         headers.write(["urn:a\r\nX: y"])
+
+
+@pytest.mark.parametrize(
+    ("method", "target", "status", "allow"),
+    [
+        ("GET", "/message:send", 405, "POST"),
+        ("PUT", "/acme/tasks/t?historyLength=1", 405, "GET"),
+        ("PUT", "/tasks/t/pushNotificationConfigs/w", 405, "DELETE, GET"),
+        ("GET", "/nowhere", 404, None),
+    ],
+)
+def test_a_wrong_method_is_told_from_a_wrong_path(method, target, status, allow):
+    with pytest.raises(errors.MethodNotFoundError) as caught:
+        rest.read_request(method, target)
+    assert (rest.write_error(caught.value)[0], caught.value.headers.get("allow")) == (status, allow)
+
+
+@pytest.mark.parametrize(
+    ("binding", "version"), [(jsonrpc, "1.0"), (jsonrpc, "0.3"), (rest, "1.0")]
+)
+def test_an_event_is_one_line_however_a_client_splits_lines(binding, version):
+    every_break = [chr(code) for code in range(0x3000) if len(f"a{chr(code)}b".splitlines()) > 1]
+    text = "é\\" + "\\".join(every_break)
+    request = Request("SendStreamingMessage", None, text, version=version)
+    event = a2a.agent_message(text, metadata={text: text})
+    frame = binding.write_event(request, event)
+    assert frame.decode().splitlines()[1:] == [""]
+    assert [each.message for each in binding.read_stream(frame, allow_v03=True)] == [event]
+    failure = binding.write_event(request, errors.InternalError(text))
+    assert failure.decode().splitlines()[2:] == [""]

@@ -269,3 +269,55 @@ def test_a_fault_after_many_faulty_tokens_is_still_logged(caplog):
         "artifactUpdate.contextId",
         "statusUpdate.contextId",
     ]
+
+
+def logged(caplog):
+    return {record.args[0].partition(":")[0] for record in caplog.records}
+
+
+def test_other_faults_in_events_of_the_same_kind_are_still_logged(caplog):
+    odd = token("b", False, taskId="")
+    del odd["artifactUpdate"]["artifact"]["artifactId"]
+    stateless = {"statusUpdate": {**UPDATE, "status": {}}}
+    events = [*[token("a", False), {"statusUpdate": UPDATE}] * 9, odd, stateless]
+    assert len(list(rest.read_stream(sse(*events), tolerant=True))) == 20
+    assert logged(caplog) == {
+        "artifactUpdate.contextId",
+        "artifactUpdate.taskId",
+        "artifactUpdate.artifact.artifactId",
+        "statusUpdate.contextId",
+        "status.state",
+    }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_earlier_faults_change_neither_an_event_nor_what_is_logged_of_it(seed, caplog):
+    def read(reader, tree):
+        body = b"data: %b\n\n" % json.dumps(tree, default=repr, skipkeys=True).encode()
+        try:
+            return list(map(a2a.to_binary, reader.feed(body)))
+        except (DecodeError, errors.ProtocolError) as error:
+            return str(error)
+
+    rng = random.Random(seed)
+    status = {"state": "TASK_STATE_WORKING", "message": message_json()}
+    for usual in (
+        token("a", False),
+        token("a", True),
+        {"statusUpdate": UPDATE | {"status": status}},
+    ):
+        for _ in range(60):
+            damaged = mutate(rng, copy.deepcopy(usual))
+            caplog.clear()
+            alone = [read(StreamReader(tolerant=True), tree) for tree in (usual, damaged, damaged)]
+            expected = logged(caplog)
+            caplog.clear()
+            reader = StreamReader(tolerant=True)
+            assert [read(reader, tree) for tree in (usual, damaged, damaged)] == alone
+            assert logged(caplog) == expected
+
+
+def test_only_a_real_state_is_respelt():
+    metadata = {"status": {"state": "TASK_STATE_CANCELLED"}}
+    task = tolerantly(task_json("CANCELLED", metadata=metadata), Task)
+    assert to_dict(task) == task_json("CANCELED", metadata=metadata)

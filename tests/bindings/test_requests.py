@@ -3,10 +3,12 @@
 import json
 
 import pytest
+from a2a import types as official_types
 from a2a.compat.v0_3 import types as old_types
+from google.protobuf.empty_pb2 import Empty
 
 import a2a_wire as a2a
-from a2a_wire import EncodeError, Task, to_dict
+from a2a_wire import EncodeError, Task, to_dict, v03
 from a2a_wire.bindings import (
     OPERATIONS,
     Request,
@@ -197,3 +199,65 @@ def test_v03_may_ask_for_a_webhook_without_naming_it():
     ):
         with pytest.raises(errors.InvalidParamsError):
             jsonrpc.read_request(body, allow_v03=True)
+
+
+def official(message):
+    return a2a.convert(message, getattr(official_types, type(message).__name__))
+
+
+def test_the_official_classes_are_written_as_ours_are():
+    params = a2a.SendMessageRequest(message=a2a.user_message("hi"))
+    for write in (
+        lambda sent: jsonrpc.write_request("SendMessage", sent, id=1),
+        lambda sent: jsonrpc.write_request("SendMessage", sent, id=1, version="0.3"),
+        lambda sent: rest.write_request("SendMessage", sent),
+        v03.to_json,
+    ):
+        assert write(official(params)) == write(params)
+    for binding in (jsonrpc, rest, grpc):
+        for name in ("GetTask", "SendMessage", "SubscribeToTask"):
+            request = Request(name, None, 1)
+            body = binding.write_response(request, official(TASK))
+            assert body == binding.write_response(request, TASK)
+        body = binding.write_response(Request("GetTask", None, 1), TASK)
+        assert binding.read_response(body, official_types.Task, tolerant=True) == official(TASK)
+    assert jsonrpc.write_event(OLD_STREAM, official(TASK)) == jsonrpc.write_event(OLD_STREAM, TASK)
+
+
+@each(
+    [
+        sample
+        for sample in captures(binding="JSONRPC", suspect=None)
+        if sample["envelope"] and sample["kind"] in ("request", "response")
+    ]
+)
+def test_a_captured_envelope_tells_its_type_and_version(sample):
+    envelope = json.loads(sample["body"])
+    if sample["kind"] == "response":
+        envelope.setdefault("result", None)
+    key, value, cls, version = jsonrpc.open_envelope(envelope)
+    assert key == {"request": "params", "response": "result"}[sample["kind"]]
+    message = (v03 if version == "0.3" else a2a).from_dict(value, cls)
+    expected = v03.from_dict(payloads(sample)[0], class_of(sample))
+    if key == "result" and value == {}:  # an empty page cannot be told from a confirmation
+        expected = Empty()
+    assert message == expected or message == a2a.payload_of(expected)
+
+
+def test_what_is_no_envelope_or_holds_no_message():
+    assert [jsonrpc.open_envelope(obj) for obj in (task_json(), [], "jsonrpc")] == [None] * 3
+    with pytest.raises(errors.TaskNotFoundError):
+        jsonrpc.open_envelope(json.loads(jsonrpc.write_error(errors.TaskNotFoundError())))
+    with pytest.raises(errors.MethodNotFoundError):
+        jsonrpc.open_envelope(json.loads(call("tasks/send", {})))
+
+
+def test_a_misspelt_option_is_refused_before_any_bytes_come():
+    for read in (
+        jsonrpc.read_request,
+        jsonrpc.read_stream,
+        rest.read_stream_async,
+        v03.read_stream,
+    ):
+        with pytest.raises(TypeError, match="max_byte"):
+            read(b"", max_byte=1)

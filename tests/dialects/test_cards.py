@@ -453,3 +453,12 @@ def test_kept_fields_survive_publishing_and_downgrading():
         "securitySchemes.o.type",
         "securitySchemes.t.flows",
     }
+
+
+def test_the_official_class_is_taken_as_ours_is():
+    ours = read(FULL)
+    theirs = a2a.convert(ours, OfficialCard)
+    for function in (cards.to_json, cards.canonical, cards.usable_interfaces, v03.to_json):
+        assert function(theirs) == function(ours)
+    signed = a2a.convert(cards.sign(theirs, KEY, kid="k"), OfficialCard)
+    assert cards.verify(signed, KEY.public_key(), algorithms=["ES256"]) == "k"

@@ -266,3 +266,17 @@ def test_only_a_card_of_an_ordinary_size_is_pruned():
         assert read(provider={}, **large).card.name == "Boats"
         assert "version" in problems_of(read, version=2, **large)
     assert "an array" in problems_of(cards.read, "[]")[""]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"supportedInterfaces": None, "url": None, "protocolVersion": "0.3.0"},
+        {"supportedInterfaces": [{"url": None, "protocolBinding": "JSONRPC"}]},
+    ],
+)
+def test_a_card_with_no_url_says_what_to_do(fields):
+    with pytest.raises(DecodeError) as caught:
+        read(**fields)
+    (hint,) = (problem.hint for problem in caught.value.problems if problem.hint)
+    assert "`url` is missing, null or empty" in hint and 'Client(url, "JSONRPC")' in hint
