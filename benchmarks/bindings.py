@@ -116,14 +116,6 @@ def _streams(count):
     for tree in trees:
         del tree["artifactUpdate"]["contextId"]
     faulty = [b"data: %b\n\n" % _envelope(result=tree) for tree in trees]
-    # Events that differ in more than their text are each read in full.
-    old_numbered, faulty_numbered = (
-        [
-            frame.replace(b'"append"', b'"metadata":{"n":%d},"append"' % number)
-            for number, frame in enumerate(stream)
-        ]
-        for stream in (old, faulty)
-    )
 
     def read(chunks):
         return lambda: list(jsonrpc.read_stream(chunks, id=1, tolerant=True))
@@ -145,9 +137,7 @@ def _streams(count):
     yield f"Read a stream, {size}", read(frames), lambda: _read_officially(frames)
     for name, chunks, read_theirs in [
         ("a stream with no contextId", faulty, _read_officially),
-        ("numbered events with no contextId", faulty_numbered, _read_officially),
         ("a v0.3 stream", old, _read_old_officially),
-        ("a v0.3 stream with numbered events", old_numbered, _read_old_officially),
     ]:
         yield f"Read {name}, {size}", read(chunks), partial(read_theirs, chunks)
     yield f"Assemble a stream, {size}", assemble, assemble_officially

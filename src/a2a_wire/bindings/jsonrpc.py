@@ -75,8 +75,9 @@ def _wrap(request_id: RequestId, lead: bytes, json: bytes) -> bytes:
 
 
 def _is_id(value: Any) -> bool:
-    is_number = type(value) is int or (type(value) is float and math.isfinite(value))
-    return is_number or value is None or type(value) is str
+    if type(value) is float:
+        return math.isfinite(value)
+    return type(value) in (str, int) or value is None
 
 
 def read_request(
