@@ -282,6 +282,12 @@ def test_output_that_would_not_import_is_refused(cli):
     assert not Path("gen").exists()
 
 
+@pytest.mark.parametrize("name", ["grpc", "ShopStub"])
+def test_a_service_that_would_hide_another_name_is_refused(cli, name):
+    write("a.proto", f"service Shop {{}} service {name} {{}}")
+    assert f"would define {name} twice" in cli("generate", "a.proto", "-o", "gen").err
+
+
 @pytest.mark.parametrize("backend", ["upb", "python"])
 def test_two_teams_may_name_their_files_alike(cli, backend):
     for team in ("red", "blue"):

@@ -106,9 +106,11 @@ AWKWARD = {
           bool Clear = 1; string HasField = 2; Builtins ByteSize = 3;
           repeated string Extensions = 4; string a = 5; string A = 6;
           enum Kind { Name = 0; keys = 1; mro = 2; ValueType = 3; V = 4; }
-          Kind kind = 7;
+          Kind kind = 7; .shadows.message how = 8;
         }
         message sys {} message int {} message Message { Message Message = 1; }
+        message Status { enum Code { OK = 0; } Code Status = 1; }
+        enum message { MESSAGE = 0; } enum typing { TYPING = 0; }
         service Empty {}
         service Shadows { rpc grpc(Builtins) returns (int); rpc self(sys) returns (Message); }""",
     "imports.proto": """package imports;

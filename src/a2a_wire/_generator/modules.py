@@ -14,12 +14,13 @@ from .renaming import Files
 # No user could mend those. An import that they cannot find is still reported, in the typed stubs.
 _QUIET_CODE = """\
 # pyright: basic, reportAttributeAccessIssue=false, reportMissingImports=false
-# pyright: reportWildcardImportFromLibrary=false
+# pyright: reportArgumentType=false, reportWildcardImportFromLibrary=false
 """
 _QUIET_STUBS = """\
 # mypy: disable-error-code="assignment, import-untyped, misc, no-redef, override, unused-ignore"
 # pyright: basic, reportAssignmentType=false, reportInvalidTypeForm=false, reportRedeclaration=false
 # pyright: reportIncompatibleMethodOverride=false, reportIncompatibleVariableOverride=false
+# pyright: reportAttributeAccessIssue=false, reportGeneralTypeIssues=false
 """
 
 # `Any.Pack` writes the name that our classes are registered under, and other languages know them
@@ -69,7 +70,16 @@ def grpc_stubs(files: Files, names: list[str], *, use_codec: bool) -> dict[str, 
     stubs = tools.python_code("grpc_python", files, [n for n in names if n not in reaching_any])
     to_change = tools.python_code("grpc_python", files, [n for n in names if n in reaching_any])
     stubs |= {path: _through_the_codec(code) for path, code in to_change.items()}
+    for path, code in stubs.items():
+        _refuse_hidden_names(path, code)
     return {path: _QUIET_CODE + _with_real_paths(code) for path, code in stubs.items()}
+
+
+def _refuse_hidden_names(path: str, code: str) -> None:
+    """With services `Shop` and `ShopStub`, or one named `grpc`, only a call would fail."""
+    names = re.findall(r"^(?:class|import) (grpc\b|\w+(?=[(:]))", code, re.M)
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise tools.GeneratorError(f"{path} would define {twice[0]} twice; rename that service")
 
 
 def _with_services(files: Files, names: list[str]) -> list[str]:
@@ -113,10 +123,14 @@ def typed_stubs(files: Files, names: list[str]) -> dict[str, str]:
 
 
 def _without_hidden_imports(stub: str) -> str:
-    """Imports whose names the file defines again, or that are keywords, come of `import public`.
-
-    `sys` is imported only to choose between `typing` and `typing_extensions`, which always serves.
-    """
-    stub = re.sub(r"^import sys\n|^if sys\.version_info.*\n.*\nelse:\n +", "", stub, flags=re.M)
-    hidden = [*kwlist, *re.findall(r"^(?:class )?(\w+)[(:]", stub, re.MULTILINE)]
-    return re.sub(rf"^from \S+_pb2 import ({'|'.join(hidden)}) as .*\n", "", stub, flags=re.M)
+    """Keep what a stub defines from hiding what it imports."""
+    defined = "|".join([*kwlist, *re.findall(r"^(?:class )?(\w+)[(:]", stub, re.M)])
+    # `import public` passes on every name, also a keyword and one that the file defines again.
+    stub = re.sub(rf"^from \S+_pb2 import ({defined}) as \1\n", "", stub, flags=re.M)
+    # `enum message` comes with a class `_message`, which is also the alias of a module.
+    for alias in re.findall(rf"^(?:from \S+ )?import \w+ as ({defined})$", stub, re.M):
+        stub = re.sub(
+            rf"(?<= as ){alias}$|\b{alias}(?=\.(?!ValueType))", f"_{alias}", stub, flags=re.M
+        )
+    # `sys` only chooses between `typing` and `typing_extensions`, and the second always serves.
+    return re.sub(r"^import sys\n|^if sys\.version_info.*\n.*\nelse:\n +", "", stub, flags=re.M)
