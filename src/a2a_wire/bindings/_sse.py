@@ -36,7 +36,8 @@ class CutStreamError(DecodeError):
 def frame(json: bytes) -> bytes:
     if not json.isascii():
         for character, escape in _OTHER_LINE_BREAKS:
-            json = json.replace(character, escape)
+            if character[0] in json and character[-1] in json:  # far quicker than a search
+                json = json.replace(character, escape)
     return b"data: %b\n\n" % json
 
 

@@ -174,10 +174,11 @@ def _would_lose(obj: dict[str, Any], shape: Shape) -> bool:
     enums = (field for field in shape.fields if field.kind == "enum")
     if any(_is_unknown_name(field.value_in(obj), field.enum_numbers) for field in enums):
         return True
+    if not _has_unknown_key(obj, shape):
+        return False
     needs = [[field] for field in shape.fields if field.must_be_set and field.kind == "message"]
     needs += [shape.oneofs[shape.needed_oneof]] if shape.needed_oneof else []
-    has_content = all(any(field.value_in(obj) for field in choices) for choices in needs)
-    return _has_unknown_key(obj, shape) and not has_content
+    return not all(any(field.value_in(obj) for field in choices) for choices in needs)
 
 
 def _has_unknown_key(obj: dict[str, Any], shape: Shape) -> bool:

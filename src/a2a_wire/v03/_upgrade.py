@@ -239,9 +239,13 @@ def _page(key: str, item: Translate) -> Translate:
     return translate
 
 
-@on_copy
-def _configuration(config: Obj, where: Steps, findings: Findings) -> None:
+def _configuration(obj: Any, where: Steps, findings: Findings) -> Any:
+    if not isinstance(obj, dict):
+        return obj
+    config = obj.copy()
     blocking = config.pop("blocking", None)
+    if blocking is True and not config:  # by far the most common, and v1.0's default
+        return config
     if isinstance(blocking, bool):
         move_in(config, _FROM_BLOCKING, not blocking, where, findings)
     elif blocking is not None:
@@ -250,6 +254,7 @@ def _configuration(config: Obj, where: Steps, findings: Findings) -> None:
     if old in config:
         child(config, old, _push_config, where, findings)
         move_in(config, SentAs("taskPushNotificationConfig", old), config.pop(old), where, findings)
+    return config
 
 
 @on_copy
