@@ -16,6 +16,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSe
 
 from .._extras import needs_extra
 
+# What `try_out` runs. A typed stub is never imported, so it only has to parse.
 _TRIAL = """
 import ast, importlib, json, pathlib, sys
 sys.path[:], paths = json.load(sys.stdin)

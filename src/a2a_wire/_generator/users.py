@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from keyword import iskeyword
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
@@ -15,6 +16,7 @@ from .tools import GeneratorError
 _IMPORT = re.compile(
     r"^(?:from (?P<package>[\w.]+) )?import (?P<names>\w+_pb2 as \w+|\*)$", re.MULTILINE
 )
+# protoc's line that adds a file to the pool, and what `_registering` puts in its place.
 _REGISTRATION = re.compile(r"^DESCRIPTOR = .*?\.AddSerializedFile\((b'.*')\)$", re.MULTILINE)
 _OUR_REGISTRATION = """\
 def _register(serialized, name, *imported):
@@ -31,6 +33,7 @@ def _register(serialized, name, *imported):
 _serialized = {serialized}
 {guard}DESCRIPTOR = _register({arguments})
 _shift = len(DESCRIPTOR.serialized_pb) - len(_serialized)"""
+# With the bundled classes in place of a newer schema's, its fields would be dropped in silence.
 _GUARD = """\
 try:
   for _field in {fields}:
@@ -50,7 +53,7 @@ def users_modules(
     `package` is the Python package that the output folder is, if it is one. `new_schema` is the
     `a2a_wire_pb` that they will run with, if that is not the one in use.
     """
-    if package and renaming.importable(f"{package}/x.proto") != f"{_folder(package)}x.proto":
+    if package and not all(s.isidentifier() and not iskeyword(s) for s in package.split(".")):
         raise GeneratorError(f"{package!r} is not the name of a Python package")
     copy = schema.files_of_schema(files)
     if copy and not new_schema and (lost := schema.names_in(copy) - schema.names_in_use()):
@@ -60,25 +63,23 @@ def users_modules(
         )
     new_fields = sorted(schema.names_in(copy, "field") - schema.bundled_names()) if copy else []
     files, ours, prefixed = schema.moved_into_package(files, copy)
-    places = _places([file.name for file in files if file.name not in ours], package)
+    folder = f"{package.replace('.', '/')}/" if package else ""
+    places = _places([file.name for file in files if file.name not in ours], folder)
     # No package has the modules of protobuf's files for other languages, such as go_features.proto.
     wanted = [name for name in places if name in names or name.startswith("google/protobuf/")]
 
     # A type checker runs no code, so typed stubs have to import each other by their full names.
-    full_names = {name: _folder(package) + places[name] for name in wanted}
-    stubs = modules.typed_stubs(
-        renaming.with_files_moved(files, full_names), [*full_names.values()]
-    )
-    texts = {path.removeprefix(_folder(package)): text for path, text in stubs.items()}
+    in_full = {name: folder + places[name] for name in wanted}
+    stubs = modules.typed_stubs(renaming.with_files_moved(files, in_full), [*in_full.values()])
+    texts = {path.removeprefix(folder): text for path, text in stubs.items()}
 
     files = renaming.with_files_moved(files, places)
     by_place = {file.name: file for file in files}
     classes = modules.classes(files, [*places.values()], prefixed)
     code = modules.grpc_stubs(files, [places[name] for name in wanted], use_codec=True)
     for name, place in places.items():
-        code[modules.path_of(place)] = _registering(
-            name, by_place[place], classes[place], new_fields
-        )
+        file = by_place[place]
+        code[modules.path_of(place)] = _registering(name, file, classes[place], new_fields)
     local = set(map(renaming.module_of, places.values()))
     texts |= {path: _importable_from_anywhere(path, text, local) for path, text in code.items()}
 
@@ -88,15 +89,11 @@ def users_modules(
     return {path: marked(path, texts[path]) for path in sorted(texts.keys() - unwanted)}
 
 
-def _folder(package: str) -> str:
-    return f"{package.replace('.', '/')}/" if package else ""
-
-
-def _places(names: list[str], package: str) -> dict[str, str]:
+def _places(names: list[str], package_folder: str) -> dict[str, str]:
     """For each file whose module is not installed, its place below the output folder."""
     owners: dict[str, str] = {}
     for name in (name for name in names if not installed.is_from_google(name)):
-        place = renaming.importable(name).removeprefix(_folder(package))
+        place = renaming.importable(name).removeprefix(package_folder)
         place = re.sub("^google/protobuf/", "google_protobuf/", place)  # that package is closed
         if owners.setdefault(place, name) != name:
             raise GeneratorError(f"{owners[place]} and {name} would be the same Python module")
