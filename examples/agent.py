@@ -1,10 +1,10 @@
 """An agent that is one function. It echoes, and asks back if told to "ask".
 
-Run: python examples/agent.py [PORT]
+Run: python examples/agent.py [--store sqlite:///tasks.db] [--allow-webhook NETWORK] [PORT]
 """
 
+import argparse
 import re
-import sys
 from collections.abc import AsyncIterator
 
 import uvicorn
@@ -29,7 +29,19 @@ async def echo(message: Message, call: Call) -> AsyncIterator[Output]:
 
 
 card = new_card("Echo", "Sends back what it is sent.", input_modes=["*/*"], output_modes=["*/*"])
-app = App(echo, card)
+card.capabilities.push_notifications = True
 
 if __name__ == "__main__":
-    uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[1]) if len(sys.argv) > 1 else 8000)
+    parser = argparse.ArgumentParser(description="An agent that echoes.")
+    parser.add_argument("--store", metavar="URL")
+    parser.add_argument("--allow-webhook", action="append", default=[], metavar="NETWORK")
+    parser.add_argument("port", nargs="?", type=int, default=8000)
+    options = parser.parse_args()
+    app = App(
+        echo,
+        card,
+        store=options.store,
+        allow_webhooks=options.allow_webhook,
+        owner=lambda call: "me",  # it listens only on this machine; a real agent authenticates
+    )
+    uvicorn.run(app, host="127.0.0.1", port=options.port)

@@ -1,20 +1,15 @@
 import asyncio
 import runpy
 import sys
-from contextlib import aclosing
 
 import httpx
 import pytest
 
 import a2a_wire as a2a
 import webhook
-from a2a_wire import TaskState, text_of
-from a2a_wire.bindings import errors
+from a2a_wire import text_of
 from a2a_wire.client import AsyncClient, Client
-from a2a_wire.server import App, Call
-from agent import card, echo
-from sqlite_agent import SqliteAgent
-from support.apps import client_of, http_to, in_loop, under_uvicorn, until
+from support.apps import in_loop, under_uvicorn, until
 from support.processes import ROOT, free_port, serving
 
 EXAMPLES = ROOT / "examples"
@@ -87,7 +82,7 @@ async def test_the_webhook_takes_a_repeat_and_no_other_task(peer, request, monke
 
 
 def test_a_killed_sqlite_agent_loses_no_finished_task(tmp_path):
-    command = [sys.executable, EXAMPLES / "sqlite_agent.py", "--db", tmp_path / "tasks.db"]
+    command = [sys.executable, EXAMPLES / "agent.py", "--store", f"sqlite:///{tmp_path}/tasks.db"]
     with serving(*command) as server, Client.connect(server.url) as agent:
         done, asked = agent.send_message("kept"), agent.send_message("ask")
     with serving(*command) as server, Client.connect(server.url) as agent:
@@ -95,97 +90,3 @@ def test_a_killed_sqlite_agent_loses_no_finished_task(tmp_path):
         answer = agent.send_message(a2a.reply(asked, "That one", about="red"))
     assert [text_of(message) for message in answer.history] == ["ask", "Which boat?", "That one"]
     assert (len(answer.artifacts), text_of(answer.status)) == (2, "You chose red")
-
-
-async def slow(message, call):
-    yield "first "
-    await asyncio.sleep(600)
-
-
-@in_loop
-async def test_a_task_outlives_its_caller_and_is_followed_live_until_canceled():
-    app = App(SqliteAgent(slow, ":memory:"), card)
-    async with under_uvicorn(app) as url, AsyncClient.connect(url) as agent:
-        async with aclosing(agent.stream_message("hi")) as events:
-            task_id = (await anext(events)).task.id
-        followers = [agent.subscribe_to_task(task_id) for _ in range(2)]
-        assert [text_of(await anext(events)) for events in followers] == ["first "] * 2
-        with pytest.raises(errors.UnsupportedOperationError):
-            await agent.send_message(a2a.user_message("more", task_id=task_id))
-        canceled = await agent.cancel_task(task_id)
-        for events in followers:
-            assert [e.status_update.status async for e in events] == [canceled.status]
-    assert (canceled.status.state, text_of(canceled)) == (TaskState.TASK_STATE_CANCELED, "first ")
-
-
-@in_loop
-async def test_a_slow_start_neither_delays_the_task_nor_lets_a_second_answer_in():
-    answers, go_on = [], asyncio.Event()
-
-    async def ask(message, call):
-        if message.task_id:
-            answers.append(text_of(message))
-        await go_on.wait()
-        yield answers[-1] if answers else a2a.new_status(TaskState.TASK_STATE_INPUT_REQUIRED)
-
-    async with aclosing(SqliteAgent(ask, ":memory:")) as handler:
-        agent = await client_of(App(handler, card))
-        task = await asyncio.wait_for(agent.send_message("hi", return_immediately=True), 30)
-        go_on.set()
-        while not a2a.is_interrupted(task):
-            await asyncio.sleep(0)
-            task = await agent.get_task(task.id)
-        go_on.clear()
-        first = asyncio.create_task(agent.send_message(a2a.reply(task, "red")))
-        await until(lambda: answers)
-        with pytest.raises(errors.UnsupportedOperationError):
-            await asyncio.wait_for(agent.send_message(a2a.reply(task, "blue")), 30)
-        go_on.set()
-        assert text_of(await first) == "red"
-
-
-@in_loop
-async def test_a_subscriber_misses_nothing_and_hears_no_other_callers_error():
-    async with aclosing(SqliteAgent(echo, ":memory:")) as handler:
-        agent = await client_of(App(handler, card))
-        asked = await agent.send_message("ask")
-        request = a2a.SubscribeToTaskRequest(id=asked.id)
-        events = handler.subscribe_to_task(request, Call(request))
-        await anext(events)
-        with pytest.raises(errors.InvalidParamsError):
-            await agent.send_message(a2a.user_message("x", task_id=asked.id, context_id="other"))
-        await agent.send_message(a2a.reply(asked, "word " * 500))
-        chunks = [e async for e in events if isinstance(e, a2a.TaskArtifactUpdateEvent)]
-    assert "".join(map(text_of, chunks)) == "word " * 500
-
-
-@in_loop
-async def test_a_task_at_work_fails_on_a_restart(tmp_path):
-    async with aclosing(SqliteAgent(slow, tmp_path / "tasks.db")) as handler:
-        agent = await client_of(App(handler, card))
-        task = await agent.send_message("hi", return_immediately=True)
-    async with aclosing(SqliteAgent(slow, tmp_path / "tasks.db")) as handler:
-        task = await (await client_of(App(handler, card))).get_task(task.id)
-    assert task.status.state == TaskState.TASK_STATE_FAILED
-
-
-@in_loop
-async def test_listing_pages_filters_and_keeps_tenants_apart():
-    async with aclosing(SqliteAgent(echo, ":memory:")) as handler:
-        app = App(handler, card)
-        agent = await client_of(app)
-        tasks = [await agent.send_message(text) for text in ("a", "b", "ask", "c", "d")]
-        listed = [task async for task in agent.list_tasks(page_size=2)]
-        assert sorted(task.id for task in listed) == sorted(task.id for task in tasks)
-        stamps = list(map(a2a.timestamp_of, listed))
-        assert stamps == sorted(stamps, reverse=True)
-        for chosen in ({"status": tasks[2].status.state}, {"context_id": tasks[2].context_id}):
-            assert [task.id async for task in agent.list_tasks(**chosen)] == [tasks[2].id]
-        with pytest.raises(errors.InvalidParamsError, match="pageToken"):
-            await agent.list_tasks_page(page_token="made up")
-        with pytest.raises(errors.InvalidParamsError, match="contextId"):
-            await agent.send_message(a2a.user_message("x", task_id=tasks[2].id, context_id="other"))
-
-        http = http_to(app)
-        assert (await http.get("/other/tasks")).json()["tasks"] == []
-        assert (await http.get(f"/other/tasks/{tasks[0].id}")).status_code == 404

@@ -13,7 +13,7 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire import TaskState, agent_message, new_status, text_of
-from a2a_wire.bindings import errors
+from a2a_wire.bindings import errors, operations
 from a2a_wire.server import App, Call, task_events
 from support.apps import BINDINGS, CARD, client_of, connected, in_loop
 
@@ -46,6 +46,16 @@ async def sent_and_streamed(function):
     async for event in agent.stream_message("hi"):
         assembler.apply(event)
     return [await agent.send_message("hi"), assembler.task]
+
+
+async def raw_stream(agent):
+    request = a2a.SendMessageRequest(message=a2a.user_message("hi"))
+    return [event async for event in agent.call(operations.SEND_STREAMING_MESSAGE, request)]
+
+
+def chunks_in(events):
+    chunks = [event.artifact_update for event in events]
+    return [(text_of(chunk), chunk.append, chunk.last_chunk) for chunk in chunks]
 
 
 def parts_of(task):
@@ -107,16 +117,35 @@ def test_what_is_no_agent_is_refused_at_once(wrong):
 
 @pytest.mark.parametrize("binding", BINDINGS)
 @in_loop
-async def test_a_stream_is_the_task_its_tokens_a_seal_and_the_end(binding):
+async def test_a_stream_of_tokens_has_no_empty_chunk_and_in_v1_ends_with_the_whole_task(binding):
     async with connected(App(async_generator, CARD), binding) as agent:
-        task, first, second, seal, end = [e async for e in agent.stream_message("hi")]
+        task, first, second, end, *rest = await raw_stream(agent)
+        stored = await agent.get_task(task.task.id)
     assert (task.task.status.state, end.status_update.status.state) == (WORKING, COMPLETED)
-    chunks = [event.artifact_update for event in (first, second, seal)]
-    assert [(text_of(c), c.append, c.last_chunk) for c in chunks] == [
-        ("H", False, False),
-        ("I", True, False),
-        ("", True, True),
-    ]
+    assert chunks_in([first, second]) == [("H", False, False), ("I", True, False)]
+    assert [event.task for event in rest] == ([] if binding == "0.3" else [stored])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        coroutine,
+        lambda message, call: "HI",
+        lambda message, call: ["HI"],
+        lambda message, call: a2a.text_part("HI", media_type="text/markdown"),
+    ],
+)
+@in_loop
+async def test_returned_text_is_one_last_chunk(function):
+    _, chunk, end = await raw_stream(await client_of(App(function, CARD)))
+    assert chunks_in([chunk]) == [("HI", False, True)]
+    assert end.status_update.status.state == COMPLETED
+
+
+@in_loop
+async def test_a_task_with_a_large_file_is_not_sent_twice():
+    agent = await client_of(App(giving("a", "b", a2a.raw_part(bytes(2**21))), CARD))
+    assert (await raw_stream(agent))[-1].status_update.status.state == COMPLETED
 
 
 OUTPUTS = [
@@ -259,41 +288,15 @@ async def test_code_after_the_last_status_still_runs(caplog):
     assert "after the status that ended" in caplog.text
 
 
-@pytest.mark.parametrize("binding", BINDINGS)
-@in_loop
-async def test_a_question_can_be_answered_in_another_process(binding):
-    async def ask(message, call):
-        yield f"You said {text_of(message)}" if message.task_id else new_status(INPUT_REQUIRED, "?")
-
-    async with connected(App(ask, CARD), binding) as agent:
-        asked = await agent.send_message("hi")
-        in_context = await agent.send_message(a2a.user_message("hi", context_id="mine"))
-    assert in_context.context_id == "mine"
-
-    async with connected(App(ask, CARD), binding) as agent:
-        for task, message in [
-            (asked, a2a.reply(asked, "red")),
-            (asked, a2a.user_message("red", task_id=asked.id)),
-            (in_context, a2a.reply(in_context, "red")),
-        ]:
-            done = await agent.send_message(message)
-            assert (done.id, done.context_id) == (task.id, task.context_id)
-            assert text_of(done) == "You said red"
-        for ids in [{"task_id": "made-up"}, {"task_id": asked.id, "context_id": "other"}]:
-            with pytest.raises(errors.TaskNotFoundError):
-                await agent.send_message(a2a.user_message("red", **ids))
-
-
 @pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON", "GRPC"])
 @in_loop
-async def test_what_needs_a_store_gets_the_specifications_error(binding):
+async def test_what_the_agent_lacks_gets_the_specifications_error(binding):
     config = a2a.TaskPushNotificationConfig(task_id="t", url="http://127.0.0.1/hook")
     async with connected(App(coroutine, CARD), binding) as agent:
         for error, attempt in [
             (errors.TaskNotFoundError, lambda: agent.get_task("t")),
             (errors.TaskNotFoundError, lambda: agent.cancel_task("t")),
             (errors.TaskNotFoundError, lambda: anext(agent.subscribe_to_task("t"))),
-            (errors.UnsupportedOperationError, agent.list_tasks_page),
             (errors.UnsupportedOperationError, agent.get_extended_card),
             (errors.PushNotificationNotSupportedError, lambda: agent.create_push_config(config)),
             (errors.PushNotificationNotSupportedError, lambda: agent.get_push_config("t", "c")),
@@ -306,8 +309,6 @@ async def test_what_needs_a_store_gets_the_specifications_error(binding):
         ]:
             with pytest.raises(error):
                 await attempt()
-        # Nobody could fetch the result later, so the send waits for it.
-        assert text_of(await agent.send_message("hi", return_immediately=True)) == "HI"
 
 
 @pytest.mark.parametrize("binding", BINDINGS)
@@ -363,7 +364,6 @@ async def test_another_agents_refusal_stays_here(caplog):
         a2a.Artifact(artifact_id="no parts", name="", parts=[{}]),
         a2a.Message(parts=[{"text": "no id"}]),
         a2a.TaskStatus(),
-        a2a.TaskStatusUpdateEvent(task_id="another", status={"state": WORKING}),
         a2a.TaskArtifactUpdateEvent(artifact=a2a.new_artifact("x", artifact_id="a"), append=True),
     ],
     ids=repr,

@@ -2,9 +2,9 @@
 
 from ._app import App
 from ._call import Call
-from ._function import AgentFunction, Output, task_events
 from ._gateway import Gateway
 from ._handler import Handler
+from ._turn import AgentFunction, Output, task_events
 
 __all__ = ["AgentFunction", "App", "Call", "Gateway", "Handler", "Output", "task_events"]
 

@@ -1,21 +1,21 @@
 """What a handler knows about the call that it answers."""
 
+import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
 from functools import cache, cached_property
 from typing import Any
 
-from a2a_wire_pb import (
-    CancelTaskRequest,
-    GetTaskRequest,
-    SendMessageRequest,
-    SubscribeToTaskRequest,
-)
+from a2a_wire_pb import Message, SendMessageRequest, Task
 
+from .._content.messages import new_id
+from .._schema.official import as_ours
+from .._telemetry import task_named_by
 from ..bindings import Binding, Version
 from ..bindings.headers import HeaderMap
-from ._task_ids import new_ids
 from ._user_code import log
+
+_Recall = Callable[[], Coroutine[None, None, list[Message]]]
 
 
 class Call:
@@ -28,6 +28,8 @@ class Call:
         task_id: The task that the request names. A message that names none gets a fresh id.
         context_id: The context that the request names. A message that names neither a context nor
             a task gets a fresh id.
+        task: The stored task that a message continues, as it was before the message, or None.
+        owner: Whose call it is, or "" for nobody's. Only its owner can reach a task.
         extensions: The activated extensions: those that the caller asks for and the card offers.
             The response lists them, so change the list before the first result or event.
         binding: How the call came.
@@ -45,14 +47,28 @@ class Call:
         version: Version = "1.0",
         scope: Mapping[str, Any] | None = None,
     ) -> None:
-        self.request: Any = request
+        self.request: Any = (request := as_ours(request))
         self._sent_headers = headers
-        self.tenant: str = request.tenant
+        self.tenant: str = getattr(request, "tenant", "")
         self.task_id, self.context_id = _ids_of(request)
+        self.task: Task | None = None
+        self._recall: tuple[_Recall, asyncio.AbstractEventLoop] | None = None
         self.extensions: list[str] = []
         self.binding: Binding = binding
         self.version: Version = version
         self.scope: Mapping[str, Any] = scope or {}
+
+    async def conversation(self) -> list[Message]:
+        """The context's earlier messages, oldest first, with the agent's artifacts as messages.
+
+        A function that is not async calls `asyncio.run(call.conversation())`.
+        """
+        if self._recall is None:  # no store is behind this call
+            return []
+        recall, loop = self._recall
+        if loop is asyncio.get_running_loop():
+            return await recall()
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(recall(), loop))
 
     @cached_property
     def headers(self) -> Mapping[str, str]:
@@ -75,7 +91,7 @@ def _warn_of_no_identity(class_name: str) -> None:
     log.warning("A %s has no `identity`, so its calls have no owner; pass owner=", class_name)
 
 
-Owner = Callable[[Call], str | None | Awaitable[str | None]]
+Owner = Callable[[Call], str | Awaitable[str | None] | None]
 """Says whose call it is, or gives None or "" for nobody's. It runs on the event loop."""
 
 
@@ -89,11 +105,9 @@ async def identify(call: Call, owner: Owner) -> None:
 
 
 def _ids_of(request: Any) -> tuple[str, str]:
-    if isinstance(request, SendMessageRequest):
-        message = request.message
-        if message.task_id:
-            return message.task_id, message.context_id
-        return new_ids(message.context_id)
-    if isinstance(request, (GetTaskRequest, CancelTaskRequest, SubscribeToTaskRequest)):
-        return request.id, ""
-    return getattr(request, "task_id", ""), getattr(request, "context_id", "")
+    if not isinstance(request, SendMessageRequest):
+        return task_named_by(request), getattr(request, "context_id", "")
+    message = request.message
+    if message.task_id:
+        return message.task_id, message.context_id
+    return new_id(), message.context_id or new_id()

@@ -1,128 +1,244 @@
-"""An agent that is one function."""
+"""An agent that is one function, with a store for its tasks."""
 
+import asyncio
+import contextvars
 import inspect
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from contextlib import aclosing
 from typing import TypedDict
 
-from a2a_wire_pb import (
-    Artifact,
-    Message,
-    Part,
-    SendMessageRequest,
-    SendMessageResponse,
-    Task,
-    TaskStatus,
-)
+import a2a_wire_pb as pb
 
-from .._content.events import Event, Payload, is_terminal, payload_of
+from .._content.events import TERMINAL, Event
 from .._schema.options import Unpack
 from ..bindings import errors
+from ..push._addresses import networks
 from ._call import Call
+from ._database import database_at
 from ._handler import Handler
-from ._results import assembled
-from ._task_ids import context_of
-from ._turn import Turn
-from ._user_code import outputs_of
+from ._run import Run, owner_key
+from ._store import Store
+from ._turn import AgentFunction
+from ._user_code import busy_error, log
+from ._webhooks import Webhooks, new_webhook
 
-Output = str | Part | Artifact | TaskStatus | Event | None
-"""What an agent function may yield or return."""
-
-_Outputs = Output | Iterable[Output] | AsyncIterable[Output]
-AgentFunction = Callable[[Message, Call], _Outputs | Awaitable[_Outputs]]
-"""A function or a generator, async or not, that takes the caller's message and the call."""
-
-
-async def task_events(
-    function: AgentFunction, call: Call, task: Task | None = None
-) -> AsyncGenerator[Payload, None]:
-    """Run an agent function for the call's message, and yield its task's events, or one message.
-
-    `task` is the stored task that the message continues. If the function fails before its first
-    output, this raises a `ProtocolError` for the caller; after that, it fails the task. For a
-    request with `returnImmediately`, the task comes at once, before the function starts.
-    """
-    message = call.request.message
-    if task is not None:
-        if is_terminal(task):
-            raise errors.UnsupportedOperationError("The task has ended, and takes no more messages")
-        if message.context_id not in ("", task.context_id):
-            raise errors.InvalidParamsError("message.contextId: the task is in another context")
-        call.task_id, call.context_id = task.id, task.context_id
-
-    turn = Turn(call, task)
-    if call.request.configuration.return_immediately:
-        yield turn.begin()
-    async with aclosing(_events(function, call, turn)) as events:
-        async for event in events:
-            yield payload_of(event)
-
-
-async def _events(function: AgentFunction, call: Call, turn: Turn) -> AsyncGenerator[Event, None]:
-    try:
-        async with aclosing(outputs_of(function, call.request.message, call)) as outputs:
-            async for output in outputs:
-                for event in turn.add(output):
-                    yield event
-    except Exception as error:
-        ending = turn.fail(error)
-    else:
-        ending = turn.finish()
-    for event in ending:
-        yield event
+_INPUT_REQUIRED = pb.TaskState.TASK_STATE_INPUT_REQUIRED
+_DAY = 24 * 3600
+_TIDYING_SECONDS = 5  # for the functions that a shutdown cancels
 
 
 class TaskOptions(TypedDict, total=False):
     """The keywords of `App` that only a function agent takes."""
 
     store: str | None
+    """Such as "sqlite:///tasks.db" or "postgresql://user@host/db". By default, memory."""
     expire_after: float | None
+    """Seconds from a task's last status to its deletion: by default a day in memory, else never."""
     max_running: int
+    """How many functions may be at work in this process. By default 1,000."""
     max_task_bytes: int
+    """A task that grows beyond this fails. By default 64 MiB."""
     max_memory_bytes: int
+    """Beyond this, the memory store deletes its oldest tasks. By default 256 MiB."""
     allow_webhooks: Iterable[str]
+    """Private addresses and networks that webhooks may have, such as "10.2.0.0/16"."""
 
 
 class FunctionHandler(Handler):
     def __init__(self, function: AgentFunction, **options: Unpack[TaskOptions]) -> None:
-        try:
-            if inspect.isclass(function):
-                raise TypeError("this is a class")
-            inspect.signature(function).bind("message", "call")
-        except TypeError as error:
-            raise TypeError(
-                f"a handler is a function of (message, call), or an instance of Handler: {error}"
-            ) from None
+        _require_agent_function(function)
+        if unknown := options.keys() - TaskOptions.__annotations__.keys():
+            raise TypeError(f"App has no option {min(unknown)!r}")
         self._function = function
+        self._is_in_memory = options.get("store") is None
+        self._max_running = options.get("max_running", 1000)
+        self._max_task_bytes = options.get("max_task_bytes", 64 * 2**20)
+        max_memory_bytes = options.get("max_memory_bytes", 256 * 2**20)
+        expire_after = options.get("expire_after")
+        if expire_after is None and self._is_in_memory:
+            expire_after = _DAY
+        limits = (self._max_running, self._max_task_bytes, max_memory_bytes, expire_after)
+        if not all(limit is None or limit > 0 for limit in limits):
+            raise ValueError("expire_after and each max_ option must be above 0")
+
+        self._store = Store(database_at(options.get("store"), max_memory_bytes), expire_after)
+        allow = [str(network) for network in networks(options.get("allow_webhooks", ()))]
+        self._webhooks = Webhooks(self._store, allow)
+        self._runs: dict[Run, asyncio.Task[None]] = {}
+        self._upkeep: tuple[asyncio.Task[None], asyncio.Future[None]] | None = None
+
+    async def describe(self) -> pb.AgentCard:
+        """Push makes requests to addresses that callers choose, so the card must ask for it."""
+        return pb.AgentCard(capabilities=pb.AgentCapabilities(streaming=True))
 
     async def send_message(
-        self, request: SendMessageRequest, call: Call
-    ) -> Task | Message | SendMessageResponse:
-        _recognise_task(request, call)
-        turn = Turn(call, is_streamed=False)
-        events: list[Event] = []
-        try:
-            async with aclosing(outputs_of(self._function, request.message, call)) as outputs:
-                async for output in outputs:
-                    events += turn.add(output)
-        except Exception as error:
-            return assembled([*events, *turn.fail(error)])
-        return turn.text_answer() or assembled([*events, *turn.finish()])
+        self, request: pb.SendMessageRequest, call: Call
+    ) -> pb.Task | pb.Message:
+        return await (await self._start(call, is_streamed=False)).answer()
 
     async def stream_message(
-        self, request: SendMessageRequest, call: Call
+        self, request: pb.SendMessageRequest, call: Call
     ) -> AsyncGenerator[Event, None]:
-        _recognise_task(request, call)
-        async with aclosing(_events(self._function, call, Turn(call))) as events:
+        run = await self._start(call, is_streamed=True)
+        async with aclosing(run.stream()) as events:
             async for event in events:
                 yield event
 
+    async def get_task(self, request: pb.GetTaskRequest, call: Call) -> pb.Task:
+        await self.startup()
+        return (await self._store.load(call.task_id, owner_key(call)))[1].task
 
-def _recognise_task(request: SendMessageRequest, call: Call) -> None:
-    if request.message.task_id:
-        context_id = context_of(call.task_id, call.context_id)
-        if context_id is None:
-            raise errors.TaskNotFoundError(
-                "No such task is in this context; send the task's contextId with its id"
-            )
-        call.context_id = context_id
+    async def list_tasks(self, request: pb.ListTasksRequest, call: Call) -> pb.ListTasksResponse:
+        await self.startup()
+        return await self._store.page(owner_key(call) if call.owner else None, request)
+
+    async def cancel_task(self, request: pb.CancelTaskRequest, call: Call) -> pb.Task:
+        await self.startup()
+        await self._save_runs_of(call.task_id)
+        if not await self._store.cancel(call.task_id, owner_key(call)):
+            raise errors.TaskNotCancelableError("The task has ended")
+        return (await self._store.load(call.task_id))[1].task
+
+    async def subscribe_to_task(
+        self, request: pb.SubscribeToTaskRequest, call: Call
+    ) -> AsyncGenerator[Event, None]:
+        await self.startup()
+        record, snapshot = await self._store.load(call.task_id, owner_key(call))
+        if record.state in TERMINAL:
+            raise errors.UnsupportedOperationError("The task has ended")
+        yield snapshot.task
+        del snapshot
+        async with aclosing(self._store.follow(record)) as events:
+            async for event in events:
+                yield event
+                is_question = event.status_update.status.state == _INPUT_REQUIRED
+                if is_question and call.version == "0.3":  # where a question is a final event
+                    return
+
+    async def create_push_config(
+        self, request: pb.TaskPushNotificationConfig, call: Call
+    ) -> pb.TaskPushNotificationConfig:
+        await self.startup()
+        record = await self._store.record(call.task_id, owner_key(call))
+        config, webhook = new_webhook(request, call)
+        await self._webhooks.add(webhook, record.event_count)
+        return config
+
+    async def get_push_config(
+        self, request: pb.GetTaskPushNotificationConfigRequest, call: Call
+    ) -> pb.TaskPushNotificationConfig:
+        await self._require_task(call)
+        for config in await self._webhooks.of(call.task_id):
+            if config.id == request.id:
+                return config
+        raise errors.TaskNotFoundError("The task has no such webhook")
+
+    async def list_push_configs(
+        self, request: pb.ListTaskPushNotificationConfigsRequest, call: Call
+    ) -> pb.ListTaskPushNotificationConfigsResponse:
+        await self._require_task(call)
+        configs = await self._webhooks.of(call.task_id)
+        return pb.ListTaskPushNotificationConfigsResponse(configs=configs)
+
+    async def delete_push_config(
+        self, request: pb.DeleteTaskPushNotificationConfigRequest, call: Call
+    ) -> None:
+        await self._require_task(call)
+        await self._webhooks.remove(call.task_id, request.id)
+
+    async def _require_task(self, call: Call) -> None:
+        await self.startup()
+        await self._store.record(call.task_id, owner_key(call))
+
+    async def _start(self, call: Call, is_streamed: bool) -> Run:
+        await self.startup()
+        if call.request.message.task_id:
+            await self._save_runs_of(call.task_id)
+            try:
+                await self._require_task(call)
+            except errors.TaskNotFoundError:
+                if self._is_in_memory:
+                    log.warning(
+                        "A message continues a task that is not in this process's memory. With "
+                        "several workers, or to outlast a restart, pass store= to App."
+                    )
+                raise
+        if len(self._runs) >= self._max_running:
+            raise busy_error()
+        run = Run(self._store, call, self._max_task_bytes, is_streamed)
+        self._runs[run] = asyncio.create_task(self._work(run))
+        return run
+
+    async def _work(self, run: Run) -> None:
+        try:
+            await run.work(self._function)
+        finally:
+            run.thread.when_idle(lambda: self._runs.pop(run))
+
+    async def _save_runs_of(self, task_id: str) -> None:
+        """Before a task is taken from a function of this process, keep all that it has given."""
+        for run in list(self._runs):
+            if run.task_id == task_id:
+                await run.save()
+
+    async def startup(self) -> None:
+        """Each operation calls this too, since a test client may have a new event loop for each."""
+        loop, upkeep = asyncio.get_running_loop(), self._upkeep
+        if upkeep is None or upkeep[0].done() or upkeep[0].get_loop() is not loop:
+            opened = loop.create_future()
+            # In an empty context, or it would belong to the first request's trace.
+            task = contextvars.Context().run(loop.create_task, self._keep_up(opened))
+            self._upkeep = upkeep = task, opened
+        await asyncio.shield(upkeep[1])
+
+    async def aclose(self) -> None:
+        if self._upkeep is not None and self._upkeep[0].cancel():
+            await asyncio.wait([self._upkeep[0]])
+
+    async def _keep_up(self, opened: asyncio.Future[None]) -> None:
+        """Hold the store open until this is cancelled, by `aclose` or by the event loop's end."""
+        store, jobs = self._store, []
+        try:
+            await store.open()
+            opened.set_result(None)
+            for job in (*store.jobs(), self._webhooks.deliver):
+                jobs.append(asyncio.create_task(_despite_errors(job)))
+            await asyncio.wait(jobs)
+        except Exception as error:
+            opened.set_exception(error)
+        finally:
+            opened.cancel()
+            await self._stop_runs()
+            for task in jobs:
+                task.cancel()
+            await asyncio.gather(*jobs, return_exceptions=True)
+            await store.database.close()
+
+    async def _stop_runs(self) -> None:
+        loop = asyncio.get_running_loop()
+        runs = {run: task for run, task in self._runs.copy().items() if task.get_loop() is loop}
+        for run in runs:
+            run.abort()
+        await asyncio.gather(*(run.save() for run in runs))
+        if runs:
+            await asyncio.wait(runs.values(), timeout=_TIDYING_SECONDS)
+
+
+async def _despite_errors(job: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            return await job()
+        except Exception:
+            log.exception("The store's upkeep failed, and will be tried again")
+        await asyncio.sleep(1)
+
+
+def _require_agent_function(function: AgentFunction) -> None:
+    try:
+        if inspect.isclass(function):
+            raise TypeError("this is a class")
+        inspect.signature(function).bind("message", "call")
+    except TypeError as error:
+        raise TypeError(
+            f"a handler is a function of (message, call), or an instance of Handler: {error}"
+        ) from None

@@ -1,10 +1,12 @@
-"""Checking what an agent function yields, and giving it its task's ids."""
+"""Checking what an agent function yields, and making another agent's events its own."""
+
+from collections.abc import Iterator
+from uuid import NAMESPACE_OID, uuid5
 
 from a2a_wire_pb import (
     Artifact,
+    Message,
     Part,
-    SendMessageResponse,
-    StreamResponse,
     Task,
     TaskArtifactUpdateEvent,
     TaskState,
@@ -12,17 +14,20 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._content.events import Payload, payload_of
+from .._content.events import ENDING, INTERRUPTED, RESPONSES, TERMINAL, Payload, payload_of
 from .._content.messages import new_artifact
+from .._content.reading import last_reply, text_of
+from .._schema.official import as_ours
+from .._tasks.assembler import TaskAssembler
 from ._results import copy_of, require_valid
 
+_WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 
-def checked(output: object, task_id: str, context_id: str) -> Part | Payload:
-    """An output other than a string, as a text part or as a valid event of the task.
 
-    An event is a copy, since the function may yield the same object again.
-    """
-    if isinstance(output, (StreamResponse, SendMessageResponse)):
+def as_text_or_event(output: object) -> Part | Payload:
+    """An output other than a string. An event is a copy, since the function may yield it again."""
+    output = as_ours(output)
+    if isinstance(output, RESPONSES):
         output = payload_of(output)
     if isinstance(output, Part):
         if output.HasField("text") and not output.filename:
@@ -30,22 +35,25 @@ def checked(output: object, task_id: str, context_id: str) -> Part | Payload:
             return output
         output = new_artifact(output)  # a file must not run into what comes before or after it
     if isinstance(output, Artifact):
-        output = TaskArtifactUpdateEvent(artifact=output, last_chunk=True)
-    elif isinstance(output, TaskStatus):
-        output = TaskStatusUpdateEvent(status=output)
+        return TaskArtifactUpdateEvent(artifact=output, last_chunk=True)
+    if isinstance(output, TaskStatus):
+        return TaskStatusUpdateEvent(status=output)
     if not isinstance(output, Payload):
         raise TypeError(
             "an agent function gives text, a Part, an Artifact, a status, a Message or an "
             f"event, not {type(output).__name__}; see data_part, raw_part and new_status"
         )
+    return copy_of(output)
 
-    event = copy_of(output)
-    id_field = "id" if isinstance(event, Task) else "task_id"
-    if getattr(event, id_field) not in ("", task_id) or event.context_id not in ("", context_id):
-        raise ValueError("the function yielded other ids than call.task_id and call.context_id")
-    setattr(event, id_field, task_id)
+
+def task_id_of(event: Payload) -> str:
+    return event.id if isinstance(event, Task) else event.task_id
+
+
+def adopt(event: Payload, task_id: str, context_id: str) -> None:
+    """Give an event its task's ids, and check it."""
+    setattr(event, "id" if isinstance(event, Task) else "task_id", task_id)
     event.context_id = context_id
-
     if isinstance(event, (Task, TaskStatusUpdateEvent)):
         status = event.status
         if status.state == TaskState.TASK_STATE_UNSPECIFIED:
@@ -53,17 +61,86 @@ def checked(output: object, task_id: str, context_id: str) -> Part | Payload:
         if status.HasField("message"):
             status.message.task_id, status.message.context_id = task_id, context_id
     require_valid(event)
-    return event
 
 
-def as_updates(task: Task) -> list[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
-    """A task's artifacts, status and metadata as updates, for a stream that has had its task."""
-    task_id, context_id = task.id, task.context_id
-    status = TaskStatusUpdateEvent(task_id=task_id, context_id=context_id, status=task.status)
-    if task.HasField("metadata"):
-        status.metadata.CopyFrom(task.metadata)
-    artifacts = [
-        TaskArtifactUpdateEvent(task_id=task_id, context_id=context_id, artifact=artifact)
-        for artifact in task.artifacts
-    ]
-    return [*artifacts, status]
+def as_updates(task: Task) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
+    """A task's artifacts, and then all that it has in common with a status update."""
+    ids = {"task_id": task.id, "context_id": task.context_id}
+    for artifact in task.artifacts:
+        is_whole = task.status.state in ENDING
+        yield TaskArtifactUpdateEvent(**ids, artifact=artifact, last_chunk=is_whole)  # type: ignore[arg-type]
+    shared = TaskStatusUpdateEvent.DESCRIPTOR.fields_by_name
+    fields = {field.name: value for field, value in task.ListFields() if field.name in shared}
+    yield TaskStatusUpdateEvent(**{**fields, **ids})
+
+
+class Relay:
+    """Turns other agents' events into outputs of our task, which has yet to give them its ids.
+
+    Their answers become artifacts, and their statuses progress. How their tasks ended is kept in
+    `ending`, and matters only if our function has nothing to add.
+    """
+
+    def __init__(self, task_id: str) -> None:
+        self.ending: TaskStatus | None = None  # a pause or a failure
+        self._task_id = task_id
+        self._tasks: dict[str, TaskAssembler] = {}
+        self._told: set[str] = set()  # the artifacts that came from messages
+
+    def outputs(self, event: Payload) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
+        source = task_id_of(event)
+        if isinstance(event, Message):
+            yield self._answer(source, event)
+            return
+        theirs = self._tasks.setdefault(source, TaskAssembler())
+        earlier_status = copy_of(theirs.status)
+        earlier = theirs.task if isinstance(event, Task) else None
+        theirs.apply(event)
+
+        if isinstance(event, TaskArtifactUpdateEvent):
+            yield self._renamed(source, event)
+        elif isinstance(event, Task):  # a snapshot repeats what its stream has had
+            known = {each.artifact_id: each for each in earlier.artifacts} if earlier else {}
+            for update in as_updates(event):
+                is_artifact = isinstance(update, TaskArtifactUpdateEvent)
+                if is_artifact and known.get(update.artifact.artifact_id) != update.artifact:
+                    yield self._renamed(source, update)
+        if theirs.status != earlier_status:
+            yield from self._report(source, theirs)
+
+    def _report(
+        self, source: str, theirs: TaskAssembler
+    ) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
+        status = copy_of(theirs.status)
+        self.ending = status if status.state in ENDING and status.state != _COMPLETED else None
+        said = status.message
+        if status.state == _COMPLETED and (task := theirs.task):
+            if not any(map(text_of, task.artifacts)):  # then the answer is in its last words
+                answer = said if said.parts else last_reply(reversed(task.history))
+                if answer.parts and self._name(source, answer.message_id) not in self._told:
+                    yield self._answer(source, answer)
+                return
+        elif status.state in TERMINAL:  # like a refusal, its reason may tell of our secrets
+            return
+        progress = TaskStatusUpdateEvent(status=TaskStatus(state=_WORKING))
+        if said.parts:
+            said.ClearField("reference_task_ids")
+            progress.status.message.CopyFrom(said)
+        if said.parts or status.state not in INTERRUPTED | {_COMPLETED}:
+            yield progress
+
+    def _answer(self, source: str, message: Message) -> TaskArtifactUpdateEvent:
+        """Messages with one id are pieces of one."""
+        name = self._name(source, message.message_id)
+        artifact = Artifact(artifact_id=name, parts=message.parts)
+        event = TaskArtifactUpdateEvent(artifact=artifact, append=name in self._told)
+        self._told.add(name)
+        return event
+
+    def _renamed(self, source: str, event: TaskArtifactUpdateEvent) -> TaskArtifactUpdateEvent:
+        event.artifact.artifact_id = self._name(source, event.artifact.artifact_id)
+        return event
+
+    def _name(self, source: str, their_id: str) -> str:
+        """Two agents may well use one id. The same artifact gets the same name in every turn."""
+        return str(uuid5(NAMESPACE_OID, repr((self._task_id, source, their_id))))

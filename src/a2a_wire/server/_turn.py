@@ -1,22 +1,22 @@
 """From what an agent function yields to the events of its task.
 
 The task itself goes out with the first output and no sooner, since until then the function may
-still refuse the message or answer with no task. Text goes into one artifact, which is sealed
-before the status that ends or pauses the task.
+still refuse the message or answer with no task. Text goes into one artifact. Only a returned piece
+is known to be its last, and no empty chunk closes it: some clients take that for the answer.
 
 A `Message` means one thing as the function's last output and another before that, so it waits for
-the next output or the end. In a stream nothing else ever waits. For a plain send, whose caller sees
-only the result, text is gathered and joined, which is far quicker than an event for each token.
+the next output or the end. Nothing else ever waits.
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator
+from contextlib import aclosing
 
 from a2a_wire_pb import (
     Artifact,
     Message,
     Part,
-    SendMessageResponse,
+    StreamResponse,
     Task,
     TaskArtifactUpdateEvent,
     TaskState,
@@ -24,75 +24,121 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._content.events import ENDING, INTERRUPTED, TERMINAL, Event
+from .._content.events import ENDING, INTERRUPTED, TERMINAL, Event, Payload, payload_of
 from .._content.messages import agent_message, new_id
+from .._schema.official import as_ours
 from .._tasks.chunks import Chunker
 from ..bindings import errors
 from ._call import Call
-from ._outputs import as_updates, checked
-from ._user_code import log
+from ._outputs import Relay, adopt, as_text_or_event, as_updates, task_id_of
+from ._user_code import CallThread, Last, log, outputs_of
+
+Output = str | Part | Artifact | TaskStatus | Event | None
+"""What an agent function may yield or return."""
+
+_Outputs = Output | Iterable[Output] | AsyncIterable[Output]
+AgentFunction = Callable[[Message, Call], _Outputs | Awaitable[_Outputs]]
+"""A function or a generator, async or not, that takes the caller's message and the call."""
 
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
+_SUBMITTED, _FAILED = TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_FAILED
+_Events = Iterator[StreamResponse]
+
+
+async def task_events(
+    function: AgentFunction, call: Call, task: Task | None = None
+) -> AsyncGenerator[Payload, None]:
+    """Run an agent function for the call's message, and yield its task's events, or one message.
+
+    This is for a `Handler` with a store of its own, and for tests. `task` is the stored task that
+    the message continues. If the function fails before its first output, this raises a
+    `ProtocolError` for the caller; after that, it fails the task. For a request with
+    `returnImmediately`, the task comes at once, before the function starts.
+    """
+    turn = Turn(call, as_ours(task))
+    if call.request.configuration.return_immediately:
+        yield turn.begin().task
+    async with aclosing(turn.events(function)) as events:
+        async for event in events:
+            yield payload_of(event)
+
+
+def stamp(status: TaskStatus, earliest: int) -> int:
+    """Give a status the present time in milliseconds, or `earliest` if this clock is behind it."""
+    milliseconds = max(time.time_ns() // 10**6, earliest)
+    timestamp = status.timestamp
+    timestamp.seconds, timestamp.nanos = milliseconds // 1000, milliseconds % 1000 * 10**6
+    return milliseconds
 
 
 class Turn:
     """The events that answer one message. The function's own objects are never changed."""
 
-    def __init__(self, call: Call, stored: Task | None = None, *, is_streamed: bool = True) -> None:
-        self._task_id, self._context_id = call.task_id, call.context_id
-        self._is_follow_up = bool(call.request.message.task_id)
-        self._is_streamed = is_streamed
-        self._opening = _opening(call, stored)  # made now: the function may change its message
-        self._state: TaskState.ValueType | None = None  # None until the task has gone out
+    def __init__(self, call: Call, stored: Task | None) -> None:
+        if stored is not None:
+            if stored.status.state in TERMINAL:
+                raise errors.UnsupportedOperationError("The task has ended, and takes no message")
+            if call.request.message.context_id not in ("", stored.context_id):
+                raise errors.InvalidParamsError("message.contextId: the task is in another context")
+            call.task, call.task_id, call.context_id = stored, stored.id, stored.context_id
+        elif call.request.message.task_id:
+            raise errors.TaskNotFoundError
+        self.state: TaskState.ValueType | None = None  # None until the task has gone out
+        self._call = call
+        self._ids = call.task_id, call.context_id
+        self._is_follow_up = stored is not None
+        self.opening = _opening(call, stored)  # made now: the function may change its message
         self._status_message: Message | None = None
         self._ends_with_status = False  # whether the last event so far has a status
         self._last_stamp = 0 if stored is None else stored.status.timestamp.ToMilliseconds()
         self._text: Chunker | None = None
         self._text_type = ""  # the media type of that artifact, or "" for plain text
-        self._text_count = 0
-        self._gathered: list[str] = []
         self._waiting: Message | None = None
         self._sealed_artifacts: set[str] = set()
+        self._relay = Relay(call.task_id)
 
-    def begin(self, state: TaskState.ValueType = _WORKING) -> Task:
+    def begin(self, state: TaskState.ValueType = _WORKING) -> StreamResponse:
         """The event that opens the task."""
-        task = self._opening.task
-        task.status.state = self._state = state
-        self._stamp(task.status)
-        return task
+        status = self.opening.task.status
+        status.state = self.state = state
+        self._last_stamp = stamp(status, self._last_stamp)
+        return self.opening
 
-    def add(self, output: object) -> Iterable[Event]:
-        """The events for one output. Most outputs are a token after a token."""
-        if isinstance(output, str) and self._waiting is None and self._state not in TERMINAL:
-            if not self._is_streamed:
-                self._gathered.append(output)
-                return ()
-            if self._text is not None and not self._text_type:
-                return self._text.add(output)
-        return self._add(output)
+    async def events(
+        self, function: AgentFunction, thread: CallThread | None = None
+    ) -> AsyncGenerator[StreamResponse, None]:
+        call = self._call
+        outputs = outputs_of(function, call.request.message, call, marks_last=True, thread=thread)
+        try:
+            async with aclosing(outputs):
+                async for output in outputs:
+                    for event in self._add(output):
+                        yield event
+        except Exception as error:
+            ending = self._fail(error)
+        else:
+            ending = self._finish()
+        for event in ending:
+            yield event
 
-    def text_answer(self) -> SendMessageResponse | None:
-        """The completed task, with no need for events, if the function has given only text."""
-        if self._state is not None or self._waiting is not None or not self._gathered:
-            return None
-        task = self.begin(_COMPLETED)
-        task.artifacts.add(artifact_id=self._new_text_id()).parts.add(text="".join(self._gathered))
-        return self._opening
-
-    def finish(self) -> Iterator[Event]:
-        """The events that follow the function's end."""
+    def _finish(self) -> _Events:
         last_word, self._waiting = self._waiting, None
-        yield from self._release()
-        if self._state is None and last_word is not None and not self._is_follow_up:
+        if (theirs := self._relay.ending) is not None:  # nothing of ours came after it
+            if theirs.state in INTERRUPTED:
+                question = theirs.message if theirs.HasField("message") else None
+                yield from self._set_status(theirs.state, question)
+            else:
+                yield from self._set_status(_FAILED, agent_message("Another agent failed"))
+        elif self.state is None and last_word is not None and not self._is_follow_up:
             last_word.ClearField("task_id")  # a direct answer: there never was a task
-            yield last_word
-        elif self._state is None or self._state not in ENDING:
+            yield StreamResponse(message=last_word)
+        elif self.state not in ENDING:
             yield from self._set_status(_COMPLETED, last_word)
-        elif self._state in INTERRUPTED and (last_word or not self._ends_with_status):
+        elif self.state in INTERRUPTED and (last_word or not self._ends_with_status):
             # A stream that stops after an artifact looks broken, so the pause is said again.
-            yield from self._set_status(self._state, last_word or self._status_message)
+            yield from self._set_status(self.state, last_word or self._status_message)
 
-    def fail(self, error: Exception) -> Iterator[Event]:
+    def _fail(self, error: Exception) -> _Events:
         """The events that follow an exception. If nothing came before it, the call is refused."""
         # Another agent's refusal is about the function's own call, and may tell of its secrets.
         if isinstance(error, errors.ProtocolError) and not error.is_from_client:
@@ -100,74 +146,90 @@ class Turn:
         else:
             log.error("The agent function failed", exc_info=error)
             refusal = errors.InternalError("The agent failed")
-        if self._state is None and self._waiting is None and not self._gathered:
+        if self.state is None and self._waiting is None:
             raise refusal
-        if self._state not in TERMINAL:
-            yield from self._release()
-            self._text = None  # it is not whole, so it is not sealed
-            yield from self._set_status(TaskState.TASK_STATE_FAILED, agent_message(refusal.message))
+        if self.state not in TERMINAL:
+            yield from self._release_waiting()
+            yield from self._set_status(_FAILED, agent_message(refusal.message))
 
-    def _add(self, output: object) -> Iterator[Event]:
-        if self._state in TERMINAL:
+    def _add(self, output: object) -> Iterable[StreamResponse]:
+        # Most outputs are a token after a token. An ending leaves no text to continue.
+        is_token = isinstance(output, str) and not self._text_type
+        if is_token and self._text and not (self._ends_with_status or self._waiting):
+            self._relay.ending = None
+            return self._text.add(output)  # type: ignore[arg-type]
+        if isinstance(output, Last):
+            return self._add_any(output.output, is_last=True)
+        return self._add_any(output, is_last=False)
+
+    def _add_any(self, output: object, is_last: bool) -> _Events:
+        if self.state in TERMINAL:
             raise ValueError("the function yielded more after the status that ended its task")
-        ids = self._task_id, self._context_id
-        item = output if isinstance(output, str) else checked(output, *ids)
-        yield from self._release()
+        item = output if isinstance(output, str) else as_text_or_event(output)
+        yield from self._release_waiting()
+        if not isinstance(item, (str, Part)) and self._is_another_agents(item):
+            for update in self._relay.outputs(item):
+                adopt(update, *self._ids)
+                yield from self._update(update)
+            return
+
+        self._relay.ending = None
+        if isinstance(item, (str, Part)):
+            yield from self._add_text(item, is_last)
+            return
+        adopt(item, *self._ids)
         if isinstance(item, Message):
             self._waiting = item
-        elif isinstance(item, (str, Part)):
-            yield from self._add_text(item)
-        elif isinstance(item, TaskArtifactUpdateEvent):
-            yield from self._add_chunk(item)
-        elif isinstance(item, Task) and self._state is not None:
-            # A second task would replace the caller's, with all that has been sent.
-            for update in as_updates(item):
-                yield from self._add(update)
+        elif isinstance(item, Task):
+            yield from self._add_task(item)
         else:
-            yield from self._change_state(item)
+            if isinstance(item, TaskArtifactUpdateEvent):
+                self._check_seal(item)
+            yield from self._update(item)
 
-    def _stamp(self, status: TaskStatus) -> None:
-        """Give a status the present time, or the last one's if the clock has been set back."""
-        self._last_stamp = max(time.time_ns() // 10**6, self._last_stamp)
-        status.timestamp.FromMilliseconds(self._last_stamp)
+    def _is_another_agents(self, event: Payload) -> bool:
+        task_id, context_id = self._ids
+        return task_id_of(event) not in ("", task_id) or event.context_id not in ("", context_id)
 
-    def _release(self) -> Iterator[Event]:
-        """The events for the text that was gathered, or for the message that was waiting."""
-        if self._gathered:
-            text, self._gathered = "".join(self._gathered), []
-            yield from self._add_text(text)
-        if self._waiting is not None:
-            message, self._waiting = self._waiting, None
+    def _release_waiting(self) -> _Events:
+        message, self._waiting = self._waiting, None
+        if message is not None:
             yield from self._set_status(_WORKING, message)
 
-    def _add_text(self, piece: str | Part) -> Iterator[Event]:
-        if self._state is None:
+    def _add_text(self, piece: str | Part, is_last: bool) -> _Events:
+        if self.state is None:
             yield self.begin()
         media_type = "" if isinstance(piece, str) else piece.media_type
         if media_type == "text/plain":
             media_type = ""
-        if media_type != self._text_type:  # or a remark after a CSV table would become its last row
-            yield from self._seal_text()
-        if self._text is None:
-            opening = Artifact(artifact_id=self._new_text_id(), parts=[Part()])
-            self._text = Chunker(self._task_id, self._context_id, opening)
+        # Text of another type starts anew, or a note after a CSV table would become its last row.
+        if self._text is None or media_type != self._text_type:
+            self._text = Chunker(*self._ids, Artifact(artifact_id=new_id(), parts=[Part()]))
+        elif piece == "":
+            return
         self._text_type, self._ends_with_status = media_type, False
         if isinstance(piece, str):
-            yield from self._text.add(piece)
+            yield from self._text.add(piece, is_last)
         else:
-            yield self._text.add_text_part(piece)
+            event = self._text.add_text_part(piece)
+            event.artifact_update.last_chunk = is_last
+            yield event
 
-    def _new_text_id(self) -> str:
-        """Texts are numbered, but a follow-up cannot know how many came before it."""
-        self._text_count += 1
-        return new_id() if self._is_follow_up else f"{self._task_id}-{self._text_count}"
+    def _add_task(self, task: Task) -> _Events:
+        """A second snapshot would replace the caller's, so most of a task goes out as updates."""
+        updates = list(as_updates(task))
+        if self.state is None:
+            opening, state = self.opening.task, task.status.state
+            known = {message.message_id for message in opening.history}
+            opening.history.extend(each for each in task.history if each.message_id not in known)
+            for name in ("status", "artifacts", "history"):
+                task.ClearField(name)
+            opening.MergeFrom(task)
+            yield self.begin(_SUBMITTED if state == _SUBMITTED else _WORKING)
+        for update in updates:
+            yield from self._update(update)
 
-    def _seal_text(self) -> Iterator[Event]:
-        text, self._text = self._text, None
-        if text is not None:
-            yield text.seal()
-
-    def _add_chunk(self, event: TaskArtifactUpdateEvent) -> Iterator[Event]:
+    def _check_seal(self, event: TaskArtifactUpdateEvent) -> None:
         artifact_id = event.artifact.artifact_id
         if event.append and artifact_id in self._sealed_artifacts:
             raise ValueError("the function appended to an artifact after its last chunk")
@@ -175,46 +237,45 @@ class Turn:
             self._sealed_artifacts.add(artifact_id)
         else:
             self._sealed_artifacts.discard(artifact_id)
-        if self._state is None:
-            yield self.begin()
-        self._ends_with_status = False
-        yield event
 
-    def _set_status(self, state: TaskState.ValueType, message: Message | None) -> Iterator[Event]:
-        event = TaskStatusUpdateEvent(task_id=self._task_id, context_id=self._context_id)
-        event.status.state = state
+    def _set_status(self, state: TaskState.ValueType, message: Message | None) -> _Events:
+        update = TaskStatusUpdateEvent()
+        update.task_id, update.context_id = self._ids
+        update.status.state = state
         if message is not None:
-            said = event.status.message
+            said = update.status.message
             said.CopyFrom(message)
-            said.task_id, said.context_id = self._task_id, self._context_id
-        yield from self._change_state(event)
+            said.task_id, said.context_id = self._ids
+        return self._update(update)
 
-    def _change_state(self, event: Task | TaskStatusUpdateEvent) -> Iterator[Event]:
-        if self._state is None and not isinstance(event, Task):
+    def _update(self, update: TaskArtifactUpdateEvent | TaskStatusUpdateEvent) -> _Events:
+        if self.state is None:
             yield self.begin()
-        status = event.status
+        self._ends_with_status = isinstance(update, TaskStatusUpdateEvent)
+        if isinstance(update, TaskArtifactUpdateEvent):
+            yield StreamResponse(artifact_update=update)
+            return
+        status = update.status
         # A status may have been built long ago, and a reader would take it for one that came late.
-        self._stamp(status)
-        self._state, self._ends_with_status = status.state, True
+        self._last_stamp = stamp(status, self._last_stamp)
+        self.state = status.state
         self._status_message = status.message if status.HasField("message") else None
-        if self._state in ENDING:
-            yield from self._seal_text()
-        yield event
+        if self.state in ENDING:
+            self._text = None
+        yield StreamResponse(status_update=update)
 
 
-def _opening(call: Call, stored: Task | None) -> SendMessageResponse:
+def _opening(call: Call, stored: Task | None) -> StreamResponse:
     """The task as the turn finds it, with the caller's message and no status yet."""
-    response = SendMessageResponse()
-    task, message = response.task, call.request.message
+    event = StreamResponse()
+    task = event.task
     if stored is not None:
         task.CopyFrom(stored)
         if task.status.HasField("message"):
             task.history.append(task.status.message)
         task.ClearField("status")
     task.id, task.context_id = call.task_id, call.context_id
-    # With no stored task, a follow-up's history would be partial, yet replace the caller's.
-    if stored is not None or not message.task_id:
-        asked = task.history.add()
-        asked.CopyFrom(message)
-        asked.task_id, asked.context_id = call.task_id, call.context_id
-    return response
+    asked = task.history.add()
+    asked.CopyFrom(call.request.message)
+    asked.task_id, asked.context_id = call.task_id, call.context_id
+    return event

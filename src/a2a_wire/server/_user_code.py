@@ -7,22 +7,39 @@ import inspect
 import logging
 import os
 import sys
+import time
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
+
+from ..bindings import errors
 
 log = logging.getLogger("a2a_wire.server")
 
-# An async generator that never waits would keep the loop to itself, and nothing could cancel it.
-_OUTPUTS_PER_TURN = 64
+# An async generator that never waits would keep the loop to itself: nothing could cancel it, and
+# nobody would hear of its outputs.
+_SECONDS_PER_TURN = 0.002
 _STARTS_LATER = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
 
 # Starting a thread costs more than a whole call, so a few are kept. They do not survive a fork.
-_MAX_IDLE_THREADS = 8
+_MAX_THREADS, _MAX_IDLE_THREADS = 1024, 8
 _idle_threads: list[ThreadPoolExecutor] = []
+_taken_threads: set[ThreadPoolExecutor] = set()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle_threads.clear)
+    os.register_at_fork(after_in_child=_taken_threads.clear)
+
+
+class Last(NamedTuple):
+    """An output that was returned, so that no other can follow it."""
+
+    output: Any
+
+
+def busy_error() -> errors.ProtocolError:
+    retry = {"Retry-After": "1"}
+    return errors.ProtocolError("The agent is busy", code=503, http_status=503, headers=retry)
 
 
 async def result_of(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -30,7 +47,7 @@ async def result_of(function: Callable[..., Any], *arguments: Any) -> Any:
     try:
         if not _blocks_when_called(function):
             return await function(*arguments)
-        with closing(_CallThread()) as thread:
+        with closing(CallThread()) as thread:
             result = await thread.run(function, *arguments)
         return await result if inspect.isawaitable(result) else result
     except asyncio.CancelledError as error:
@@ -38,25 +55,32 @@ async def result_of(function: Callable[..., Any], *arguments: Any) -> Any:
         raise
 
 
-async def outputs_of(function: Callable[..., Any], *arguments: Any) -> AsyncGenerator[Any, None]:
+async def outputs_of(
+    function: Callable[..., Any],
+    *arguments: Any,
+    marks_last: bool = False,
+    thread: "CallThread | None" = None,
+) -> AsyncGenerator[Any, None]:
     """What the function yields or returns, less any None. Closing this closes its generator."""
-    thread = _CallThread()
+    thread = thread or CallThread()
     source = None
     try:
         if _blocks_when_called(function):
             source = await thread.run(function, *arguments)
         else:
             source = function(*arguments)
-        if not inspect.isasyncgen(source):
-            source = _as_async(await source if inspect.isawaitable(source) else source, thread)
+        if inspect.isawaitable(source):
+            source = await source
+        if not isinstance(source, AsyncIterable):
+            source = _as_async(source, thread, Last if marks_last else lambda output: output)
 
-        count = 0
+        turn_ends = time.monotonic() + _SECONDS_PER_TURN
         async for output in source:
             if output is not None:
                 yield output
-            count += 1
-            if count % _OUTPUTS_PER_TURN == 0:
+            if time.monotonic() > turn_ends:
                 await asyncio.sleep(0)
+                turn_ends = time.monotonic() + _SECONDS_PER_TURN
     except asyncio.CancelledError as error:
         _fail_unless_call_is_cancelled(error)
         raise
@@ -84,69 +108,77 @@ def _blocks_when_called(function: Callable[..., Any]) -> bool:
     return code is None or not code.co_flags & _STARTS_LATER
 
 
-def _as_async(result: Any, thread: "_CallThread") -> AsyncIterable[Any]:
-    if isinstance(result, AsyncIterable):
-        return result
-    if isinstance(result, (str, bytes, Mapping)) or not isinstance(result, Iterable):
-        return _each([result])
-    return _each(result) if isinstance(result, (list, tuple)) else thread.iterate(result)
+async def _as_async(
+    result: Any, thread: "CallThread", mark: Callable[[Any], Any]
+) -> AsyncGenerator[Any, None]:
+    last = result
+    if isinstance(result, (list, tuple)):
+        *earlier, last = result or [None]
+        for output in earlier:
+            yield output
+    elif isinstance(result, Iterable) and not isinstance(result, (str, bytes, Mapping)):
+        try:
+            steps = result if isinstance(result, Iterator) else await thread.run(iter, result)
+            is_last, last = await thread.run(_step, steps)
+            while not is_last:
+                yield last
+                is_last, last = await thread.run(_step, steps)
+        except BaseException:
+            # The thread may be blocked in a step. It closes the source after that step.
+            if hasattr(result, "close") and thread.job:
+                thread.submit(_close, result.close)
+            raise
+    if last is not None:
+        yield mark(last)
 
 
-async def _each(outputs: Iterable[Any]) -> AsyncGenerator[Any, None]:
-    for output in outputs:
-        yield output
-
-
-class _CallThread:
+class CallThread:
     """A thread for the blocking code of one call, taken when it is first needed.
 
     The loop's shared pool will not do. A few slow calls would fill it, and a generator would move
     between threads, which breaks what belongs to one, such as an SQLite connection.
     """
 
-    _executor: ThreadPoolExecutor | None = None
+    job: Future[Any] | None = None  # the latest
+    _executor: ThreadPoolExecutor
     _context: contextvars.Context
-    _is_busy = False
 
-    async def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        if self._executor is None:
-            self._context = contextvars.copy_context()
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        if self.job is None:
+            if len(_taken_threads) >= _MAX_THREADS:
+                raise busy_error()
             try:
                 self._executor = _idle_threads.pop()
             except IndexError:
                 self._executor = ThreadPoolExecutor(1, "a2a-wire-call")
-        self._is_busy = True  # and stays so if this call is cancelled, since the thread goes on
-        result = await asyncio.get_running_loop().run_in_executor(
-            self._executor, self._context.run, _without_stop_iteration, function, arguments
-        )
-        self._is_busy = False
-        return result
+            _taken_threads.add(self._executor)
+            self._context = contextvars.copy_context()
+        self.job = self._executor.submit(self._context.run, _guarded, function, arguments)
+        return self.job
 
-    async def iterate(self, source: Iterable[Any]) -> AsyncGenerator[Any, None]:
-        """What the source yields, and last what it returns, if it is a generator."""
-        try:
-            steps = source if isinstance(source, Iterator) else await self.run(iter, source)
-            is_last = False
-            while not is_last:
-                is_last, output = await self.run(_step, steps)
-                yield output
-        except BaseException:
-            # The thread may be blocked in a step. It closes the source after that step.
-            if hasattr(source, "close") and self._executor:
-                self._is_busy = True
-                self._executor.submit(self._context.run, _close, source.close)
-            raise
+    def run(self, function: Callable[..., Any], *arguments: Any) -> asyncio.Future[Any]:
+        return asyncio.wrap_future(self.submit(function, *arguments))
+
+    def when_idle(self, then: Callable[[], object]) -> None:
+        """Cancelling a call does not stop its thread, which counts until it is done."""
+        if self.job is None:
+            then()
+        else:
+            self.job.add_done_callback(lambda _: then())
 
     def close(self) -> None:
-        if self._executor is None:
-            return
-        if self._is_busy or len(_idle_threads) >= _MAX_IDLE_THREADS:
-            self._executor.shutdown(wait=False)
-        else:
+        if self.job is not None:
+            self.when_idle(self._give_back)
+
+    def _give_back(self) -> None:
+        _taken_threads.discard(self._executor)
+        if len(_idle_threads) < _MAX_IDLE_THREADS:
             _idle_threads.append(self._executor)
+        else:
+            self._executor.shutdown(wait=False)
 
 
-def _without_stop_iteration(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+def _guarded(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     try:
         return function(*arguments)
     except StopIteration as error:  # a future cannot hold it, and before Python 3.12 never ends
@@ -154,6 +186,7 @@ def _without_stop_iteration(function: Callable[..., Any], arguments: tuple[Any, 
 
 
 def _step(source: Iterator[Any]) -> tuple[bool, Any]:
+    """Whether the source has ended, and what it yielded or returned."""
     try:
         return False, next(source)
     except StopIteration as end:
