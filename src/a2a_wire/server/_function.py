@@ -67,9 +67,9 @@ class FunctionHandler(Handler):
         self._runs: dict[Run, asyncio.Task[None]] = {}
         self._upkeep: tuple[asyncio.Task[None], asyncio.Future[None]] | None = None
 
-    async def describe(self) -> pb.AgentCard:
+    def _overrides(self, method: str) -> bool:
         """Push makes requests to addresses that callers choose, so the card must ask for it."""
-        return pb.AgentCard(capabilities=pb.AgentCapabilities(streaming=True))
+        return method != "create_push_config" and super()._overrides(method)
 
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
