@@ -8,14 +8,16 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from a2a_wire.client import _waiting
+from a2a_wire.client import _follower
 from support.scripted import DONE, ScriptedServer
 
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    monkeypatch.setattr(_waiting, "RETRY_PAUSES", (0.001,) * len(_waiting.RETRY_PAUSES))
-    monkeypatch.setattr(_waiting, "_FIRST_PAUSE", 0.002)
+    monkeypatch.setattr(_follower, "RETRY_PAUSES", (0.001,) * len(_follower.RETRY_PAUSES))
+    monkeypatch.setattr(_follower, "FIRST_PAUSE", 0.002)
+    monkeypatch.setattr(_follower, "LOOK_PAUSE", 0.01)
+    monkeypatch.setattr(_follower, "STORE_LAG_LOOKS", 3)
 
 
 @pytest.fixture

@@ -108,7 +108,7 @@ def test_subscribing_with_get_after_a_405(agent, server):
         h.stream(DONE) if h.command == "GET" else h.reply("", 405)
     )
     assert [len(list(agent.subscribe_to_task("t1"))) for _ in range(2)] == [1, 1]
-    assert [method for method, *_ in server.requests[1:]] == ["POST", "GET", "GET"]
+    assert [method for method, path, *_ in server.requests if ":" in path] == ["POST", "GET", "GET"]
 
 
 def test_any_confirmation_of_a_delete(agent, server):

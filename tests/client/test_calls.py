@@ -20,7 +20,6 @@ from starlette.testclient import TestClient
 import a2a_wire as a2a
 from a2a_wire.bindings import errors, operations
 from a2a_wire.client import (
-    AsyncClient,
     Client,
     IncompleteStreamError,
     TransportError,
@@ -35,15 +34,18 @@ from support.scripted import DONE, SUBMITTED, WORKING, grpc_server, in_turn, str
 METHODS = [name for name in vars(Client) if name[0] != "_" and name not in ("connect", "close")]
 
 
-@pytest.mark.parametrize("name", [*METHODS, "connect"])
-def test_both_clients_spell_out_the_same_keywords(name):
-    ours, theirs = (inspect.signature(getattr(cls, name)) for cls in (Client, AsyncClient))
-    assert ours.parameters == theirs.parameters
-    assert {"headers", "timeout", "extensions"} <= ours.parameters.keys()
-    for cls in (Client, AsyncClient):
-        assert typing.get_type_hints(getattr(cls, name)).keys() >= ours.parameters.keys() - {"self"}
-        with pytest.raises(TypeError, match="timout"):
-            getattr(cls, name)("x", timout=1)
+@both_clients
+def test_a_misspelt_keyword_is_refused_by_every_method(cls, server):
+    with pytest.raises(TypeError, match="timout"):
+        cls.connect(server.url, timout=1)
+    with connected(cls, server.url) as agent:
+        for name in METHODS:
+            _, *parameters = inspect.signature(getattr(cls, name)).parameters.values()
+            needed = ["GetTask" for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+            with pytest.raises(TypeError, match="timout"):
+                getattr(agent, name)(*needed, timout=1)
+            assert "options" in typing.get_type_hints(getattr(cls, name))
+    assert len(server.requests) == 1
 
 
 @both_clients
@@ -132,21 +134,22 @@ def test_call_is_one_request_with_nothing_added(cls, scripted):
 @both_clients
 def test_a_cookie_stays_with_the_user_who_got_it(cls, server):
     def send(handler):
-        user = handler.headers["authorization"] or handler.headers["x-who"] or "own"
+        named = map(handler.headers.get, ("authorization", "x-who", "x-user-id"))
+        user = next(filter(None, named), "own")
         handler.reply(SUBMITTED, set_cookie=f"user={user}")
 
     server.offer((server.url, "HTTP+JSON"), securitySchemes={"a": api_key("header", "X-Who")})
     server.routes["/message:send"] = send
     server.routes["/tasks/t1"] = in_turn(DONE["task"])
     with connected(cls, server.url) as agent:
-        for headers in ({}, {"Authorization": "ann"}, {"x-who": "bo"}, {"X-Request-Id": "1"}):
+        for headers in ({}, {"Authorization": "ann"}, {"x-who": "bo"}, {"X-User-Id": "cy"}, {}):
             agent.send_message("x", headers=headers)
 
     def cookies(path):
         return [headers["cookie"] for _, target, headers, _ in server.requests if target == path]
 
-    assert cookies("/message:send") == [None, None, None, "user=own"]
-    assert cookies("/tasks/t1") == ["user=own", "user=ann", "user=bo", "user=own"]
+    assert cookies("/message:send") == [None] * 4 + ["user=own"]
+    assert cookies("/tasks/t1") == ["user=own", "user=ann", "user=bo", "user=cy", "user=own"]
 
 
 def api_key(location, name="key"):
@@ -253,8 +256,8 @@ def test_each_call_is_logged_without_content_or_secrets(cls, server, caplog):
         with pytest.raises(errors.ProtocolError):
             agent.get_task("t1")
     lines = [record.message for record in caplog.records if record.name == "a2a_wire"]
-    assert [line.partition(" after ")[0] for line in lines[1:]] == [
-        f"SendMessage over HTTP+JSON 1.0 at {server.url}: done",
+    assert [line.partition(" in ")[0] for line in lines[1:]] == [
+        f"SendMessage over HTTP+JSON 1.0 at {server.url}: completed",
         f"GetTask over HTTP+JSON 1.0 at {server.url}: ProtocolError",
     ]
     assert "s3cret" not in "".join(lines)

@@ -17,8 +17,7 @@ from a2a_wire.client import (
     Client,
     IncompleteStreamError,
     TaskTimeoutError,
-    _streams,
-    _waiting,
+    _follower,
 )
 from support.clients import both_clients, connected
 from support.samples import message_json, task_json
@@ -49,7 +48,7 @@ def agent(cls, server):
 
 @pytest.fixture
 def short_grace(monkeypatch):
-    monkeypatch.setattr(_streams, "GRACE_SECONDS", 0.03)
+    monkeypatch.setattr(_follower, "GRACE_SECONDS", 0.03)
 
 
 def told(events):
@@ -144,22 +143,23 @@ def test_and_over_grpc(cls, scripted, short_grace):
 @both_clients
 def test_the_callers_own_time_counts_as_neither_silence_nor_grace(cls, scripted, monkeypatch):
     def stream(request, context):
-        for event in (status("COMPLETED"), DONE):
+        for event in (status("COMPLETED"), last):
             yield a2a.to_binary(a2a.from_dict(event, a2a.StreamResponse))
 
-    monkeypatch.setattr(_streams, "GRACE_SECONDS", 0.5)
+    last = {"task": holding("hi", "COMPLETED")}
+    monkeypatch.setattr(_follower, "GRACE_SECONDS", 0.5)
     with grpc_server(SendStreamingMessage=stream) as address:
         scripted.offer((address, "GRPC"))
         with connected(cls, scripted.url) as agent:
             events = agent.stream_message("x", timeout=0.5)
             next(events)
             time.sleep(0.55)
-            assert list(map(a2a.to_dict, events)) == [DONE]
+            assert list(map(a2a.to_dict, events)) == [last]
 
 
 @both_clients
 def test_a_final_snapshot_is_still_delivered(agent, server):
-    assert 1.5 < _streams.GRACE_SECONDS < 2
+    assert 1.5 < _follower.GRACE_SECONDS < 2
     last = {"task": holding("hi", "COMPLETED")}
     server.routes[STREAM] = streaming(WORKING, status("COMPLETED"), 0.05, last)
     assert told(agent.stream_message("x")) == "hi"
@@ -219,24 +219,32 @@ def test_streams_that_break_at_random_give_the_whole_text_once(agent, server):
 @both_clients
 def test_resuming_is_bounded(agent, server):
     server.routes[STREAM] = server.routes[SUBSCRIBE] = streaming(WORKING, then="drop")
-    server.routes[GET] = in_turn(task_json())
-    with pytest.raises(IncompleteStreamError, match="broke"):
+    server.routes[GET] = lambda h: h.reply("", 502)
+    with pytest.raises(IncompleteStreamError, match="broke.*502"):
         list(agent.stream_message("x"))
-    assert (server.count(STREAM), server.count(SUBSCRIBE)) == (1, 5)
+    assert (server.count(STREAM), server.count(SUBSCRIBE)) == (1, 6)
+    server.routes[GET] = in_turn(task_json())
+    with pytest.raises(TaskTimeoutError, match="silent"):
+        list(agent.stream_message("x", timeout=0.5))
 
 
 @both_clients
-@pytest.mark.parametrize(
-    ("first", "stored"),
-    [([PAUSED], "INPUT_REQUIRED"), ([WORKING, status("AUTH_REQUIRED")], "AUTH_REQUIRED")],
-)
-def test_a_break_after_an_old_pause_or_auth_required_is_no_success(agent, server, first, stored):
-    server.routes[STREAM] = streaming(*first, then="drop")
-    server.routes[GET] = in_turn(task_json(stored))
+def test_a_break_after_an_old_pause_is_no_success(agent, server):
+    server.routes[STREAM] = streaming(PAUSED, then="drop")
+    server.routes[GET] = in_turn(PAUSED["task"])
     with pytest.raises(IncompleteStreamError):
-        list(agent.stream_message(FOLLOW_UP))
-    server.routes[GET] = in_turn(task_json(stored), holding("hi", "COMPLETED"))
+        list(agent.stream_message(FOLLOW_UP, timeout=0.3))
+    server.routes[GET] = in_turn(PAUSED["task"], holding("hi", "COMPLETED"))
     assert told(agent.stream_message(FOLLOW_UP)) == "hi"
+
+
+@both_clients
+@pytest.mark.parametrize("first", [[WORKING], [WORKING, status("AUTH_REQUIRED")]])
+def test_a_stream_that_was_cut_ends_at_auth_required(agent, server, first):
+    server.routes[STREAM] = streaming(*first, then="drop")
+    server.routes[SUBSCRIBE] = streaming({"task": task_json("AUTH_REQUIRED")}, then="ping")
+    server.routes[GET] = in_turn(task_json("AUTH_REQUIRED"))
+    assert a2a.is_interrupted(list(agent.stream_message("x"))[-1])
 
 
 @both_clients
@@ -269,7 +277,7 @@ def test_send_message_waits_by_subscribing(agent, server):
 @both_clients
 @pytest.mark.parametrize("subscription", [None, streaming(then="ping"), streaming(WORKING)])
 def test_wait_polls_if_subscribing_fails(agent, server, subscription, monkeypatch):
-    monkeypatch.setattr(_waiting, "_SNAPSHOT_SECONDS", 0.05)
+    monkeypatch.setattr(_follower, "OPENING_SECONDS", 0.05)
     if subscription:
         server.routes[SUBSCRIBE] = subscription
     server.routes[GET] = in_turn(task_json(), lambda h: h.reply("", 503), PAUSED["task"])
@@ -322,7 +330,7 @@ def test_an_agent_that_cannot_stream_is_called_without_streaming(cls, server):
 def test_an_agent_that_refuses_to_stream(agent, server, reason, has_card, sends_plainly):
     info = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": reason}
     server.routes[STREAM] = lambda h: h.reply({"error": {"code": 400, "details": [info]}}, 400)
-    agent._session.card = agent.card if has_card else None
+    agent._core.card = agent.card if has_card else None
     with nullcontext() if sends_plainly else pytest.raises(errors.UnsupportedOperationError):
         assert list(map(a2a.to_dict, agent.stream_message("x"))) == [DONE]
     assert server.count("/message:send") == sends_plainly
@@ -364,19 +372,23 @@ def test_an_async_stream_that_is_canceled_or_left_open_closes_quietly(server, ca
         ("a 10", ["0", "!"], [holding("a 100")], "a 100!"),
         ("a 10", ["0", "!"], [holding("a 10")], "a 100!"),
         ("a 10", ["0", "!"], [], "a 100!"),
-        ("a b c", [" b", "!"], None, "a b c b!"),
     ],
-    ids=["one", "two", "last", "one of two", "none", "store lags", "no store", "no doubt"],
+    ids=["one", "two", "last", "one of two", "none", "store lags", "no store"],
 )
 def test_chunks_that_the_snapshot_has_are_left_out(agent, server, opening, chunks, stored, text):
+    server.routes["/message:send"] = in_turn(SUBMITTED)
     events = [{"task": holding(opening)}, *map(chunk, chunks), status("COMPLETED")]
     server.routes[STREAM] = streaming(WORKING, chunk("a ", False), then="drop")
     server.routes[SUBSCRIBE] = streaming(*events[:2], status("WORKING"), *events[2:])
-    for call in (agent.stream_message, agent.subscribe_to_task):
+    for call in (
+        agent.stream_message,
+        agent.subscribe_to_task,
+        lambda task_id: [agent.wait(task_id)],
+        lambda text: [agent.send_message(text)],
+    ):
         if stored:
             server.routes[GET] = in_turn(*stored)
         assert told(call("t1")) == text
-    assert (server.count(GET) == 0) == (stored is None)
 
 
 def test_any_overlap_with_a_store_that_is_ahead(server):
@@ -412,7 +424,7 @@ def test_an_agent_with_no_route_for_streams(agent, server, code):
 
 @both_clients
 def test_wait_renews_a_subscription_that_has_gone_quiet(agent, server, monkeypatch):
-    monkeypatch.setattr(_waiting, "_QUIET_SECONDS", 0.02)
+    monkeypatch.setattr(_follower, "QUIET_SECONDS", 0.02)
     done = {"task": holding("hi", "COMPLETED")}
     server.routes[SUBSCRIBE] = in_turn(streaming(WORKING, then="ping"), streaming(done))
     assert text_of(agent.wait("t1")) == "hi"

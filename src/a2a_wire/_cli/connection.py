@@ -6,7 +6,6 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from typing import Any
 
 from a2a_wire_pb import AgentCard
@@ -22,13 +21,12 @@ from ..client import (
     UntrustedHostError,
     credentials_for,
 )
-from ..client._client import card_as_sent
+from ..client._clients import card_as_sent
+from ..client._options import TRAFFIC, Traffic
 from .arguments import count, read_options
 from .display import describe_security
 from .terminal import note, one_line
 
-Traffic = Any
-TRAFFIC: ContextVar[Any] = ContextVar("traffic")
 _HOST_AND_PORT = re.compile(r"(?P<host>[\w.-]+|\[[\da-fA-F:]+\]):\d+(/.*)?")
 _THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|\[::1?\]|0\.0\.0\.0")
 _SHORTEST_SECRET = 8  # a shorter word, such as "Bearer", would be masked in unrelated text

@@ -305,10 +305,12 @@ def is_older(status: TaskStatus, other: TaskStatus) -> bool:
     return (first.seconds, first.nanos) < (second.seconds, second.nanos)
 
 
-def is_beginning_of(some: Iterable[Artifact], more: Iterable[Artifact]) -> bool:
+def is_beginning_of(
+    some: Iterable[Artifact], more: Iterable[Artifact], or_all: bool = False
+) -> bool:
     """Whether `more` goes on from `some`, however each was cut into parts."""
     short, long = _content_of(some), _content_of(more)
-    return len(short) < len(long) and long.startswith(short)
+    return (or_all or len(short) < len(long)) and long.startswith(short)
 
 
 def _content_of(artifacts: Iterable[Artifact]) -> bytes:

@@ -1,9 +1,10 @@
 """Cutting content into artifact events."""
 
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable, Iterator
+from itertools import zip_longest
 from typing import Any, overload
 
-from a2a_wire_pb import Artifact, Part, StreamResponse, TaskArtifactUpdateEvent
+from a2a_wire_pb import Artifact, Part, StreamResponse, Task, TaskArtifactUpdateEvent
 
 from .._content.messages import new_artifact
 from .._protojson.data import BigInts
@@ -168,3 +169,42 @@ async def _chunks_async(
         if isinstance(source, AsyncGenerator):  # unlike a plain one, it does not close when dropped
             await source.aclose()
     yield chunker.seal().artifact_update
+
+
+def chunks_between(before: Task, after: Task) -> list[TaskArtifactUpdateEvent] | None:
+    """The events that lead from one task's artifacts to the other's, if any events can."""
+    ids = [artifact.artifact_id for artifact in after.artifacts]
+    known = [artifact.artifact_id for artifact in before.artifacts]
+    if ids[: len(known)] != known or len(set(filter(None, ids))) < len(ids):
+        return None
+    chunks = []
+    for old, new in zip_longest(before.artifacts, after.artifacts):
+        if old != new:
+            chunk = TaskArtifactUpdateEvent(task_id=after.id, context_id=after.context_id)
+            added = _added_parts(old.parts[:], new.parts[:]) if old else []
+            chunk.artifact.CopyFrom(new)
+            if added:
+                chunk.append = True
+                chunk.artifact.ClearField("parts")
+                chunk.artifact.parts.extend(added)
+            chunks.append(chunk)
+    return chunks
+
+
+def _added_parts(old: list[Part], new: list[Part]) -> list[Part]:
+    """What was appended, or nothing if something else has changed. Stores may join parts."""
+    count = len(old)
+    if new[:count] == old:
+        return new[count:]
+    if len(new) < count or new[: count - 1] != old[:-1]:
+        return []
+    was, now = old[-1], new[count - 1]
+    if was.text and now.text.startswith(was.text) and now.text != was.text:
+        rest = Part(text=now.text[len(was.text) :])
+    elif was.raw and now.raw.startswith(was.raw) and now.raw != was.raw:
+        rest = Part(raw=now.raw[len(was.raw) :], filename=now.filename)
+    else:
+        return []
+    if now.HasField("metadata"):
+        rest.metadata.CopyFrom(now.metadata)
+    return [rest, *new[count:]]

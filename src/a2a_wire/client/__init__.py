@@ -1,13 +1,13 @@
 """Calling an agent. Needs the `client` extra, and the `grpc` extra for gRPC."""
 
-from ._async_client import AsyncClient, Connecting
-from ._client import Client
+from ._clients import AsyncClient, Client, Connecting
 from ._credentials import Credentials, credentials_for
 from ._errors import IncompleteStreamError, TaskTimeoutError, TransportError, UntrustedHostError
-from ._types import GrpcChannel, HttpClient, ResponseInfo, Timeout
+from ._options import CallOptions, GrpcChannel, HttpClient, ResponseInfo, Timeout
 
 __all__ = [
     "AsyncClient",
+    "CallOptions",
     "Client",
     "Connecting",
     "Credentials",

@@ -1,4 +1,4 @@
-"""The gRPC halves of the two transports.
+"""Blocking and async gRPC channels, behind one interface.
 
 gRPC cannot limit one read of a stream, so a watcher cancels the call when a read is late. Setting a
 timer for each read would cost half as much again as the read. Since deadlines mostly move forward,
@@ -6,31 +6,100 @@ the watcher instead sleeps until the earliest that it has heard of, and then loo
 """
 
 import asyncio
+import os
+import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
+from typing import Any
+from urllib.request import getproxies
+
+import httpx
+from httpx._utils import URLPattern, get_environment_proxies
 
 from .._extras import needs_extra
-from ._async_transport import before
-from ._errors import DeadlineError, TransportError
+from ._calls import CONNECT_SECONDS, CallSettings
+from ._errors import DeadlineError, NotConnectedError, TransportError
+from ._hosts import address_of
+from ._options import GrpcChannel
 from ._time import deadline_in, least, seconds_until
-from ._transport import Metadata, Rpc
-from ._types import GrpcChannel
+from ._transport import AsyncTransport, before
 
 with needs_extra("grpc"):
     import grpc
 
+Metadata = Sequence[tuple[str, str | bytes]]
+
+_is_hashed_name = re.compile(r"[0-9a-f]{8}\.\d+").fullmatch  # all that OpenSSL reads in a folder
 _READY = grpc.ChannelConnectivity.READY
 _STILL_TRYING = (grpc.ChannelConnectivity.IDLE, grpc.ChannelConnectivity.CONNECTING)
 
 
+def new_channel(url: httpx.URL, settings: CallSettings) -> "SyncChannel | AsyncChannel":
+    given: Any = settings.transport.callers_channel
+    if isinstance(settings.transport, AsyncTransport):
+        return AsyncChannel(given or _open(url, settings, grpc.aio))
+    return SyncChannel(given or _open(url, settings, grpc))
+
+
+def _open(url: httpx.URL, settings: CallSettings, module: ModuleType) -> Any:
+    """`module` is `grpc` or `grpc.aio`. The channel takes from the environment what httpx takes."""
+    options: dict[str, str | int] = {
+        "grpc.max_receive_message_length": min(settings.max_bytes, 2**31 - 1),
+        "grpc.enable_retries": 0,
+        # Or a new client would inherit another's wait, of up to two minutes, after a failure.
+        "grpc.use_local_subchannel_pool": 1,
+        "grpc.max_reconnect_backoff_ms": 1000,
+        "grpc.min_reconnect_backoff_ms": int(CONNECT_SECONDS * 1000),  # gRPC's connect timeout
+        "SingleThreadedUnaryStream": 1,  # a blocking stream reads without a hand-over of threads
+        **_proxy_options(url),
+    }
+    if settings.user_agent:
+        options["grpc.primary_user_agent"] = settings.user_agent
+    target = f"dns:///{address_of(url)}"  # so that a host named "unix" is no local socket
+    if url.scheme == "https":
+        credentials = grpc.ssl_channel_credentials(_root_certificates())
+        return module.secure_channel(target, credentials, [*options.items()])
+    return module.insecure_channel(target, [*options.items()])
+
+
+def _root_certificates() -> bytes | None:
+    """Those that SSL_CERT_FILE or SSL_CERT_DIR name; None leaves the choice to gRPC."""
+    if file := os.environ.get("SSL_CERT_FILE"):
+        paths = [Path(file)]
+    elif folders := os.environ.get("SSL_CERT_DIR"):
+        listed = (path for folder in folders.split(os.pathsep) for path in Path(folder).glob("*"))
+        paths = [path for path in listed if _is_hashed_name(path.name) and path.is_file()]
+    else:
+        return None
+    if (grpcs_own := Path(os.environ.get("GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", ""))).is_file():
+        paths.append(grpcs_own)
+    return b"\n".join(path.read_bytes() for path in paths) + b"\n"
+
+
+def _proxy_options(url: httpx.URL) -> dict[str, str | int]:
+    """On its own gRPC reads only lower-case names, and any of them for any scheme."""
+    proxies = getproxies()
+    proxy = proxies.get("grpc") or proxies.get(url.scheme) or proxies.get("all")
+    # NO_PROXY has no standard, so httpx's own reading of it is the only sure way to agree.
+    exempt = [URLPattern(key) for key, via in get_environment_proxies().items() if via is None]
+    is_all_exempt = "*" in map(str.strip, proxies.get("no", "").split(","))
+    if not proxy or is_all_exempt or any(pattern.matches(url) for pattern in exempt):
+        return {"grpc.enable_http_proxy": 0}
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    if not proxy.startswith("http://"):  # gRPC would ignore it, and connect directly
+        raise NotConnectedError("gRPC can only use an http:// proxy, and the environment's is not")
+    return {"grpc.http_proxy": proxy}
+
+
 class SyncChannel:
-    def __init__(self, open_in: Callable[[ModuleType], GrpcChannel]) -> None:
-        self._channel = cast(grpc.Channel, open_in(grpc))
+    def __init__(self, channel: grpc.Channel) -> None:
+        self._channel = channel
 
     async def connects(self, seconds: float | None) -> bool:
+        """Try to connect, without sending anything."""
         outcomes: list[grpc.ChannelConnectivity] = []
         has_outcome = threading.Event()
 
@@ -47,7 +116,7 @@ class SyncChannel:
 
     def start(
         self, path: str, request: bytes, metadata: Metadata, streams: bool, seconds: float | None
-    ) -> Rpc:
+    ) -> "_SyncStream | _SyncUnary":
         if streams:
             stream: grpc.UnaryStreamMultiCallable[bytes, bytes] = self._channel.unary_stream(path)
             return _SyncStream(stream(request, metadata=tuple(metadata)))
@@ -117,8 +186,8 @@ class _SyncStream:
 
 
 class AsyncChannel:
-    def __init__(self, open_in: Callable[[ModuleType], GrpcChannel]) -> None:
-        self._channel = cast(grpc.aio.Channel, open_in(grpc.aio))
+    def __init__(self, channel: grpc.aio.Channel) -> None:
+        self._channel = channel
         self.is_closed = False
 
     async def connects(self, seconds: float | None) -> bool:
@@ -133,7 +202,7 @@ class AsyncChannel:
 
     def start(
         self, path: str, request: bytes, metadata: Metadata, streams: bool, seconds: float | None
-    ) -> Rpc:
+    ) -> "_AsyncRpc":
         channel: GrpcChannel = self._channel
         method = channel.unary_stream(path) if streams else channel.unary_unary(path)
         return _AsyncRpc(self, method(request, timeout=seconds, metadata=tuple(metadata)), streams)

@@ -1,12 +1,12 @@
 """Putting a token or a key where an agent's card says that it goes."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from a2a_wire_pb import AgentCard
 
-from .._content.credentials import names_a_credential
 from .._protojson.problems import quote
+from .._schema.official import as_ours
 
 _COOKIE_BREAKERS = frozenset(";, \t")
 
@@ -26,18 +26,12 @@ def credentials_for(card: AgentCard, secret: str | Mapping[str, str]) -> Credent
     A single secret goes to the first scheme that the card accepts on its own. To choose a scheme,
     or if the agent needs several together, pass a mapping from each scheme's name to its secret.
     """
+    card = as_ours(card)
     secrets = {_only_scheme(card): secret} if isinstance(secret, str) else secret
     credentials = Credentials()
     for name, value in secrets.items():
         _place(card, name, value, credentials)
     return credentials
-
-
-def holds_credentials(headers: Iterable[str], card: AgentCard | None) -> bool:
-    """Whether any of these headers says who the caller is, by its name or by the card."""
-    schemes = card.security_schemes.values() if card else ()
-    keys = {scheme.api_key_security_scheme.name.lower() for scheme in schemes}
-    return any(name.lower() in keys or names_a_credential(name) for name in headers)
 
 
 def basic(user_and_password: str) -> str:

@@ -1,47 +1,49 @@
-"""Finding an agent's card."""
+"""Finding an agent's card, and choosing among its interfaces."""
 
 import logging
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, get_args
 
 import httpx
 
-from a2a_wire_pb import AgentCard
+from a2a_wire_pb import AgentCard, AgentInterface
 
 from .. import cards
-from .._protojson.codec import ReadOptions
-from .._protojson.problems import DecodeError
-from ..bindings import headers, rest
-from ..bindings.errors import InvalidAgentResponseError, ProtocolError
+from .._protojson.problems import DecodeError, quote
+from ..bindings import Binding, Version, headers, rest
+from ..bindings.errors import (
+    InvalidAgentResponseError,
+    ProtocolError,
+    UnsupportedOperationError,
+    VersionNotSupportedError,
+)
 from . import _http
-from ._errors import DeadlineError, SilenceError, UntrustedHostError
-from ._hosts import show
-from ._settings import Settings
+from ._calls import CallSettings, Endpoint
+from ._errors import PASSING_STATUSES, DeadlineError, SilenceError, UntrustedHostError
+from ._hosts import address_of, parse_grpc_address, parse_url, show
 from ._time import deadline_in, least
-from ._transport import Transport
 
 log = logging.getLogger("a2a_wire")
 
 _WELL_KNOWN = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 _CARD_SECONDS = 30.0  # a card needs no thinking time
-_MAX_PROBLEMS_LOGGED = 10
 _CARD_KEYS = {"supportedInterfaces", "supported_interfaces", "skills", "capabilities"}
+_BINDINGS: dict[str, Binding] = {name: name for name in get_args(Binding)}
+_MAX_TRIED = 10  # each may take its whole connect timeout
 
 
-async def find_card(transport: Transport, settings: Settings) -> tuple[bytes, httpx.URL]:
-    """A card as it was sent, and where it was in the end. The whole search has one deadline."""
-    seconds = least(_CARD_SECONDS, settings.options.silence)
+async def find_card(settings: CallSettings) -> tuple[bytes, _http.Response]:
+    """A card as it was sent, and the response that held it. The whole search has one deadline."""
+    seconds = least(_CARD_SECONDS, settings.silence)
     try:
-        return await _search(transport, settings, seconds)
+        return await _search(settings.for_call({"timeout": seconds}), seconds)
     except DeadlineError:
         text = f"{show(settings.url)} gave no agent card within the timeout of {seconds:g} seconds"
         raise SilenceError(text) from None
 
 
-async def _search(
-    transport: Transport, settings: Settings, seconds: float | None
-) -> tuple[bytes, httpx.URL]:
+async def _search(settings: CallSettings, seconds: float | None) -> tuple[bytes, _http.Response]:
     deadline = deadline_in(seconds)
-    options = settings.options.changed(None, seconds, ())
     given, mark, query = settings.url.raw_path.decode().partition("?")
     own = [given] if given.endswith(".json") else [given.rstrip("/") + end for end in _WELL_KNOWN]
     others = [] if given.endswith(".json") else [given, *_WELL_KNOWN]
@@ -55,16 +57,16 @@ async def _search(
         url = settings.url.copy_with(raw_path=f"{path}{mark}{query}".encode())
         request = _http.Request("GET", url, {**headers.write(), "accept": "application/json"})
         try:
-            async with _http.Response(transport, settings, options) as response:
+            async with _http.Response(settings) as response:
                 await response.open(request, deadline)
-                is_failing |= path in own and response.status in _http.PASSING_STATUSES
+                is_failing |= path in own and response.status in PASSING_STATUSES
                 if path not in own and response.is_event_stream:
                     continue
                 body = await response.read(deadline)
                 tree = rest.read_result(body, status=response.status, max_bytes=settings.max_bytes)
             if _is_card(tree, is_expected=path in own):
                 log.debug("Fetched the agent card at %s", show(response.url))
-                return body, response.url
+                return body, response
             raise InvalidAgentResponseError(f"The JSON at {show(url)} is not an agent card")
         except (ProtocolError, DecodeError, UntrustedHostError) as error:
             # The other places are guesses, and how they fail says nothing about the card.
@@ -86,15 +88,123 @@ def _is_card(tree: Any, is_expected: bool) -> bool:
     )
 
 
-def read_card(data: bytes | dict[str, Any], source: httpx.URL, reading: ReadOptions) -> AgentCard:
-    """Read a card that may have faults, and log those in one record."""
-    card, problems = cards.read(data, **reading)
-    if problems:
-        # A hint is for whoever wrote the card, and this log is read by a caller.
-        listed = [str(problem._replace(hint="")) for problem in problems]
-        log.warning(
-            "The agent card at %s has faults that do not stop a call: %s",
-            show(source),
-            "; ".join(listed[:_MAX_PROBLEMS_LOGGED]),
+def require_binding(binding: str) -> None:
+    if binding not in _BINDINGS:
+        raise ValueError(f"binding must be one of {', '.join(_BINDINGS)}, not {binding!r}")
+
+
+def _version_spoken(binding: str, version: str) -> Version | None:
+    dialect = headers.dialect_of(version)
+    is_spoken = binding in _BINDINGS if dialect == "1.0" else binding == "JSONRPC"
+    return dialect if is_spoken else None
+
+
+def direct(url: httpx.URL, binding: Binding, version: str, tenant: str) -> Endpoint:
+    """The endpoint that a caller names, with no card."""
+    if (spoken := _version_spoken(binding, version)) is None:
+        raise VersionNotSupportedError(
+            f"This client speaks A2A 1.0, and 0.3 over JSONRPC, not {quote(version)}"
         )
-    return card
+    interface = AgentInterface(
+        url=show(url), protocol_binding=binding, protocol_version=version, tenant=tenant
+    )
+    return Endpoint(interface, url, binding, spoken)
+
+
+def choose(
+    card: AgentCard,
+    card_url: httpx.URL,
+    binding: Binding | None,
+    allow_v03: bool,
+    settings: CallSettings,
+) -> list[Endpoint]:
+    """The usable interfaces, in the order in which to try them.
+
+    That is the card's order (8.3.2), except that v0.3 comes last. If none is usable, the error says
+    what is wrong with the best.
+    """
+    if binding is None and settings.transport.callers_channel is not None:
+        binding = "GRPC"
+    # gRPC would go without the credentials that the caller's httpx client holds.
+    avoids_grpc = settings.transport.has_callers_http_client
+    spoken = _spoken(card, binding, allow_v03)
+    spoken.sort(key=lambda pair: (pair[1] != "1.0", avoids_grpc and _is_grpc(pair[0])))
+
+    endpoints: list[Endpoint] = []
+    failures: list[Exception] = []
+    for interface, version in spoken:
+        try:
+            endpoints += _endpoints(interface, version, card_url, settings)
+        except (InvalidAgentResponseError, UntrustedHostError, UnsupportedOperationError) as error:
+            failures.append(error)
+        if len(endpoints) >= _MAX_TRIED:
+            break
+    if not endpoints:
+        raise failures[0]
+    if any(e.binding == "GRPC" for e in endpoints) and find_spec("grpc") is None:
+        # If only gRPC is left, using it names the extra to install.
+        return [e for e in endpoints if e.binding != "GRPC"] or endpoints
+    return endpoints
+
+
+def _is_grpc(interface: AgentInterface) -> bool:
+    return interface.protocol_binding == "GRPC"
+
+
+def _spoken(
+    card: AgentCard, binding: Binding | None, allow_v03: bool
+) -> list[tuple[AgentInterface, Version]]:
+    # An entry that needed no mending is the card's own, and not a copy.
+    own = {entry.SerializeToString(): entry for entry in card.supported_interfaces}
+    interfaces = [own.get(i.SerializeToString(), i) for i in cards.usable_interfaces(card)]
+    offered = [i for i in interfaces if binding in (None, i.protocol_binding)]
+    spoken = [
+        (interface, version)
+        for interface in offered
+        if (version := _version_spoken(interface.protocol_binding, interface.protocol_version))
+    ]
+    if allowed := [pair for pair in spoken if allow_v03 or pair[1] == "1.0"]:
+        return allowed
+    names = (quote(f"{i.protocol_binding} {i.protocol_version}") for i in interfaces[:10])
+    listed = ", ".join(names) or "no interface"
+    if spoken:
+        raise VersionNotSupportedError(f"You have ruled out v0.3, and the agent offers {listed}")
+    has_wrong_version = any(i.protocol_binding in _BINDINGS for i in offered)
+    raise (VersionNotSupportedError if has_wrong_version else UnsupportedOperationError)(
+        f"The agent offers {listed}; this client needs "
+        f"{binding or 'a standard binding'} in A2A 1.0, or JSONRPC in 0.3"
+    )
+
+
+def _endpoints(
+    interface: AgentInterface,
+    version: Version,
+    card_url: httpx.URL,
+    settings: CallSettings,
+) -> list[Endpoint]:
+    binding, is_grpc = _BINDINGS[interface.protocol_binding], _is_grpc(interface)
+    if is_grpc and settings.params:
+        raise UnsupportedOperationError("The agent's key goes in a URL's query, and gRPC has none")
+    if is_grpc and settings.transport.callers_channel is not None:  # which goes where it goes
+        return [Endpoint(interface, card_url, binding, version)]
+    try:
+        if is_grpc:
+            listed = parse_grpc_address(interface.url, card_url.scheme)
+        else:
+            listed = parse_url(interface.url, card_url)
+    except ValueError as error:
+        raise InvalidAgentResponseError(f"The card's interface is unusable: {error}") from None
+
+    trust, endpoints = settings.trust, []
+    # A card from a port that a redirect led to must not fetch the credentials there after all.
+    is_card_trusted = trust.shares_credentials(settings.url, card_url)
+    for url in trust.places_for(listed, card_url, is_grpc):
+        trust.admit(url, card_url, "the agent's card")
+        in_use = interface
+        if url != listed:
+            in_use = AgentInterface()
+            in_use.CopyFrom(interface)
+            in_use.url = address_of(url) if is_grpc else show(url)
+        gets_credentials = is_card_trusted or trust.shares_credentials(settings.url, url)
+        endpoints.append(Endpoint(in_use, url, binding, version, gets_credentials))
+    return endpoints

@@ -1,6 +1,9 @@
 """What can go wrong short of an answer from the agent."""
 
 from .._protojson.problems import quote
+from ..bindings.errors import InvalidAgentResponseError, ProtocolError
+
+PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 class TransportError(ConnectionError):
@@ -52,3 +55,10 @@ class UntrustedHostError(Exception):
 
 class DeadlineError(Exception):
     """A deadline passed. Whoever set it catches this and says what it means."""
+
+
+def is_passing(error: Exception) -> bool:
+    """Whether a failure is of a kind that may be over in a moment."""
+    if isinstance(error, ProtocolError) and not isinstance(error, InvalidAgentResponseError):
+        return error.http_status in PASSING_STATUSES
+    return isinstance(error, TransportError)

@@ -1,27 +1,34 @@
-"""One HTTP request and its response: redirects, compression, limits and what failures mean."""
+"""A call over JSON-RPC or HTTP+JSON: redirects, compression, limits and what failures mean."""
 
 import logging
 import os
 import re
+import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
 from types import TracebackType
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import httpx
 
+from a2a_wire_pb import AgentCard
+
+from .. import cards
 from .._protojson import texts
-from .._protojson.problems import quote, refusal
-from ..bindings import CutStreamError
+from .._protojson.problems import EncodeError, Reason, problem_at, quote, refusal
+from .._schema.options import ReadOptions
+from ..bindings import CutStreamError, StreamReader, jsonrpc, operations, rest
 from ..bindings.errors import InvalidAgentResponseError, ProtocolError
+from ._calls import AgentCall, CallSettings, Endpoint
 from ._errors import NotConnectedError, SilenceError, TransportError
 from ._hosts import address_of, parse_url, show
-from ._settings import CallOptions, Settings
-from ._transport import HttpExchange, Transport, require_process
+from ._options import TRAFFIC, Traffic
+from ._transport import AsyncExchange, SyncExchange, require_process
 
 log = logging.getLogger("a2a_wire")
 
-PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_MAX_PROBLEMS_LOGGED = 10
 _MAX_REDIRECTS = 5
 _PIECE_BYTES = 65536
 _names_compression = re.compile(r"gzip|deflate|br|zstd|compress").search
@@ -36,24 +43,17 @@ class Request(NamedTuple):
     with_credentials: bool = True
 
 
-def is_passing(error: Exception) -> bool:
-    """Whether a failure is of a kind that may be over in a moment."""
-    if isinstance(error, ProtocolError) and not isinstance(error, InvalidAgentResponseError):
-        return error.http_status in PASSING_STATUSES
-    return isinstance(error, TransportError)
-
-
 class Response:
     """As a context manager it frees the connection, and turns httpx's errors into ours."""
 
-    def __init__(self, transport: Transport, settings: Settings, options: CallOptions) -> None:
+    def __init__(self, settings: CallSettings) -> None:
         self.url = settings.url
         self.status = 0
         self.headers: Mapping[str, str] = {}
-        self._transport = transport
+        self._transport = settings.transport
         self._settings = settings
-        self._options = options
-        self._exchange: HttpExchange | None = None
+        self._watcher = TRAFFIC.get()
+        self._exchange: SyncExchange | AsyncExchange | None = None
         self._process = os.getpid()
         self._has_arrived = False  # some server has had the request
         self._preloaded: bytes | None = None
@@ -66,11 +66,17 @@ class Response:
             self.url = request.url
             self._exchange = self._transport.new_exchange()
             built = self._build(request)
+            if self._watcher:
+                line = f"{request.method} {show(request.url)}"
+                self._watcher(Traffic(True, line, built.headers, request.body))
             response = await self._exchange.send(built, request.with_credentials, deadline)
+            if self._watcher:
+                line = f"{response.status_code} {response.reason_phrase}"
+                self._watcher(Traffic(False, line, response.headers, b""))
             self.status, self.headers = response.status_code, response.headers
             self._has_arrived = True
             if "set-cookie" in self.headers and not self._transport.has_callers_http_client:
-                self._options.cookies.extract_cookies(response)
+                self._settings.cookies.extract_cookies(response)
             if not response.has_redirect_location:
                 return self._prepare_body(response)
             request = self._redirected(request)
@@ -83,7 +89,7 @@ class Response:
         headers = {"accept-encoding": "identity"}
         build = library.Request
         if request.with_credentials:
-            headers.update(self._options.headers)
+            headers.update(self._settings.headers)
             build = client.build_request
         headers.update({name.lower(): value for name, value in request.headers.items()})
         params = None
@@ -94,12 +100,12 @@ class Response:
             request.method,
             url if library is httpx else str(url),
             params=params,
-            headers=headers,
+            headers=[(name, value.encode("latin-1")) for name, value in headers.items()],
             content=request.body or None,
-            extensions={"timeout": dict(self._options.timeouts)},
+            extensions={"timeout": dict(self._settings.timeouts)},
         )
-        if request.with_credentials and self._options.cookies:
-            self._options.cookies.set_cookie_header(built)  # unless the caller has set one
+        if request.with_credentials and self._settings.cookies:
+            self._settings.cookies.set_cookie_header(built)  # unless the caller has set one
         return built
 
     def _redirected(self, request: Request) -> Request:
@@ -151,12 +157,18 @@ class Response:
         assert self._exchange is not None
         require_process(self._process, "this stream")
         if self._preloaded is not None:
-            body, self._preloaded = self._preloaded, None
-            return (body,)
-        chunk = await self._exchange.read(deadline)
-        if chunk is None:
+            chunk, self._preloaded = self._preloaded, None
+        elif (read := await self._exchange.read(deadline)) is not None:
+            chunk = read
+        else:
             return None
-        return self._inflater.feed(chunk) if self._inflater else (chunk,)
+        pieces = self._inflater.feed(chunk) if self._inflater else (chunk,)
+        return map(self._show, pieces) if self._watcher else pieces
+
+    def _show(self, piece: bytes) -> bytes:
+        assert self._watcher is not None
+        self._watcher(Traffic(False, "", {}, piece))
+        return piece
 
     async def read(self, deadline: float | None) -> bytes:
         """The whole body."""
@@ -221,3 +233,111 @@ class _Inflater:
             while len(piece) == _PIECE_BYTES and not self._zlib.eof:
                 yield (piece := self._zlib.decompress(self._zlib.unconsumed_tail, _PIECE_BYTES))
             data = self._zlib.unused_data
+
+
+async def responses(endpoint: Endpoint, call: AgentCall) -> AsyncGenerator[Any, None]:
+    """The response message, or each event of a stream."""
+    request_id = str(uuid4())
+    request = _request(endpoint, call, request_id)
+    async with Response(call.settings) as response:
+        await response.open(request, call.deadline)
+        if response.status == 405 and request.method == "POST" and _may_use_get(endpoint, call):
+            await response.open(request._replace(method="GET"), call.deadline)
+            endpoint.subscribes_with_get = response.status != 405
+        call.settings.report(response.headers)
+
+        if not (call.operation.streams and 200 <= response.status < 300):
+            body = await response.read(call.deadline)
+            yield _read(body, response.status, endpoint, call, request_id)
+            return
+        reader = StreamReader(
+            endpoint.binding,
+            id=request_id,
+            tolerant=True,
+            cls=call.operation.response_type,
+            allow_v03=endpoint.version == "0.3",
+            **call.settings.reading,
+        )
+        while (pieces := await response.next_pieces(call.deadline)) is not None:
+            call.read_at = time.monotonic()
+            for piece in pieces:
+                for event in reader.feed(piece):
+                    call.saw_final = reader.saw_final
+                    yield event
+        for event in reader.close():
+            call.saw_final = reader.saw_final
+            yield event
+
+
+def _may_use_get(endpoint: Endpoint, call: AgentCall) -> bool:
+    """The specification's prose subscribes with POST and its schema with GET. Servers pick one."""
+    return endpoint.binding == "HTTP+JSON" and call.operation is operations.SUBSCRIBE_TO_TASK
+
+
+def _request(endpoint: Endpoint, call: AgentCall, request_id: str) -> Request:
+    operation = call.operation
+    if endpoint.binding == "HTTP+JSON":
+        method, target, body = rest.write_request(operation, call.params, refuse_ambiguous=True)
+        url, content_type = _below(endpoint.url, target), rest.CONTENT_TYPE
+        if endpoint.subscribes_with_get and _may_use_get(endpoint, call):
+            method = "GET"
+    else:
+        method, url, content_type = "POST", endpoint.url, jsonrpc.CONTENT_TYPE
+        body = jsonrpc.write_request(
+            operation, call.params, id=request_id, version=endpoint.version
+        )
+    headers = call.own_headers(endpoint)
+    accepted = "text/event-stream" if operation.streams else content_type
+    headers["accept"] = f"{accepted}, application/json"
+    if body:
+        headers["content-type"] = content_type
+    return Request(method, url, headers, body, endpoint.gets_credentials)
+
+
+def _below(url: httpx.URL, target: str) -> httpx.URL:
+    path, _, query = url.raw_path.decode().partition("?")
+    if query:
+        target += f"&{query}" if "?" in target else f"?{query}"
+    try:
+        return url.copy_with(raw_path=(path.rstrip("/") + target).encode())
+    except httpx.InvalidURL as error:
+        reason = Reason("too_large", f"the request does not fit into a URL: {error}")
+        raise EncodeError([problem_at((), reason)]) from None
+
+
+def _read(
+    body: bytes,
+    status: int,
+    endpoint: Endpoint,
+    call: AgentCall,
+    request_id: str,
+) -> Any:
+    cls, options = call.operation.response_type, call.settings.reading
+    is_rest = endpoint.binding == "HTTP+JSON"
+    if cls is AgentCard:
+        limit = call.settings.max_bytes
+        if is_rest:
+            tree = rest.read_result(body, status=status, max_bytes=limit)
+        else:
+            tree = jsonrpc.read_result(body, id=request_id, status=status, max_bytes=limit)
+        return read_card(tree, endpoint.url, options)
+    if is_rest:
+        return rest.read_response(body, cls, status=status, tolerant=True, **options)
+    is_old = endpoint.version == "0.3"
+    return jsonrpc.read_response(
+        body, cls, id=request_id, status=status, tolerant=True, allow_v03=is_old, **options
+    )
+
+
+def read_card(data: bytes | dict[str, Any], source: httpx.URL, reading: ReadOptions) -> AgentCard:
+    """Read a card that may have faults, and log those in one record."""
+    card, problems = cards.read(data, **reading)
+    if problems:
+        # A hint is for whoever wrote the card, and this log is read by a caller.
+        listed = [str(problem._replace(hint="")) for problem in problems]
+        log.warning(
+            "The agent card at %s has faults that do not stop a call: %s",
+            show(source),
+            "; ".join(listed[:_MAX_PROBLEMS_LOGGED]),
+        )
+    return card

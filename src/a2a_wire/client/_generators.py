@@ -1,8 +1,8 @@
-"""Async generators that are read by other generators."""
+"""Async generators that other generators read, and running them without an event loop."""
 
 import sys
-from collections.abc import AsyncGenerator, Awaitable
-from typing import Generic, TypeVar
+from collections.abc import AsyncGenerator, Awaitable, Coroutine, Generator
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -42,3 +42,29 @@ class Nested(Generic[T]):
 
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
+
+
+def run(coroutine: Coroutine[Any, Any, T]) -> T:
+    """The result of a coroutine that never suspends."""
+    try:
+        coroutine.send(None)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    raise RuntimeError("a blocking client was given something that needs an event loop")
+
+
+def iterate(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
+    """The items of an async generator that never suspends."""
+    nested = Nested(items)
+
+    async def next_item() -> T:
+        return await anext(nested)
+
+    try:
+        while True:
+            yield run(next_item())
+    except StopAsyncIteration:
+        return
+    finally:
+        run(nested.aclose())
