@@ -1,26 +1,33 @@
-"""A function agent beside the official server, called as ASGI and under uvicorn; gateway and push.
+"""A function agent beside the official server, on the same kind of store; the gateway and push.
 
-Both agents yield as many tokens as the message asks for. The official server also stores each task,
-in memory. Under uvicorn each runs in another process, `python serving.py ours|official PORT`, and
-the time is that process's CPU time, so the caller's speed does not count.
+Both agents yield as many tokens as the message asks for, and store each task. On SQLite and
+PostgreSQL the official server uses `a2a.server.cluster`, which like ours serves several workers.
+The PostgreSQL rows need DATABASE_URL, which `tests/recipes/with-postgres` sets.
+
+Under uvicorn each runs in another process, `python serving.py ours|official PORT`, and the time is
+that process's CPU time, so the caller's speed does not count.
 """
 
 import asyncio
 import http.client
 import itertools
 import json
+import os
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, closing
+from tempfile import TemporaryDirectory
 
+import asyncpg
 import httpx
 import uvicorn
 from a2a import types
 from a2a.helpers import new_task_from_user_message
-from a2a.server import routes, tasks
+from a2a.server import cluster, routes, tasks
 from a2a.server.agent_execution import AgentExecutor
 from a2a.server.context import ServerCallContext
 from a2a.server.request_handlers import DefaultRequestHandler
+from sqlalchemy.ext.asyncio import create_async_engine
 from starlette.applications import Starlette
 
 import a2a_wire as a2a
@@ -28,6 +35,7 @@ from a2a_wire import push
 from a2a_wire.client import AsyncClient
 from a2a_wire.server import App, Gateway
 from support.processes import serving
+from support.stores import STORES, new_store
 from timing import best_times, duration, header, ratio, row
 
 CARD = a2a.new_card("Tokens", "Yields tokens", url="http://127.0.0.1")
@@ -39,6 +47,8 @@ SCOPE = {
     "query_string": b"",
     "headers": [(name.encode(), value.encode()) for name, value in HEADERS.items()],
 }
+STORE_NAMES = {"memory": "Memory", "sqlite": "SQLite", "postgresql": "PostgreSQL"}
+MANY_TASKS = 100_000
 # A name, the JSON-RPC method or the HTTP+JSON route, and how many tokens the agent yields.
 CASES = [
     ("Send, JSON-RPC", "SendMessage", 1),
@@ -71,12 +81,28 @@ class OfficialTokens(AgentExecutor):
         raise NotImplementedError
 
 
-def official_app():
+def official_app(engine=None):
     card = a2a.convert(CARD, types.AgentCard)
-    handler = DefaultRequestHandler(OfficialTokens(), tasks.InMemoryTaskStore(), card)
+    store = cluster.VersionedDatabaseTaskStore(engine) if engine else tasks.InMemoryTaskStore()
+    events = cluster.DatabaseTaskEventStream(engine) if engine else None
+    handler = DefaultRequestHandler(OfficialTokens(), store, card, event_stream=events)
     return Starlette(
         routes=[*routes.create_jsonrpc_routes(handler, "/"), *routes.create_rest_routes(handler)]
     )
+
+
+@asynccontextmanager
+async def rivals_on(kind, function=tokens):
+    """Our app and the official one, each on a new store of this kind."""
+    with TemporaryDirectory() as one, TemporaryDirectory() as other:
+        async with new_store(kind, one) as ours, new_store(kind, other) as theirs:
+            driver = "+aiosqlite:" if kind == "sqlite" else "+asyncpg:"
+            engine = theirs and create_async_engine(theirs.replace(":", driver, 1))
+            app = App(function, CARD, store=ours)
+            async with app.lifespan():
+                yield app, official_app(engine)
+            if engine:
+                await engine.dispose()
 
 
 def request_for(method, count):
@@ -87,10 +113,12 @@ def request_for(method, count):
 
 
 def require_whole(body, count):
-    assert (body.count(b"token "), b"TASK_STATE_COMPLETED" in body) == (count, True), body[:400]
+    """Our stream has each token twice, since it ends with the whole task."""
+    assert body.count(b"token ") in (count, 2 * count), body[:400]
+    assert b"TASK_STATE_COMPLETED" in body, body[:400]
 
 
-async def call_asgi(app, path, body, count):
+async def call_asgi(app, path, body):
     incoming, sent = [{"type": "http.request", "body": body}], []
 
     async def receive():
@@ -100,7 +128,7 @@ async def call_asgi(app, path, body, count):
         sent.append(message.get("body", b""))
 
     await app({**SCOPE, "path": path, "raw_path": path.encode()}, receive, send)
-    require_whole(b"".join(sent), count)
+    return b"".join(sent)
 
 
 def times_as_asgi(loop, apps, method, count):
@@ -110,10 +138,10 @@ def times_as_asgi(loop, apps, method, count):
 
     async def call(app):
         for _ in range(calls):
-            await call_asgi(app, *request, count)
+            require_whole(await call_asgi(app, *request), count)
 
     rivals = [lambda app=app: loop.run_until_complete(call(app)) for app in apps]
-    return [seconds / calls for seconds in best_times(*rivals)]
+    return [seconds / calls for seconds in best_times(*rivals, rounds=3 if count > 10 else 7)]
 
 
 def time_under_uvicorn(connection, method, count):
@@ -139,12 +167,108 @@ def report(name, ours, theirs=None):
 
 
 def _as_asgi(loop):
+    def compare_on(kind, cases, label, function=tokens):
+        stack = AsyncExitStack()
+        apps = loop.run_until_complete(stack.enter_async_context(rivals_on(kind, function)))
+        for name, *case in cases:
+            report(f"{name}, {label}", *times_as_asgi(loop, apps, *case))
+        loop.run_until_complete(stack.aclose())
+
     header("Called as ASGI", "Ours", "Official server")
-    for name, *case in CASES:
-        report(name, *times_as_asgi(loop, [App(tokens, CARD), official_app()], *case))
-    for name, *case in (CASES[0], CASES[4]):
-        apps = [App(blocking_tokens, CARD), official_app()]
-        report(f"{name}, from a blocking function", *times_as_asgi(loop, apps, *case))
+    compare_on("memory", CASES, "in memory")
+    compare_on("memory", (CASES[0], CASES[4]), "from a blocking function", blocking_tokens)
+    for kind in STORES[1:]:
+        compare_on(kind, (CASES[0], CASES[3], CASES[4]), f"on {STORE_NAMES[kind]}")
+
+
+async def rpc(app, method, **params):
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    return json.loads(await call_asgi(app, "/", body.encode()))["result"]
+
+
+async def _with_many_tasks(kind):
+    """All of one owner, which is the worst case for listing."""
+
+    async def send(times):
+        for _ in range(times):
+            answer = await call_asgi(app, *request_for("SendMessage", 1))
+        return json.loads(answer)["result"]["task"]
+
+    async def median_time(attempt):
+        times = []
+        for _ in range(51):
+            start = time.perf_counter()
+            await attempt()
+            times.append(time.perf_counter() - start)
+        return duration(sorted(times)[25])
+
+    with TemporaryDirectory() as folder:
+        async with new_store(kind, folder) as store:
+            app = App(tokens, CARD, store=store, owner=lambda call: "me")
+            async with app.lifespan():
+                for count in (1000, MANY_TASKS):
+                    stored = (await rpc(app, "ListTasks"))["totalSize"]
+                    sends = [send((count - stored) // 8 + 1) for _ in range(8)]
+                    task_id = (await asyncio.gather(*sends))[0]["id"]
+                    assert (await rpc(app, "ListTasks"))["totalSize"] >= count
+                    row(
+                        f"{STORE_NAMES[kind]}, {count:,} tasks",
+                        await median_time(lambda: send(1)),
+                        await median_time(lambda id=task_id: rpc(app, "GetTask", id=id)),
+                        await median_time(lambda: rpc(app, "ListTasks")),
+                    )
+
+
+async def _load_on_postgres(workers):
+    """Each app is a worker with connections of its own, and has ten functions at work."""
+
+    async def waiting(message, call):
+        await asyncio.sleep(3600 if a2a.text_of(message) == "0" else 0)
+        return "token "
+
+    async def transactions():  # a connection's count is certain only once it has closed
+        async with AsyncExitStack() as stack:
+            apps = [App(waiting, CARD, store=store) for _ in range(workers)]
+            for app in apps:
+                await stack.enter_async_context(app.lifespan())
+                for _ in range(10):
+                    await rpc(app, "SendMessage", **background)
+            await phase(apps)
+            connections = await watcher.fetchval(f"SELECT numbackends {statistics}", database)
+        await asyncio.sleep(1)
+        return connections, await watcher.fetchval(f"SELECT xact_commit {statistics}", database)
+
+    async def send(apps):
+        for app in itertools.islice(itertools.cycle(apps), 1000):
+            require_whole(await call_asgi(app, *request_for("SendMessage", 1)), 1)
+
+    statistics = "FROM pg_stat_database WHERE datname = $1"
+    background = {
+        "message": a2a.to_dict(a2a.user_message("0")),
+        "configuration": {"returnImmediately": True},
+    }
+    async with new_store("postgresql", None) as store:
+        database = store.partition("?")[0].rpartition("/")[2]
+        watcher = await asyncpg.connect(os.environ["DATABASE_URL"].replace("+psycopg", ""))
+        totals = []
+        for phase in (lambda _: asyncio.sleep(0),) * 2 + (lambda _: asyncio.sleep(13), send):  # noqa: B007
+            connections, total = await transactions()
+            totals.append(total)
+        await watcher.close()
+    starting, waited, sent = (later - earlier for earlier, later in itertools.pairwise(totals))
+    idle, per_send = (waited - starting) / 13, (sent - starting) / 1000
+    row(str(workers), str(connections), f"{idle:.1f}", f"{per_send:.2f}")
+
+
+def stores():
+    header("Stored tasks", "Send", "Get", "List 50")
+    for kind in STORES:
+        asyncio.run(_with_many_tasks(kind))
+    if "postgresql" in STORES:
+        print()
+        header("Workers", "Connections", "Transactions a second, waiting", "Transactions a send")
+        for workers in (1, 4, 16):
+            asyncio.run(_load_on_postgres(workers))
 
 
 def _under_uvicorn(urls):
