@@ -126,7 +126,7 @@ def _explain(error: Any, endpoint: Endpoint, call: AgentCall, deadline: float | 
     if code == "DEADLINE_EXCEEDED" and deadline and time.monotonic() > deadline - 0.1:
         return _too_late(endpoint, call, deadline)
     reported = binding.read_error(code, text, _metadata_of(error))
-    if reported.details:
+    if reported.details or "retry-after" in reported.headers:  # the agent's own, and not gRPC's
         return reported
     # Only its words tell gRPC's own refusal of an answer from an agent that is out of quota.
     limit = call.settings.max_bytes
