@@ -73,7 +73,7 @@ class FunctionHandler(Handler):
 
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
-    ) -> pb.Task | pb.Message:
+    ) -> pb.SendMessageResponse:
         return await (await self._start(call, is_streamed=False)).answer()
 
     async def stream_message(

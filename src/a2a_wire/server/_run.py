@@ -14,9 +14,23 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import partial
 
-from a2a_wire_pb import Message, StreamResponse, Task, TaskState, TaskStatusUpdateEvent
+from a2a_wire_pb import (
+    Message,
+    SendMessageResponse,
+    StreamResponse,
+    Task,
+    TaskArtifactUpdateEvent,
+    TaskState,
+)
 
-from .._content.events import ENDING, TERMINAL
+from .._content.events import (
+    ENDING,
+    TERMINAL,
+    as_response,
+    as_stream_response,
+    is_terminal,
+    payload_of,
+)
 from .._tasks.assembler import TaskAssembler
 from ..bindings import errors
 from ._call import Call
@@ -24,7 +38,7 @@ from ._conversation import conversation
 from ._database import Statement
 from ._results import copy_of
 from ._store import STOPPED, Record, Snapshot, Store, key_of
-from ._turn import AgentFunction, Turn
+from ._turn import AgentFunction, Token, Turn
 from ._user_code import CallThread, log
 from ._webhooks import new_webhook, require_room
 
@@ -53,6 +67,9 @@ class Run:
         context_id = call.context_id.encode()
         self._record = Record(call.task_id, context_id, owner_key(call), is_private=is_private)
         self._assembler = TaskAssembler()
+        self._tokens: list[str] = []  # that the assembler has yet to see
+        self._last_token = StreamResponse()
+        self._lone_answer: SendMessageResponse | None = None  # which needed no events
         self._turns: list[int] = []
         self._webhook: Statement | None = None  # the message's own, until it is stored
         self._unsaved: list[bytes] = []
@@ -67,21 +84,24 @@ class Run:
         self._for_stream: deque[bytes] | None = deque() if is_streamed else None
         self._answers_at_once = call.request.configuration.return_immediately and not is_streamed
         self._has_text_in_pieces = False
-        self._outcome: Task | Message | Exception | Record | None = None  # a record: follow that
+        self._outcome: SendMessageResponse | Exception | Record | None = (
+            None  # a record: follow that
+        )
         self._news = asyncio.Event()
 
     # The sender's side
 
-    async def answer(self) -> Task | Message:
+    async def answer(self) -> SendMessageResponse:
         """The task at its first pause or end, or the direct answer."""
         try:
             while self._outcome is None:
                 await self._news.wait()
         finally:
             self._let_sender_go()
-        async for _ in self._rest():
-            pass
-        assert isinstance(self._outcome, (Task, Message))
+        if not isinstance(self._outcome, SendMessageResponse):
+            async for _ in self._rest():
+                pass
+        assert isinstance(self._outcome, SendMessageResponse)
         return self._outcome
 
     async def stream(self) -> AsyncGenerator[StreamResponse, None]:
@@ -101,11 +121,9 @@ class Run:
             async for event in rest:
                 yield event
 
-        result = self._outcome
-        if isinstance(result, Message):
-            yield StreamResponse(message=result)
-        elif isinstance(result, Task) and (not sent or self._needs_closing(result)):
-            yield StreamResponse(task=result)
+        assert isinstance(self._outcome, SendMessageResponse)
+        if not sent or self._needs_closing(self._outcome.task):
+            yield as_stream_response(self._outcome)
 
     def _needs_closing(self, task: Task) -> bool:
         """Some v1.0 clients take the last event for the answer. v0.3's refuse a second task."""
@@ -123,7 +141,8 @@ class Run:
                         yield event
                     if event.status_update.status.state in ENDING:
                         break
-            self._outcome = (await self._store.load(self.task_id))[1].task
+            _, snapshot = await self._store.load(self.task_id)
+            self._outcome = SendMessageResponse(task=snapshot.task)
 
     def _let_sender_go(self) -> None:
         self._for_stream = None
@@ -133,7 +152,7 @@ class Run:
             if self._function and self._turn and self._turn.state is None:
                 self._add(self._turn.begin())
 
-    def _conclude(self, outcome: Task | Message | Exception | Record) -> None:
+    def _conclude(self, outcome: SendMessageResponse | Exception | Record) -> None:
         if self._outcome is None:
             self._outcome = outcome
             self._news.set()
@@ -155,7 +174,8 @@ class Run:
         if self._turn is not None:
             await self.save()
         self._let_task_go()
-        self._conclude(refusal or errors.InternalError(STOPPED))
+        if self._outcome is None:
+            self._conclude(refusal or errors.InternalError(STOPPED))
 
     async def _take_turn(self) -> Turn:
         call, store = self._call, self._store
@@ -183,8 +203,11 @@ class Run:
 
     def _new_turn(self, stored: Task | None) -> Turn:
         turn = Turn(self._call, stored)
-        if turn.opening.ByteSize() > self._max_bytes:
+        room = self._max_bytes - turn.opening.ByteSize()
+        if room < 0:
             raise errors.InvalidParamsError(_TOO_LARGE.format(self._max_bytes))
+        if self._for_stream is None and not self._webhook:
+            turn.room = room
         return turn
 
     async def _run_function(self, function: AgentFunction, turn: Turn) -> None:
@@ -205,6 +228,7 @@ class Run:
 
     def abort(self, reason: str = STOPPED) -> None:
         """Stop the function and fail its task. A question stays open for another worker."""
+        self._add_gathered_text()
         state = self._assembler.state
         is_open = state == TaskState.TASK_STATE_INPUT_REQUIRED and reason == STOPPED
         if self._count and not (self._is_stopped or is_open or state in TERMINAL):
@@ -218,45 +242,64 @@ class Run:
         if self._function is not None and self._function is not asyncio.current_task():
             self._function.cancel()
 
-    def _add(self, event: StreamResponse) -> None:
-        wire, kind = event.SerializeToString(), event.WhichOneof("payload")
-        if self._size + len(wire) > self._max_bytes and self._count and not self._is_stopped:
-            log.error("Task %s has failed, since it outgrew max_task_bytes", self.task_id)
-            self.abort(_TOO_LARGE.format(self._max_bytes))
-            return
-        self._size += len(wire)
-        self._assembler.apply(event)
-        if kind == "message":
-            return
-        self._count += 1
-        if self._for_stream is not None:
-            self._for_stream.append(wire)
-
-        if kind == "artifact_update":
-            self._unsaved.append(wire)
-            if not self._has_text_in_pieces:
-                chunk = event.artifact_update
-                is_text = any(part.HasField("text") for part in chunk.artifact.parts)
-                self._has_text_in_pieces = is_text and (chunk.append or not chunk.last_chunk)
-            if self._audible == self._count - 1 and self._for_stream is not None:
-                self._audible = self._count
-                self._news.set()
+    def _add(self, event: StreamResponse | SendMessageResponse | Token) -> None:
+        if isinstance(event, Token):
+            if event.event is not None and self._queue(event.event.SerializeToString()):
+                self._tokens.append(event.text)
+                self._last_token = event.event
             if self._timer is None:
                 self._save_in(_BATCH_SECONDS)
             return
+        payload = payload_of(event)
+        if isinstance(payload, Message) or (isinstance(payload, Task) and is_terminal(payload)):
+            self._lone_answer = as_response(event, SendMessageResponse)
+            return
 
-        if kind == "task":  # a subscriber has had its snapshot, and needs only the new status
-            task = event.task
-            update = TaskStatusUpdateEvent(
-                task_id=task.id, context_id=task.context_id, status=task.status
-            )
-            wire = StreamResponse(status_update=update).SerializeToString()
-        self._unsaved.append(wire)
-        self._last_status = self._count
+        is_chunk = isinstance(payload, TaskArtifactUpdateEvent)
+        if not self._queue(event.SerializeToString(), is_status=not is_chunk):
+            return
+        self._fold_tokens()
+        self._assembler.apply(payload)
+        if isinstance(payload, Task):  # a subscriber has had its snapshot, and lacks only this
+            self._unsaved[-1] = self._record.event_of(payload.status).SerializeToString()
+        elif isinstance(payload, TaskArtifactUpdateEvent) and not self._has_text_in_pieces:
+            is_text = any(part.HasField("text") for part in payload.artifact.parts)
+            self._has_text_in_pieces = is_text and (payload.append or not payload.last_chunk)
         # After a pause or an end, the function mostly returns, and one write does for both.
-        is_awaited = self._for_stream is not None and self._assembler.state not in ENDING
-        if is_awaited or self._timer is None:
-            self._save_in(0 if is_awaited else _BATCH_SECONDS)
+        if self._for_stream is not None and not (is_chunk or self._assembler.state in ENDING):
+            self._save_in(0)
+        elif self._timer is None:
+            self._save_in(_BATCH_SECONDS)
+
+    def _queue(self, wire: bytes, is_status: bool = False) -> bool:
+        """Line an event up for the store and the sender, if the task has room for it."""
+        self._size += len(wire)
+        if self._size > self._max_bytes and self._count and not self._is_stopped:
+            log.error("Task %s has failed, since it outgrew max_task_bytes", self.task_id)
+            self.abort(_TOO_LARGE.format(self._max_bytes))
+            return False
+        self._count += 1
+        self._unsaved.append(wire)
+        if is_status:
+            self._last_status = self._count
+        if self._for_stream is not None:
+            self._for_stream.append(wire)
+            if self._last_status <= self._stored:
+                self._audible = self._count
+                self._news.set()
+        return True
+
+    def _fold_tokens(self) -> None:
+        """The assembler takes a run of tokens far quicker as one chunk."""
+        if self._tokens:
+            self._last_token.artifact_update.artifact.parts[0].text = "".join(self._tokens)
+            self._assembler.apply(self._last_token)
+            self._tokens, self._last_token = [], StreamResponse()
+
+    def _add_gathered_text(self) -> None:
+        for event in list(self._turn.release_text()) if self._turn else ():
+            if not self._is_stopped:
+                self._add(event)
 
     # The store's side
 
@@ -289,6 +332,8 @@ class Run:
                 log.exception("Task %s could not be stored", self.task_id)
 
     async def _save(self) -> None:
+        self._add_gathered_text()
+        self._fold_tokens()
         record, assembler = self._record, self._assembler
         is_over = self._is_stopped or assembler.state in TERMINAL
         if not self._count:
@@ -322,23 +367,25 @@ class Run:
         if self._for_stream is not None:
             self._news.set()
         if answers and snapshot:
-            self._conclude(snapshot.task)
+            self._conclude(SendMessageResponse(task=snapshot.task))
         if is_over:
             self._is_held = False
             self._store.unwatch(self.task_id, self._hear_of)
 
     async def _save_with_no_events(self) -> None:
-        record, answer = self._record, self._assembler.message
+        record, answer = self._record, self._lone_answer
         self._let_task_go()
         if record.version:  # a follow-up was refused, so the question is open again
             record.takes_message = True
             await self._store.save(record, is_at_work=False)
         elif answer is not None and self._turn is not None:
-            exchange = self._turn.begin(TaskState.TASK_STATE_COMPLETED).task
-            exchange.status.message.CopyFrom(answer)
-            record.take(exchange.status)
-            record.state = 0  # it is no task, and is kept only for the conversation
-            await self._store.save(record, (), Snapshot(exchange, []), is_at_work=False)
+            task = answer.task
+            if answer.HasField("message"):  # it is no task, and is kept for the conversation
+                task = self._turn.begin(TaskState.TASK_STATE_COMPLETED).task
+                task.status.message.CopyFrom(answer.message)
+            record.take(task.status)
+            record.state = answer.task.status.state
+            await self._store.save(record, (), Snapshot(task, []), is_at_work=False)
             self._conclude(answer)
 
     def _hear_of(self, version: int) -> None:

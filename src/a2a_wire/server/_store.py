@@ -20,6 +20,7 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from a2a_wire_pb import (
@@ -100,8 +101,8 @@ _JOINED = "a2a_tasks t JOIN a2a_snapshots s ON task_id = id"
 
 
 def key_of(*names: str) -> str:
-    """Callers' names as one short text that is safe in any database."""
-    key = json.dumps(names)
+    """Callers' names as JSON strings with a + between: one short text, safe in any database."""
+    key = "+".join(map(encode_basestring_ascii, names))
     return key if len(key) <= _LONGEST_KEY else hashlib.sha256(key.encode()).hexdigest()
 
 
@@ -131,14 +132,18 @@ class Record:
 
     def status_event(self, state: TaskState.ValueType, text: str = "") -> StreamResponse:
         """An event that does not come from the task's function."""
+        status = TaskStatus(state=state)
+        stamp(status, self.updated // 1000)
+        if text:
+            message = agent_message(text, task_id=self.id, context_id=self.context_id.decode())
+            status.message.CopyFrom(message)
+        return self.event_of(status)
+
+    def event_of(self, status: TaskStatus) -> StreamResponse:
         event = StreamResponse()
         update = event.status_update
         update.task_id, update.context_id = self.id, self.context_id.decode()
-        update.status.state = state
-        stamp(update.status, self.updated // 1000)
-        if text:
-            ids = {"task_id": update.task_id, "context_id": update.context_id}
-            update.status.message.CopyFrom(agent_message(text, **ids))
+        update.status.CopyFrom(status)
         return event
 
 

@@ -5,17 +5,20 @@ still refuse the message or answer with no task. Text goes into one artifact. On
 is known to be its last, and no empty chunk closes it: some clients take that for the answer.
 
 A `Message` means one thing as the function's last output and another before that, so it waits for
-the next output or the end. Nothing else ever waits.
+the next output or the end. In a stream nothing else ever waits. The sender of a plain message sees
+only the result, so there text is gathered and joined, which is far quicker than an event a token.
 """
 
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator
 from contextlib import aclosing
+from typing import NamedTuple
 
 from a2a_wire_pb import (
     Artifact,
     Message,
     Part,
+    SendMessageResponse,
     StreamResponse,
     Task,
     TaskArtifactUpdateEvent,
@@ -42,7 +45,15 @@ AgentFunction = Callable[[Message, Call], _Outputs | Awaitable[_Outputs]]
 
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 _SUBMITTED, _FAILED = TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_FAILED
-_Events = Iterator[StreamResponse]
+_NOTHING = SendMessageResponse()
+_Events = Iterator[StreamResponse | SendMessageResponse]
+
+
+class Token(NamedTuple):
+    """Text that continues the text before it. It has no event if it is being gathered."""
+
+    text: str
+    event: StreamResponse | None
 
 
 async def task_events(
@@ -60,7 +71,8 @@ async def task_events(
         yield turn.begin().task
     async with aclosing(turn.events(function)) as events:
         async for event in events:
-            yield payload_of(event)
+            if whole := event.event if isinstance(event, Token) else event:
+                yield payload_of(whole)
 
 
 def stamp(status: TaskStatus, earliest: int) -> int:
@@ -84,6 +96,8 @@ class Turn:
         elif call.request.message.task_id:
             raise errors.TaskNotFoundError
         self.state: TaskState.ValueType | None = None  # None until the task has gone out
+        self.room = 0  # for how many bytes of text may be gathered
+        self._gathered: list[str] = []
         self._call = call
         self._ids = call.task_id, call.context_id
         self._is_follow_up = stored is not None
@@ -97,16 +111,17 @@ class Turn:
         self._sealed_artifacts: set[str] = set()
         self._relay = Relay(call.task_id)
 
-    def begin(self, state: TaskState.ValueType = _WORKING) -> StreamResponse:
-        """The event that opens the task."""
-        status = self.opening.task.status
+    def begin(self, state: TaskState.ValueType = _WORKING) -> SendMessageResponse:
+        """The event that opens the task. It may be large, so it is not kept."""
+        opening, self.opening = self.opening, _NOTHING
+        status = opening.task.status
         status.state = self.state = state
         self._last_stamp = stamp(status, self._last_stamp)
-        return self.opening
+        return opening
 
     async def events(
         self, function: AgentFunction, thread: CallThread | None = None
-    ) -> AsyncGenerator[StreamResponse, None]:
+    ) -> AsyncGenerator[StreamResponse | SendMessageResponse | Token, None]:
         call = self._call
         outputs = outputs_of(function, call.request.message, call, marks_last=True, thread=thread)
         try:
@@ -122,6 +137,13 @@ class Turn:
             yield event
 
     def _finish(self) -> _Events:
+        if self._gathered and self.state is None and not self._is_follow_up:
+            whole = self.begin(_COMPLETED)  # nobody has seen the task, so it needs no updates
+            whole.task.artifacts.add(artifact_id=new_id()).parts.add(text="".join(self._gathered))
+            self._gathered = []
+            yield whole
+            return
+        yield from self.release_text()
         last_word, self._waiting = self._waiting, None
         if (theirs := self._relay.ending) is not None:  # nothing of ours came after it
             if theirs.state in INTERRUPTED:
@@ -131,7 +153,7 @@ class Turn:
                 yield from self._set_status(_FAILED, agent_message("Another agent failed"))
         elif self.state is None and last_word is not None and not self._is_follow_up:
             last_word.ClearField("task_id")  # a direct answer: there never was a task
-            yield StreamResponse(message=last_word)
+            yield SendMessageResponse(message=last_word)
         elif self.state not in ENDING:
             yield from self._set_status(_COMPLETED, last_word)
         elif self.state in INTERRUPTED and (last_word or not self._ends_with_status):
@@ -146,27 +168,32 @@ class Turn:
         else:
             log.error("The agent function failed", exc_info=error)
             refusal = errors.InternalError("The agent failed")
-        if self.state is None and self._waiting is None:
+        if self.state is None and self._waiting is None and not self._gathered:
             raise refusal
         if self.state not in TERMINAL:
-            yield from self._release_waiting()
+            yield from self._release()
             yield from self._set_status(_FAILED, agent_message(refusal.message))
 
-    def _add(self, output: object) -> Iterable[StreamResponse]:
-        # Most outputs are a token after a token. An ending leaves no text to continue.
-        is_token = isinstance(output, str) and not self._text_type
-        if is_token and self._text and not (self._ends_with_status or self._waiting):
+    def _add(self, output: object) -> Iterable[StreamResponse | SendMessageResponse | Token]:
+        """Most outputs are a token after a token."""
+        output, is_last = (output.output, True) if isinstance(output, Last) else (output, False)
+        if isinstance(output, str) and self._waiting is None and self.state not in TERMINAL:
             self._relay.ending = None
-            return self._text.add(output)  # type: ignore[arg-type]
-        if isinstance(output, Last):
-            return self._add_any(output.output, is_last=True)
-        return self._add_any(output, is_last=False)
+            if self.room and (size := len(output.encode())) < self.room:
+                self.room -= size
+                self._gathered.append(output)
+                return (Token(output, None),)
+            is_ordinary = not (is_last or self.room or self._text_type or self._ends_with_status)
+            if is_ordinary and self._text and output:
+                (event,) = self._text.add(output)
+                return (Token(output, event),)
+        return self._add_any(output, is_last)
 
     def _add_any(self, output: object, is_last: bool) -> _Events:
         if self.state in TERMINAL:
             raise ValueError("the function yielded more after the status that ended its task")
         item = output if isinstance(output, str) else as_text_or_event(output)
-        yield from self._release_waiting()
+        yield from self._release()
         if not isinstance(item, (str, Part)) and self._is_another_agents(item):
             for update in self._relay.outputs(item):
                 adopt(update, *self._ids)
@@ -191,7 +218,13 @@ class Turn:
         task_id, context_id = self._ids
         return task_id_of(event) not in ("", task_id) or event.context_id not in ("", context_id)
 
-    def _release_waiting(self) -> _Events:
+    def release_text(self) -> _Events:
+        if self._gathered:
+            text, self._gathered = "".join(self._gathered), []
+            yield from self._add_text(text, is_last=False)
+
+    def _release(self) -> _Events:
+        yield from self.release_text()
         message, self._waiting = self._waiting, None
         if message is not None:
             yield from self._set_status(_WORKING, message)
@@ -265,9 +298,9 @@ class Turn:
         yield StreamResponse(status_update=update)
 
 
-def _opening(call: Call, stored: Task | None) -> StreamResponse:
+def _opening(call: Call, stored: Task | None) -> SendMessageResponse:
     """The task as the turn finds it, with the caller's message and no status yet."""
-    event = StreamResponse()
+    event = SendMessageResponse()
     task = event.task
     if stored is not None:
         task.CopyFrom(stored)
