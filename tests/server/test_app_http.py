@@ -118,6 +118,43 @@ async def test_the_card_can_be_cached():
 
 
 @in_loop
+async def test_only_a_card_that_is_the_same_for_all_may_be_kept_by_a_shared_cache():
+    http = http_to(App(NamesItsId(), a2a.new_card("A", "B", url="https://agent.test")))
+    card = await http.get(CARD_PATH, headers={"Host": "elsewhere.test"})
+    assert (card.headers["cache-control"], "elsewhere" in card.text) == ("max-age=300", False)
+    answers = [
+        await http.get("/tasks/t"),
+        await http.get("/tasks"),
+        await http.post("/", json=rpc("GetTask", {"id": "t"})),
+        await post("/", json=STREAM),
+    ]
+    assert {answer.headers["cache-control"] for answer in answers} == {"private, no-store"}
+
+
+@in_loop
+async def test_an_app_that_refuses_v03_does_not_offer_it():
+    card = a2a.new_card("A", "B", url="https://agent.test")
+    served = (await http_to(App(echo, card, allow_v03=False)).get(CARD_PATH)).json()
+    assert {each["protocolVersion"] for each in served["supportedInterfaces"]} == {"1.0"}
+    assert ("url" in served, len(card.supported_interfaces)) == (False, 3)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "allowed"),
+    [
+        ("GET", "/", "POST"),
+        ("GET", "/message:send", "POST"),
+        ("DELETE", "/tasks/t", "GET"),
+        ("POST", CARD_PATH, "GET, HEAD"),
+    ],
+)
+@in_loop
+async def test_a_wrong_method_is_told_the_right_ones(method, path, allowed):
+    answer = await http_to(App(echo, CARD)).request(method, path)
+    assert (answer.status_code, answer.headers["allow"]) == (405, allowed)
+
+
+@in_loop
 async def test_a_signed_card_is_served_as_it_is():
     key = b"k" * 32
     card = a2a.new_card("Signed", "Signed", url="https://agent.test")
@@ -138,6 +175,10 @@ def test_wrong_settings_are_refused_at_once():
         App(echo, {"name": "x"})
     with pytest.raises(ValueError, match="keep_alive"):
         App(echo, CARD, keep_alive=0)
+    with pytest.raises(TypeError, match="store="):
+        App(NamesItsId(), CARD, store="sqlite:///tasks.db")
+    with pytest.raises(TypeError, match="owner="):
+        App(echo, CARD, owner="ada")
 
 
 @pytest.mark.parametrize(
@@ -178,8 +219,6 @@ async def test_bad_input_gets_the_bindings_error_with_paths():
     assert (answer.status_code, "message.parts[0].raw" in answer.text) == (400, True)
     assert (await post("/", content=b"{")).json()["error"]["code"] == -32700
     assert (await post("/nowhere", json={})).status_code == 404
-    answer = await http_to(App(echo, CARD)).get("/")
-    assert (answer.status_code, answer.headers["allow"]) == (405, "POST")
 
 
 @pytest.mark.parametrize("path", ["/", "/message:send"])

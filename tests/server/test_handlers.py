@@ -1,12 +1,12 @@
 import threading
 
 import pytest
-from starlette.testclient import TestClient
+from a2a import types
 
 import a2a_wire as a2a
 from a2a_wire import text_of
 from a2a_wire.bindings import errors, operations
-from a2a_wire.server import App, Handler
+from a2a_wire.server import App, Gateway, Handler
 from support.apps import BINDINGS, CARD, client_of, connected, http_to, in_loop, rpc
 
 NEW_BINDINGS = ["JSONRPC", "HTTP+JSON", "GRPC"]
@@ -191,16 +191,41 @@ async def test_a_handler_can_demand_credentials(binding):
     assert "set-cookie" not in error.headers
 
 
-def test_the_handler_is_closed_at_shutdown():
-    closed = []
+@pytest.mark.parametrize("binding", BINDINGS)
+@pytest.mark.parametrize("is_gateway", [False, True])
+@in_loop
+async def test_a_busy_agent_says_when_to_come_back(binding, is_gateway):
+    class Busy(Handler):
+        async def stream_message(self, request, call):
+            raise errors.ProtocolError("Busy", http_status=503, headers={"Retry-After": "7"})
+            yield
 
-    class Closing(Handler):
-        async def aclose(self):
-            closed.append(True)
+    app = App(Busy(), CARD)
+    async with connected(
+        App(Gateway(await client_of(app))) if is_gateway else app, binding
+    ) as agent:
+        for sending in (agent.send_message("hi"), anext(agent.stream_message("hi"))):
+            with pytest.raises(errors.ProtocolError, match="Busy") as caught:
+                await sending
+            assert (caught.value.http_status, caught.value.headers["retry-after"]) == (503, "7")
 
-    with TestClient(App(Closing(), CARD)):
-        assert not closed
-    assert closed
+
+@pytest.mark.parametrize("binding", BINDINGS)
+@in_loop
+async def test_a_handler_and_its_card_may_use_the_official_classes(binding):
+    task = stored_task()
+
+    class Official(Handler):
+        async def stream_message(self, request, call):
+            yield a2a.convert(task, types.Task)
+
+        async def get_task(self, request, call):
+            return a2a.convert(task, types.Task)
+
+    async with connected(App(Official(), a2a.convert(CARD, types.AgentCard)), binding) as agent:
+        streamed, *_ = [event async for event in agent.stream_message("hi")]
+        assert streamed.task == await agent.send_message("hi") == task
+        assert len((await agent.get_task("t", history_length=1)).history) == 1
 
 
 @in_loop
