@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from a2a_wire.server import App
-from support.apps import CARD, rpc, under_uvicorn, until
+from support.apps import CARD, Streaming, rpc, under_uvicorn, until
 
 STREAMS = 1000
 BODY = json.dumps(rpc("SendStreamingMessage")).encode()
@@ -65,7 +65,7 @@ async def main():
             counts["closed"] += 1
 
     rounds = []
-    async with under_uvicorn(App(agent, CARD)) as url:
+    async with under_uvicorn(App(Streaming(agent), CARD)) as url:
         before = in_use()
         for _ in range(2):
             counts.clear()

@@ -27,6 +27,7 @@ from support.apps import (
     MESSAGE,
     OLD_MESSAGE,
     Caller,
+    Streaming,
     connected,
     data_lines,
     http_to,
@@ -304,7 +305,7 @@ async def test_a_slow_reader_holds_the_producer_back_and_leaving_closes_it(is_as
         for token in tokens(message, call):
             yield token
 
-    caller = Caller(App(async_tokens if is_async else tokens, CARD), STREAM)
+    caller = Caller(App(Streaming(async_tokens if is_async else tokens), CARD), STREAM)
     await caller.read_until(b"token")
     await asyncio.sleep(0.05)
     assert (len(made) <= 3, closed.is_set()) == (True, False)
@@ -328,7 +329,7 @@ async def test_leaving_stops_an_agent_that_waits_long_or_never(body, pause):
             await asyncio.sleep(0)
             steps.append("closed")
 
-    caller = Caller(App(agent, CARD), body)
+    caller = Caller(App(Streaming(agent), CARD), body)
     await until(lambda: steps)
     await caller.leave()
     assert steps[-1] == "closed"
@@ -345,7 +346,7 @@ async def test_leaving_over_grpc_closes_the_generator():
         finally:
             closed.set()
 
-    async with connected(App(agent, CARD), "GRPC") as client:
+    async with connected(App(Streaming(agent), CARD), "GRPC") as client:
         events = client.stream_message("hi")
         await anext(events)
         await events.aclose()
@@ -368,7 +369,7 @@ async def test_a_failed_grpc_write_does_not_cut_the_functions_tidying_up_short()
         asyncio.get_running_loop().call_soon(answering.cancel)
         raise grpc.aio.InternalError
 
-    app = App(agent, CARD)
+    app = App(Streaming(agent), CARD)
     method = _Method(app._service, app._options, operations.SEND_STREAMING_MESSAGE, set())
     request = a2a.SendMessageRequest(message=a2a.user_message("hi")).SerializeToString()
     context = SimpleNamespace(invocation_metadata=lambda: [("a2a-version", "1.0")], write=write)
@@ -389,7 +390,7 @@ async def test_leaving_closes_a_models_stream_that_the_function_returned():
             self.is_closed = True
 
     stream = Stream()
-    caller = Caller(App(lambda message, call: stream, CARD), STREAM)
+    caller = Caller(App(Streaming(lambda message, call: stream), CARD), STREAM)
     await caller.read_until(b"token")
     await caller.leave()
     await until(lambda: stream.is_closed)
@@ -434,7 +435,7 @@ async def test_a_server_that_reports_the_end_by_raising_or_by_cancelling():
         yield "first"
         await asyncio.sleep(600)
 
-    app = App(agent, CARD)
+    app = App(Streaming(agent), CARD)
     await Caller(lambda scope, receive, send: app(scope, receive, refuse), STREAM).running
     caller = Caller(app, STREAM)
     await caller.read_until(b"first")

@@ -8,20 +8,22 @@ from string import digits
 import httpx
 import pytest
 from fastapi import FastAPI
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 
 import a2a_wire as a2a
 from a2a_wire import text_of
 from a2a_wire.bindings import errors
 from a2a_wire.client import AsyncClient
-from a2a_wire.server import App, Gateway, Handler
+from a2a_wire.server import App, Gateway, Handler, _upstream
 from agent import echo
-from sqlite_agent import SqliteAgent
 from support.apps import (
     BINDINGS,
     CARD,
     MESSAGE,
+    OLD_MESSAGE,
     Caller,
+    Streaming,
     client_of,
     connected,
     data_lines,
@@ -32,6 +34,13 @@ from support.apps import (
     until,
 )
 from support.processes import free_port
+
+CARD_PATH = "/.well-known/agent-card.json"
+
+
+def keeping_agent():
+    card = a2a.new_card("A", "B", capabilities=a2a.AgentCapabilities(push_notifications=True))
+    return App(echo, card, owner=lambda call: "me")
 
 
 @asynccontextmanager
@@ -64,8 +73,7 @@ def gateway_to(answer):
 @pytest.mark.parametrize("inner", BINDINGS)
 @in_loop
 async def test_any_binding_or_version_in_and_any_out(inner, outer):
-    handler = SqliteAgent(echo, ":memory:")
-    async with through_gateway(App(handler, CARD), inner, outer) as agent:
+    async with through_gateway(keeping_agent(), inner, outer) as agent:
         parts = [a2a.raw_part(b"\0\xff", filename="a"), a2a.data_part({"n": 3})]
         task = await agent.send_message(a2a.user_message("é 😀", *parts))
         assert (text_of(task), [a.parts[0] for a in task.artifacts[1:]]) == ("é 😀", parts)
@@ -85,14 +93,13 @@ async def test_any_binding_or_version_in_and_any_out(inner, outer):
             await agent.cancel_task(asked.id)
         with pytest.raises(errors.TaskNotFoundError):
             await anext(agent.subscribe_to_task("nope"))
-    await handler.aclose()
 
 
 @pytest.mark.parametrize("is_gateway", [False, True])
 @in_loop
 async def test_an_old_caller_that_names_no_webhook_gets_the_first(is_gateway):
-    async with aclosing(SqliteAgent(echo, ":memory:")) as handler:
-        app = App(handler, CARD)
+    app = keeping_agent()
+    async with app.lifespan():
         agent = await client_of(app)
         http = http_to(App(Gateway(agent)) if is_gateway else app, {})
         task = await agent.send_message("ask")
@@ -283,6 +290,185 @@ async def test_no_credentials_pass_unless_named(forwarded):
     assert text_of(await caller.send_message("hi")) == f"{'caller' if forwarded else 'gateway'} - -"
 
 
+@pytest.mark.parametrize("inner", ["JSONRPC", "GRPC"])
+@in_loop
+async def test_a_forwarded_header_that_is_not_ascii_passes_as_it_came_or_is_refused(inner):
+    def tell(message, call):
+        return call.headers["x-user"].encode("latin-1").decode()
+
+    async with connected(App(tell, CARD), inner) as agent:
+        http = http_to(App(Gateway(agent, forward_headers=["X-User"]), CARD))
+        headers = {"X-User": "José".encode()}
+        answer = await http.post("/message:send", json={"message": MESSAGE}, headers=headers)
+    status, said = (400, "x-user") if inner == "GRPC" else (200, "josé")
+    assert (answer.status_code, said in answer.text.lower()) == (status, True)
+
+
+class Site:
+    """An agent at /a or /b, whose card is at the root and is made for each request."""
+
+    def __init__(self, card_for):
+        self.place, self.card_for, self.cards_asked = "/a", card_for, 0
+        self.agent = App(lambda message, call: call.scope["path"] + call.tenant, CARD)
+
+    async def __call__(self, scope, receive, send):
+        if scope["type"] != "http":
+            return await self.agent(scope, receive, send)
+        request = Request(scope)
+        if request.url.path.startswith(self.place):
+            return await self.agent({**scope, "root_path": self.place}, receive, send)
+        response = PlainTextResponse("Not here", 404)
+        if request.url.path == CARD_PATH:
+            self.cards_asked += 1
+            response = self.card_for(request, str(request.base_url) + self.place[1:])
+        return await response(scope, receive, send)
+
+
+def card_response(name, url, tenant="", **headers):
+    card = a2a.new_card(name, "An agent", url=url, capabilities={"streaming": True})
+    for interface in card.supported_interfaces:
+        interface.tenant = tenant
+    return PlainTextResponse(a2a.to_json(card), headers=headers, media_type="application/json")
+
+
+@in_loop
+async def test_a_protected_card_is_fetched_as_the_caller_and_is_no_other_callers(monkeypatch):
+    def card_for(request, url):
+        if (user := request.headers.get("x-user")) in ("ada", "bob", "cyd"):
+            return card_response(user, url, tenant=user)
+        return PlainTextResponse("At 10.1.2.3", 401, {"WWW-Authenticate": "Bearer"})
+
+    class Renaming(Gateway):
+        async def describe(self):
+            await asyncio.sleep(0.001)
+            card = await super().describe()
+            card.name += "!"
+            return card
+
+    async def visit(user):
+        caller = await client_of(app, headers={"X-User": user})
+        return caller.card.name, text_of(await caller.send_message("hi"))
+
+    monkeypatch.setattr(_upstream, "_MAX_LINKS", 2)
+    site = Site(card_for)
+    async with (
+        under_uvicorn(site) as url,
+        aclosing(Renaming(url, forward_headers=["X-User"])) as gateway,
+    ):
+        app, users = App(gateway), ["ada", "bob", "ada", "cyd", "bob"]
+        assert await asyncio.gather(*map(visit, users)) == [(f"{u}!", f"/a{u}") for u in users]
+        for headers in ({}, {"X-User": "eve"}):
+            refused = await http_to(app, headers).get(CARD_PATH)
+            assert (refused.status_code, refused.headers["www-authenticate"]) == (401, "Bearer")
+            assert "10.1" not in refused.text
+        served = await http_to(app, {"X-User": "ada"}).get(CARD_PATH)
+        assert served.headers["cache-control"].startswith("private")
+        assert (await http_to(App(gateway, CARD), {}).get(CARD_PATH)).json()["name"] == CARD.name
+
+
+@in_loop
+async def test_a_stale_card_is_read_again_or_kept_if_it_cannot_be(monkeypatch):
+    monkeypatch.setattr(_upstream, "_LEAST_SECONDS", 0)
+    site = Site(lambda request, url: card_response("Old", url, **{"Cache-Control": "max-age=0"}))
+    async with under_uvicorn(site) as url, aclosing(Gateway(url)) as gateway:
+        app = App(gateway)
+        assert (await client_of(app)).card.name == "Old"
+        site.card_for = lambda request, url: PlainTextResponse("Down", 500)
+        assert text_of(await (await client_of(app)).send_message("hi")) == "/a"
+        site.card_for = lambda request, url: card_response("New", url)
+        assert (await client_of(app)).card.name == "New"
+        asked = site.cards_asked
+        await (await client_of(app)).send_message("hi")
+        assert site.cards_asked == asked
+
+
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("move", ["path", "port"])
+@in_loop
+async def test_a_call_finds_an_agent_that_has_moved(move, streams):
+    async def ask():
+        if streams:
+            return "".join([text_of(event) async for event in caller.stream_message("hi")])
+        return text_of(await caller.send_message("hi"))
+
+    site = Site(lambda request, url: card_response("A", first if move == "port" else url))
+    async with under_uvicorn(site) as url, aclosing(Gateway(url)) as gateway:
+        async with under_uvicorn(App(lambda message, call: "/a", CARD)) as first:
+            caller = await client_of(App(gateway))
+            assert await ask() == "/a"
+        site.place, site.card_for = "/b", lambda request, url: card_response("A", url)
+        assert (await ask(), site.cards_asked) == ("/b", 2)
+
+
+@in_loop
+async def test_callers_that_leave_at_any_moment_leave_no_socket_to_the_agent_open():
+    connections = set()
+
+    async def say_nothing(reader, writer):
+        connections.add(writer)
+        with suppress(ConnectionError):
+            await reader.read()
+        connections.remove(writer)
+        writer.close()
+
+    async with (
+        await asyncio.start_server(say_nothing, "127.0.0.1") as server,
+        AsyncClient(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}") as agent,
+    ):
+        app = App(Gateway(agent), CARD)
+        for turns in range(60):
+            caller = Caller(app, rpc("SendStreamingMessage" if turns % 2 else "SendMessage"))
+            for _ in range(turns // 2):
+                await asyncio.sleep(0)
+            await caller.leave()
+        await asyncio.sleep(0.05)
+        await until(lambda: not connections)
+
+
+def old_gateway(answer):
+    """A gateway to a v0.3 agent that answers each method's name with a response or a result."""
+
+    def respond(request):
+        sent = json.loads(request.content)
+        result = answer(sent["method"])
+        if isinstance(result, httpx.Response):
+            return result
+        each = result if isinstance(result, list) else [result]
+        bodies = [json.dumps({"jsonrpc": "2.0", "id": sent["id"], "result": r}) for r in each]
+        if each is not result:
+            return httpx.Response(200, text=bodies[0])
+        events = "".join(f"data: {body}\n\n" for body in bodies)
+        return httpx.Response(200, text=events, headers={"Content-Type": "text/event-stream"})
+
+    http = httpx.AsyncClient(transport=httpx.MockTransport(respond))
+    return App(Gateway(AsyncClient("http://agent.test", version="0.3", http_client=http)), CARD)
+
+
+def old_task(state, **more):
+    return {"kind": "task", "id": "t", "contextId": "c", "status": {"state": state}, **more}
+
+
+@in_loop
+async def test_a_429_does_not_end_the_gateways_polling():
+    artifact = {"artifactId": "a", "parts": OLD_MESSAGE["parts"]}
+    early = iter([old_task("working"), httpx.Response(429, headers={"Retry-After": "0"})])
+    app = old_gateway(lambda method: next(early, old_task("completed", artifacts=[artifact])))
+    caller = await client_of(app)
+    events = caller.call("SubscribeToTask", a2a.SubscribeToTaskRequest(id="t"))
+    assert await told_and_final(events) == ("hi", "hi")
+
+
+@pytest.mark.parametrize("outer", BINDINGS)
+@in_loop
+async def test_an_answer_that_is_only_in_a_final_working_status_passes(outer):
+    status = {"state": "working", "message": {**OLD_MESSAGE, "kind": "message", "role": "agent"}}
+    last = {"kind": "status-update", "taskId": "t", "contextId": "c", "status": status}
+    events = [old_task("submitted"), {**last, "final": True}]
+    app = old_gateway(lambda method: events if "stream" in method else old_task("working"))
+    async with connected(app, outer, timeout=20) as caller:
+        assert (await told_and_final(caller.stream_message("hi")))[0] == "hi"
+
+
 def test_wrong_settings_are_refused_at_once():
     with pytest.raises(ValueError, match="host"):
         Gateway("http://127.0.0.1", forward_headers=["Host"])
@@ -405,7 +591,7 @@ async def test_a_caller_that_leaves_closes_the_agents_generator():
         finally:
             closed.append(True)
 
-    async with under_uvicorn(App(agent, CARD)) as url:
+    async with under_uvicorn(App(Streaming(agent), CARD)) as url:
         gateway = Gateway(url)
         caller = Caller(App(gateway), rpc("SendStreamingMessage"))
         await caller.read_until(b"first")

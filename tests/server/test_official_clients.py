@@ -49,7 +49,9 @@ async def test_the_client_of_1_4(is_gateway, example_agent):
         for binding in ("JSONRPC", "HTTP+JSON", "GRPC"):
             for streaming in (True, False):
                 async with client_for(url, binding, streaming) as client:
-                    assert "".join(map(get_stream_response_text, await send(client, TEXT))) == TEXT
+                    *events, whole = await send(client, TEXT)
+                    assert a2a.text_of(whole.task) == TEXT
+                    assert "".join(map(get_stream_response_text, events)) == TEXT * streaming
                     asked = (await send(client, "ask"))[0].task
                     answered = await send(client, "red", task_id=asked.id)
                     assert answered[0].task.id == asked.id
@@ -58,9 +60,8 @@ async def test_the_client_of_1_4(is_gateway, example_agent):
                         await client.get_task(types.GetTaskRequest(id="nope"))
                     with pytest.raises(official_errors.TaskNotFoundError):
                         await send(client, "hi", task_id="nope")
-                    if is_gateway:
-                        with pytest.raises(official_errors.TaskNotCancelableError):
-                            await client.cancel_task(types.CancelTaskRequest(id=asked.id))
+                    with pytest.raises(official_errors.TaskNotCancelableError):
+                        await client.cancel_task(types.CancelTaskRequest(id=asked.id))
 
 
 @in_loop
@@ -69,8 +70,8 @@ async def test_the_client_of_1_4_takes_artifacts_that_end_with_an_empty_chunk():
     async with under_uvicorn(app) as url, app.serve_grpc("127.0.0.1:0"):
         for binding in ("JSONRPC", "HTTP+JSON", "GRPC"):
             async with client_for(url, binding) as client:
-                first, *chunks, _ = await send(client, "hi")
-            for event in chunks:
+                first, *events = await send(client, "hi")
+            for event in filter(lambda event: event.HasField("artifact_update"), events):
                 append_artifact_to_task(first.task, event.artifact_update)
             text, file = first.task.artifacts
             assert [part.text for part in text.parts] == ["a", "b", ""]

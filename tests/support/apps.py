@@ -4,13 +4,14 @@ import asyncio
 import functools
 import json
 import socket
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 import httpx
 import uvicorn
 
 import a2a_wire as a2a
 from a2a_wire.client import AsyncClient
+from a2a_wire.server import Handler, task_events
 
 CARD = a2a.new_card("Test", "An agent under test")
 HEADERS = {"A2A-Version": "1.0", "Content-Type": "application/json"}
@@ -23,6 +24,18 @@ def chunked(message, call):
     ids = {"task_id": call.task_id, "context_id": call.context_id}
     yield from a2a.artifact_chunks(["a", None, "b"], **ids)
     yield from a2a.artifact_chunks([b"a", b"b"], filename="f", **ids)
+
+
+class Streaming(Handler):
+    """Runs a function in its caller's request and keeps no task, so the caller sets the pace."""
+
+    def __init__(self, function):
+        self._function = function
+
+    async def stream_message(self, request, call):
+        async with aclosing(task_events(self._function, call)) as events:
+            async for event in events:
+                yield event
 
 
 def in_loop(test):
