@@ -298,9 +298,9 @@ async def test_a_forwarded_header_that_is_not_ascii_passes_as_it_came_or_is_refu
 
     async with connected(App(tell, CARD), inner) as agent:
         http = http_to(App(Gateway(agent, forward_headers=["X-User"]), CARD))
-        headers = {"X-User": "José".encode()}
+        headers = {"X-User": "José 李".encode()}
         answer = await http.post("/message:send", json={"message": MESSAGE}, headers=headers)
-    status, said = (400, "x-user") if inner == "GRPC" else (200, "josé")
+    status, said = (400, "x-user") if inner == "GRPC" else (200, "josé 李")
     assert (answer.status_code, said in answer.text.lower()) == (status, True)
 
 

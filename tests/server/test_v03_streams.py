@@ -19,6 +19,8 @@ def event_for(word):
     """A state's name gives an update, and in capitals a whole task."""
     if word == "chunk":
         return a2a.TaskArtifactUpdateEvent(artifact=a2a.new_artifact("a"), **IDS)
+    if word == "message":
+        return a2a.agent_message("hi")
     status = {"state": f"TASK_STATE_{word.upper().replace('-', '_')}"}
     if word.isupper():
         return a2a.Task(id="t", context_id="c", status=status)
@@ -43,7 +45,7 @@ class Scripted(Handler):
 def word_for(event):
     result = event.get("result", {})
     if "status" not in result:
-        return "chunk" if result else "error"
+        return result.get("kind", "error").replace("artifact-update", "chunk")
     state = result["status"]["state"]
     return state.upper() if result["kind"] == "task" else state + "!" * result["final"]
 
@@ -66,6 +68,8 @@ def patient(monkeypatch):
         ("WORKING auth-required chunk failed", "WORKING auth-required chunk failed!"),
         ("WORKING input-required chunk", "WORKING input-required chunk input-required!"),
         ("COMPLETED", "COMPLETED completed!"),
+        ("message", "message"),
+        ("WORKING message", "WORKING message working!"),
         ("WORKING chunk", "WORKING chunk"),
         ("WORKING auth-required error", "WORKING auth-required error"),
         ("WORKING completed error", "WORKING completed!"),

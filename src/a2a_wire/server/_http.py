@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
-from a2a_wire_pb import Task, TaskStatusUpdateEvent
+from a2a_wire_pb import Message, Task, TaskStatusUpdateEvent
 
 from .._content.events import is_interrupted, is_terminal, payload_of
 from .._protojson.problems import EncodeError, quote
@@ -135,10 +135,10 @@ class _OldStream:
 
     def __init__(self, exchange: Exchange, request: Request) -> None:
         self._exchange, self._request = exchange, request
-        self._closing_frame = b""  # the last status as a final one, if the task is at rest
+        self._closing_frame = b""  # the task's last status, as a final one
+        self._is_at_rest = self._has_ended = False
         self._held_frame = b""
         self._timer: asyncio.Task[None] | None = None
-        self._has_ended = False
 
     async def send(self, event: Any) -> None:
         if self._has_ended:
@@ -146,10 +146,11 @@ class _OldStream:
         await self._release()
         frame, payload = self._frame(event, final=False), payload_of(event)
         if isinstance(payload, (Task, TaskStatusUpdateEvent)):
-            self._closing_frame = b""
-            if is_terminal(payload) or is_interrupted(payload):
-                self._closing_frame = self._frame(_as_update(payload), final=True)
-        if not (self._closing_frame and isinstance(payload, TaskStatusUpdateEvent)):
+            self._closing_frame = self._frame(_as_update(payload), final=True)
+            self._is_at_rest = is_terminal(payload) or is_interrupted(payload)
+        elif isinstance(payload, Message):  # some agents answer so, and leave the task as it is
+            self._is_at_rest = bool(self._closing_frame)
+        if not (self._is_at_rest and isinstance(payload, TaskStatusUpdateEvent)):
             await self._exchange.write(frame)
         elif is_terminal(payload):
             self._has_ended = True
@@ -166,7 +167,7 @@ class _OldStream:
         if isinstance(error, errors.ProtocolError):
             await self._release()
             return self._has_ended  # not even an error follows the final event
-        if error is None and self._closing_frame and not self._has_ended:
+        if error is None and self._is_at_rest and not self._has_ended:
             await self._exchange.write(self._closing_frame)
         return False
 
