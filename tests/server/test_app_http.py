@@ -3,7 +3,6 @@ import itertools
 import json
 import logging
 import threading
-import time
 from contextlib import aclosing, closing
 from types import SimpleNamespace
 
@@ -447,8 +446,10 @@ async def test_a_server_that_reports_the_end_by_raising_or_by_cancelling():
 
 @in_loop
 async def test_an_error_after_a_keep_alive_ends_the_stream():
-    def agent(message, call):
-        time.sleep(0.05)
+    async def agent(message, call):
+        await asyncio.sleep(0.02)
+        await asyncio.sleep(0.02)  # in steps, so that a stalled loop still gets to the keep-alive
+        await asyncio.sleep(0.02)
         raise errors.InvalidParamsError("No")
 
     answer = await post("/", App(agent, CARD, keep_alive=0.001), json=STREAM)

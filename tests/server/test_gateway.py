@@ -15,7 +15,7 @@ import a2a_wire as a2a
 from a2a_wire import text_of
 from a2a_wire.bindings import errors
 from a2a_wire.client import AsyncClient
-from a2a_wire.server import App, Gateway, Handler, _upstream
+from a2a_wire.server import App, Gateway, Handler, _exchange, _upstream
 from agent import echo
 from support.apps import (
     BINDINGS,
@@ -401,7 +401,8 @@ async def test_a_call_finds_an_agent_that_has_moved(move, streams):
 
 
 @in_loop
-async def test_callers_that_leave_at_any_moment_leave_no_socket_to_the_agent_open():
+async def test_callers_that_leave_at_any_moment_leave_no_socket_to_the_agent_open(monkeypatch):
+    monkeypatch.setattr(_exchange, "_QUICK_SECONDS", 0)
     connections = set()
 
     async def say_nothing(reader, writer):

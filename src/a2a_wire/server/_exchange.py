@@ -2,8 +2,8 @@
 
 An ASGI server does not stop an application when the caller leaves; it only says so to one that is
 waiting in `receive`. So while a handler runs, `watch` has a second task wait there and cancel the
-handler's, and for a stream a third writes the keep-alives. Both start only once the handler has to
-wait for something, and a quick call never pays for them.
+handler's, and for a stream a third writes the keep-alives. Both start only after a moment, so a
+quick call never pays for them.
 """
 
 import asyncio
@@ -30,6 +30,7 @@ _STREAM_HEADERS = [
     NOT_CACHED,
     (b"x-accel-buffering", b"no"),  # or nginx holds the events back
 ]
+_QUICK_SECONDS = 0.01
 _KEEP_ALIVE = b": keep-alive\n\n"
 _HOST = re.compile(r"(?:[\w.~-]{1,253}|\[[0-9a-f:.]{2,45}\])(?::\d{1,5})?", re.ASCII | re.I)
 _JSON_TYPE = re.compile(r"\s*application/(?:[\w.-]+\+)?json\s*(?:;|$)", re.I)
@@ -154,7 +155,7 @@ class _Watch:
         task = asyncio.current_task()
         assert task
         self._task = task
-        self._start = task.get_loop().call_soon(self._start_helpers)
+        self._start = task.get_loop().call_later(_QUICK_SECONDS, self._start_helpers)
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         self._start.cancel()

@@ -149,7 +149,7 @@ class Gateway(Handler):
                         raise
 
     def _to_forward(self, sent: Mapping[str, str]) -> dict[str, str]:
-        forwarded = {name: sent[name] for name in self._forwarded if name in sent}
+        forwarded = {name: sent[name].strip(" \t") for name in self._forwarded if name in sent}
         _require_sendable(forwarded, _is_http_value)
         return forwarded
 

@@ -7,7 +7,7 @@ What comes back is bytes or a `ProtocolError`, and never any other exception.
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from a2a_wire_pb import AgentCard, ListTaskPushNotificationConfigsRequest
@@ -57,7 +57,7 @@ class Service:
         self._owner, self._on_startup = owner, on_startup
         self._starting = asyncio.Lock()
         # A function's outputs have been checked already, so that a bad one could fail its task.
-        self._validates = not isinstance(handler, FunctionHandler)
+        self._is_users_code = not isinstance(handler, FunctionHandler)
         self._allow_v03, self._addresses_of = allow_v03, addresses_of
         self._given = None if card is None else ServedCard(card, AgentCard(), allow_v03)
         self._only_card: ServedCard | None = None
@@ -108,7 +108,7 @@ class Service:
             if isinstance(result, AgentCard):
                 result = card.extended(result, *self._addresses_of(call.scope))
             result = Trimmer(request.params).trimmed(result)
-            if self._validates and result is not None:
+            if self._is_users_code and result is not None:
                 require_valid(result)
             record.saw(result)
             return write(request, result)
@@ -119,13 +119,15 @@ class Service:
         with server_call(request.operation, call) as record, _Concealed(request.operation):
             method, _ = await self._admit(request.operation, call)
             trimmer, event = Trimmer(request.params), None
-            async with aclosing(outputs_of(method, request.params, call)) as outputs:
-                async for output in outputs:
-                    event = trimmer.trimmed(as_ours(output) if self._validates else output)
-                    if self._validates:
+            if self._is_users_code:
+                method = partial(outputs_of, method)
+            async with aclosing(method(request.params, call)) as events:
+                async for event in events:
+                    if self._is_users_code:
+                        event = as_ours(event)
                         require_valid(event)
                     record.saw(event)
-                    await send(event)
+                    await send(trimmer.trimmed(event))
             if event is None:
                 raise RuntimeError("the stream ended with no event")
 
