@@ -177,6 +177,7 @@ def test_send_prints_the_answer_of_a_real_framework_once(cli, scripted, sample, 
         ([WORKING, status("AUTH_REQUIRED", message=agent_says("Log in"))], "Log in\n"),
         ([amended(status("WORKING", message=agent_says("Yes")), final=True)], "Yes\n"),
         ([*(amended(chunk(text), lastChunk=True) for text in "ab"), DONE], "ab\n"),
+        ([chunk("1"), status("WORKING", message=agent_says("busy")), chunk("0"), DONE], "10\n"),
         ([chunk("a\r"), chunk("\nb\r"), chunk("c"), DONE], "a\nb\\rc\n"),
     ],
 )

@@ -1,5 +1,7 @@
-"""What the frameworks' servers share. Import this first: it keeps a process on loopback."""
+"""What the servers and callers share. Import this first: it keeps a process on loopback."""
 
+import asyncio
+import json
 import os
 import socket
 import sys
@@ -7,6 +9,8 @@ import sys
 PORT = int(sys.argv[1])
 PIECES = ["The parcel ", "is in ", "Oslo."]
 ANSWER = "".join(PIECES)
+URL = f"http://127.0.0.1:{PORT}"
+PICTURE = b"\x89PNG and so on"
 
 os.environ.update(
     OTEL_SDK_DISABLED="true",
@@ -28,7 +32,7 @@ def _stay_on_loopback(event, arguments):
     else:
         return
     if host not in ("127.0.0.1", "::1", "localhost"):
-        raise OSError(f"this test server may not reach {host}")
+        raise OSError(f"this test may not reach {host}")
 
 
 sys.addaudithook(_stay_on_loopback)
@@ -38,3 +42,25 @@ def serve(app):
     import uvicorn
 
     uvicorn.run(app, host="127.0.0.1", port=PORT, log_level="warning")
+
+
+def call(converse):
+    """Hold each conversation with `our_agent.py` in each mode, and print what the user got.
+
+    `converse(mode, texts, picture)` says the texts in turn, the first with the picture if there is
+    one. It yields the text and the files of each answer.
+    """
+
+    async def hold(mode, case):
+        texts = [case, "42"] if case == "question" else [case]
+        turns = converse(mode, texts, PICTURE if case == "file" else None)
+        return [[text, *(file.hex() for file in files)] async for text, files in turns]
+
+    async def hold_all():
+        return {
+            f"{mode} {case}": await asyncio.wait_for(hold(mode, case), 60)
+            for mode in ("default", "streaming", "polling")
+            for case in ("string", "tokens", "question", "file")
+        }
+
+    print(json.dumps(asyncio.run(hold_all())))

@@ -131,7 +131,7 @@ def run_chat(args: argparse.Namespace) -> int:
         paused = _continued_task(agent, task_id)
         for text in _typed_lines() if _is_typed() else _piped_lines(args):
             display = Display(args.save, paused, args.json)
-            message = a2a.user_message(text, task_id=task_id, context_id=context_id)
+            message = a2a.user_message(text.rstrip(), task_id=task_id, context_id=context_id)
             try:
                 with connection.explaining_errors():
                     status = max(status, display.show(agent.stream_message(message)))

@@ -45,7 +45,7 @@ def add_card_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_card(args: argparse.Namespace) -> int:
-    if "://" in with_scheme(args.url) and not Path(args.url).exists():
+    if "://" in args.url or (with_scheme(args.url) != args.url and not Path(args.url).exists()):
         data = Connection(args).fetch_card()
     else:
         _, data = next(records(args.url, "json", args.max_bytes))

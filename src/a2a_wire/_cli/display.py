@@ -1,6 +1,7 @@
 """Showing an agent's answers. Content goes to standard output or into files, the rest to stderr."""
 
 import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from a2a_wire import Message, Part, Task, TaskState
 
 from .._protojson.problems import quote
 from .._protojson.syntax import print_json
-from .terminal import FAILED, OK, escape_json, note, one_line, say, say_json
+from .terminal import FAILED, OK, note, one_line, say, say_json
 
 
 class Display:
@@ -77,7 +78,7 @@ class Display:
             is_all = a2a.is_terminal(payload) and not self._printed
             self._show_once(payload.status.message, is_all or a2a.is_interrupted(payload))
         elif not isinstance(payload, Message):  # an event of a newer kind
-            self._print_line(escape_json(a2a.to_json(event)))
+            self._print_json(a2a.to_json(event))
         elif text or not a2a.text_of(payload):  # the answer, or a piece that may equal the last
             self._shown.add(_identity(payload))
             self._show_parts(payload.parts)
@@ -114,8 +115,11 @@ class Display:
         text = a2a.text_of(message).rstrip("\r\n")
         last_printed = "".join(self._printed[-len(text) - 2 :])  # no piece is empty
         if text and not f"\n{last_printed}".rstrip("\r\n").endswith(f"\n{text}"):
-            self._end_line()
-            self._print(f"{text}\n") if is_answer else note(f"[{text}]")
+            if is_answer:
+                self._end_line()
+                self._print(f"{text}\n")
+            else:
+                self._note(f"[{text}]")
         self._show_parts(message.parts)
 
     def _show_parts(self, parts: Iterable[Part], caveat: str = "") -> None:
@@ -124,20 +128,25 @@ class Display:
             if kind == "raw" or (kind in ("text", "data") and part.filename):
                 self._save(part, caveat)
             elif kind == "url":
-                self._print_line(one_line(part.url))
+                self._end_line()
+                say(one_line(part.url))
             elif kind == "data":
-                self._print_line(escape_json(print_json(a2a.data_of(part), None)))
+                self._print_json(print_json(a2a.data_of(part), None))
             elif kind != "text" and part.ByteSize():  # a part of a newer kind
-                self._print_line(escape_json(a2a.to_json(part)))
+                self._print_json(a2a.to_json(part))
 
     def _save(self, part: Part, caveat: str) -> None:
-        self._end_line()
         try:
-            note(f"saved {a2a.save_part(part, self._folder)}{caveat}")
+            self._note(f"saved {a2a.save_part(part, self._folder)}{caveat}")
         except (OSError, ValueError) as error:
             self._lacks_files = True
             cause = getattr(error, "strerror", None) or error
-            note(f"a2a-wire: cannot save {quote(part.filename)} in {self._folder}: {cause}")
+            self._note(f"a2a-wire: cannot save {quote(part.filename)} in {self._folder}: {cause}")
+
+    def _note(self, text: str) -> None:
+        if sys.stdout.isatty():  # in a pipe, the line break would become part of the answer
+            self._end_line()
+        note(text)
 
     def _print(self, text: str) -> None:
         if text:
@@ -145,9 +154,9 @@ class Display:
             text, self._held_return = self._held_return + text, "\r" * text.endswith("\r")
             say(text.removesuffix("\r"), end="")
 
-    def _print_line(self, text: str) -> None:
+    def _print_json(self, text: str) -> None:
         self._end_line()
-        say(text)
+        say_json(text)
 
     def _end_line(self) -> None:
         if self._printed and not self._printed[-1].endswith("\n"):

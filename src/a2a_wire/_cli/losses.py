@@ -89,7 +89,8 @@ class WatchfulReader:
         message = codec.from_binary(content.data, content.cls, **self._options)
         if self._args.target not in BINARY:
             for problem in codec.check(message):
-                if "field number" in problem.message:
+                # A field that was kept from JSON has the same code, but a name.
+                if "field number" in problem.message or problem.code == "too_many_problems":
                     self._note(problem.location, f"an unknown field ({problem.message})")
         return message
 

@@ -67,6 +67,7 @@ def escape_json(text: str) -> str:
 def say_json(text: str) -> None:
     """JSON is UTF-8, whatever the locale."""
     sys.stdout.buffer.write(escape_json(text).encode() + b"\n")
+    sys.stdout.flush()
 
 
 def with_command_hint(problem: Problem) -> Problem:
