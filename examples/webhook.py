@@ -3,7 +3,7 @@
 Run: python examples/webhook.py AGENT_URL [PORT]
 Then: curl --json '"Hello"' http://127.0.0.1:8002/jobs
 
-The agent must offer push notifications, as `sqlite_agent.py --allow-webhook 127.0.0.1` does.
+The agent must offer push notifications, as `agent.py --allow-webhook 127.0.0.1` does.
 
 A notification may come twice, late or never, and a repeated chunk of text looks just like a new
 one. So the webhook adds nothing up: it takes a change of status as its cue to fetch the task.

@@ -15,10 +15,11 @@ from ..bindings import errors
 from ..bindings.headers import HeaderMap
 from ._call import Owner
 from ._exchange import Exchange, Receive, Scope, Send, host_of, prefix_of
-from ._function import AgentFunction, FunctionHandler, TaskOptions
+from ._function import FunctionHandler, TaskOptions
 from ._handler import Handler
 from ._http import HttpBindings, send_error
 from ._service import CallerLeftError, Service
+from ._turn import AgentFunction
 from ._user_code import log
 
 _CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
