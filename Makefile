@@ -41,7 +41,7 @@ test-frameworks: $(VENV)/.testing $(FRAMEWORKS:%=.tools/frameworks/%/.installed)
 	$(BIN)/python -m pytest -q tests/frameworks/live.py
 
 test-types: $(VENV)/.linting $(VENV)/.recipes
-	$(BIN)/python -m pytest -q tests/typing/checkers.py
+	$(BIN)/python -m pytest -q tests/typing/checkers.py tests/typing/generated.py
 
 coverage: $(VENV)/.linting $(V03)/.installed
 	$(BIN)/coverage run -m pytest -q -p support.from_source --ignore tests/test_generate.py

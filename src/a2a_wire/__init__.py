@@ -30,7 +30,6 @@ from ._files.jsonl import read_jsonl, write_jsonl
 from ._files.opening import PathOrFile
 from ._files.saving import save_part
 from ._protojson.codec import (
-    ReadOptions,
     Timespec,
     check,
     convert,
@@ -40,13 +39,13 @@ from ._protojson.codec import (
     to_binary,
     to_dict,
     to_json,
+    unknown_of,
 )
-from ._protojson.data import BigInts
 from ._protojson.json_schema import json_schema
-from ._protojson.kept import unknown_of
 from ._protojson.problems import DecodeError, EncodeError, Problem
 from ._protojson.syntax import JsonText
 from ._redaction import redacted
+from ._schema.options import BigInts, ReadOptions
 from ._tasks.assembler import TaskAssembler
 from ._tasks.chunks import Piece, artifact_chunks
 

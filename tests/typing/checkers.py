@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.pages import PAGES, SHELL
+from support.pages import PAGES
 from support.processes import ROOT, run
 
 
@@ -43,25 +43,9 @@ def test_mypy(programs):
     run(sys.executable, "-m", "mypy", ".", cwd=programs)
 
 
-def test_generated_stubs_pass_strict_mypy(tmp_path):
-    (tmp_path / "price.proto").write_text(
-        """syntax = "proto3";
-        import "a2a.proto";
-        import "google/type/money.proto";
-        message Price { google.type.Money amount = 1; }
-        service Prices { rpc Quote(lf.a2a.v1.Message) returns (Price); }"""
-    )
-    run(
-        "a2a-wire", "generate", "price.proto", "-o", "gen", "--package=gen", cwd=tmp_path, env=SHELL
-    )
-    paths = {**SHELL, "MYPYPATH": str(ROOT / "generated")}
-    run("mypy", "--strict", "-m", "gen.price_pb2_grpc", cwd=tmp_path, env=paths)
-
-
 def test_pyright(programs):
     settings = {
         "extraPaths": [str(ROOT / "src"), str(ROOT / "generated")],
-        "exclude": ["gen"],
         "enableTypeIgnoreComments": False,
         "reportUnnecessaryTypeIgnoreComment": "error",
     }

@@ -6,8 +6,8 @@ from google.protobuf.struct_pb2 import Struct
 
 from a2a_wire_pb import Artifact, Message
 
-from .._protojson.data import BigInts
 from .._schema.official import as_ours
+from .._schema.options import BigInts
 from .free_form import as_type, fill, plain
 
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from a2a_wire_pb import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 
-from .._protojson.data import BigInts
 from .._schema.official import as_ours
+from .._schema.options import BigInts
 from .events import Event, is_terminal, payload_of
 from .free_form import fill
 

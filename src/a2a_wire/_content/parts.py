@@ -9,7 +9,7 @@ from typing import Any
 
 from a2a_wire_pb import Part
 
-from .._protojson.data import BigInts
+from .._schema.options import BigInts
 from .free_form import fill
 from .messages import strings
 

@@ -9,10 +9,9 @@ from typing import IO, Any
 from google.protobuf import message as protobuf
 
 from .._protojson.codec import Timespec, from_json, to_json_bytes
-from .._protojson.data import BigInts
 from .._protojson.problems import DecodeError, EncodeError, Reason, problem_at
-from .._protojson.syntax import MAX_BYTES
 from .._protojson.wrapper import M
+from .._schema.options import ReadOptions, Unpack, settings_of
 from .opening import PathOrFile, open_output, open_text
 
 _UNFINISHED = Reason(
@@ -28,11 +27,7 @@ def read_jsonl(
     cls: type[M],
     *,
     on_error: Callable[[DecodeError], object] | None = None,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> Iterator[M]:
     """Read a path or an open file lazily, plain or gzip. Blank lines are skipped.
 
@@ -40,18 +35,11 @@ def read_jsonl(
     passed to it instead, and reading goes on. Damage that hides the rest of the file always raises.
     The other options are those of `from_json`; `max_bytes` limits each line, once decompressed.
     """
+    max_bytes = settings_of(options).max_bytes
     with open_text(source) as file:
         for number, line in numbered_lines(file, max_bytes):
             try:
-                message = from_json(
-                    line,
-                    cls,
-                    validate=validate,
-                    strict=strict,
-                    big_ints=big_ints,
-                    max_bytes=max_bytes,
-                    keep_unknown=keep_unknown,
-                )
+                message = from_json(line, cls, **options)
             except DecodeError as error:
                 if on_error is None:
                     raise on_line(error, number, line) from None
