@@ -57,13 +57,13 @@ async def test_with_no_lifespan_the_first_requests_share_a_start_and_a_failed_on
     caplog,
 ):
     handler = Recording(failing="startup")
-    http = http_to(App(handler, CARD))
+    http = http_to(App(handler, CARD, on_startup=lambda: handler.step("load")))
     refused = await http.post("/message:send", json=rpc()["params"])
     assert (refused.status_code, "hunter2" in refused.text) == (500, False)
     assert "hunter2" in caplog.text
     handler.failing = ""
     await asyncio.gather(*(http.post("/", json=rpc()) for _ in range(3)))
-    assert handler.steps == ["startup"] * 2 + ["send"] * 3
+    assert handler.steps == ["load", "startup", "startup", "send", "send", "send"]
 
 
 @pytest.mark.parametrize(

@@ -208,6 +208,7 @@ async def _post(
     reader, writer = await _connect(url, timeout, allow)
     try:
         writer.write(head + body)
+        await writer.drain()
         while not isinstance(event := http.next_event(), h11.Response):  # after any 100 Continue
             if event is h11.NEED_DATA:
                 http.receive_data(await reader.read(2**16))

@@ -53,7 +53,7 @@ class Service:
         addresses_of: Callable[[Mapping[str, Any]], tuple[str, str]],
     ) -> None:
         self.handler = handler
-        self.is_started = False
+        self.is_started = self._has_run_hook = False
         self._owner, self._on_startup = owner, on_startup
         self._starting = asyncio.Lock()
         # A function's outputs have been checked already, so that a bad one could fail its task.
@@ -67,13 +67,14 @@ class Service:
         """Start once. Calls that arrive meanwhile wait, and after a failure the next one tries."""
         async with self._starting:
             if not self.is_started:
-                if self._on_startup is not None:
+                if self._on_startup is not None and not self._has_run_hook:
                     await result_of(self._on_startup)
+                    self._has_run_hook = True  # a database that is down must not reload a model
                 await result_of(self.handler.startup)
                 self.is_started = True
 
     async def close(self) -> None:
-        self.is_started = False
+        self.is_started = self._has_run_hook = False
         await result_of(self.handler.aclose)
 
     async def card(self, headers: Mapping[str, str]) -> ServedCard:

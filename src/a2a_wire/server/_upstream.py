@@ -34,7 +34,7 @@ class Link:
     stale_at: float
     described: AgentCard | None = None
     _calls: int = 0
-    _is_retired: bool = False
+    is_retired: bool = False
 
     async def __aenter__(self) -> AsyncClient:
         self._calls += 1
@@ -42,11 +42,11 @@ class Link:
 
     async def __aexit__(self, *exception: object) -> None:
         self._calls -= 1
-        if self._is_retired:
+        if self.is_retired:
             await self.retire()
 
     async def retire(self) -> None:
-        self._is_retired = True
+        self.is_retired = True
         if not self._calls:
             await self.client.aclose()
 
@@ -75,7 +75,8 @@ class Upstream:
         await asyncio.wait([attempt])  # a caller that leaves does not cancel it for the others
         if forwarded and not key and self._is_card_protected and attempt.exception():
             return await self.link(forwarded)
-        return attempt.result()
+        link = attempt.result()
+        return await self.link(forwarded) if link.is_retired else link  # by a crowd of newer ones
 
     def _forget(self, key: _Key) -> None:
         attempt = self._connecting.pop(key)
