@@ -9,10 +9,12 @@ from a2a.types import a2a_pb2 as official
 from a2a.utils.errors import InvalidParamsError
 from a2a.utils.proto_utils import parse_lenient, validate_proto_required_fields
 from google.protobuf import json_format
+from pydantic import create_model
 from rival_pb import a2a_pb as rival
 
 import a2a_wire
 import workloads
+from a2a_wire.pydantic import ProtoJSON
 from support import codec_paths
 from support.every_type import Every
 from timing import best_times, duration, header, ratio, row
@@ -113,6 +115,41 @@ def other_inputs():
             ours, theirs = best_times(rivals[0], rivals[-1])
             cells += [duration(ours), ratio(theirs / ours)]
         row(name, *cells)
+
+
+def model_text():
+    header("Text", "`from_json`", "`protobuf-py`", "`to_dict`", "`MessageToDict`")
+    ratios = []
+    for name, items in workloads.MODEL_TEXT.items():
+        ours, *_, theirs = _reading(items)
+        message = ours()
+        to_dicts = (partial(f, message) for f in (a2a_wire.to_dict, json_format.MessageToDict))
+        read, rivals, written, stock = best_times(ours, theirs, *to_dicts)
+        ratios.append((rivals / read, stock / written))
+        row(name, duration(read), ratio(rivals / read), duration(written), ratio(stock / written))
+    means = [f"**{ratio(geometric_mean(column))}**" for column in zip(*ratios, strict=True)]
+    row("**Geometric mean**", "", means[0], "", means[1])
+
+
+def pydantic_field():
+    """Here a ratio is a cost: the time of a model with one field, over the bare codec's."""
+    header("Workload", "From JSON", "From a dict", "To JSON", "To a dict")
+    model = create_model("Job", message=(ProtoJSON[a2a_wire.Message], ...))
+    small = {"Small message": workloads.CORE["Small message"]}
+    for name, items in (small | workloads.MODEL_TEXT).items():
+        ((text, cls),), tree = _inputs(items, a2a_wire), items[0][1]
+        job = model(message=tree)
+        times = best_times(
+            partial(model.model_validate_json, b'{"message":' + text + b"}"),
+            partial(a2a_wire.from_json, text, cls),
+            partial(model.model_validate, {"message": tree}),
+            partial(a2a_wire.from_dict, tree, cls),
+            job.model_dump_json,
+            partial(a2a_wire.to_json, job.message),
+            job.model_dump,
+            partial(a2a_wire.to_dict, job.message),
+        )
+        row(name, *(ratio(times[at] / times[at + 1]) for at in range(0, len(times), 2)))
 
 
 def wrapper_alone():

@@ -1,14 +1,17 @@
 """What the costliest inputs under the size limit cost, each in a process of its own. Linux only."""
 
+import asyncio
 import json
 import re
 import sys
 import time
 from pathlib import Path
 
+import httpx
+
 import a2a_wire as a2a
 from a2a_wire import cards, v03
-from a2a_wire._transcoder.entry import SWITCH
+from a2a_wire.server import App
 from support.processes import run
 from timing import USUAL_MALLOC, header, row
 
@@ -112,8 +115,39 @@ INPUTS = {
 }
 
 
-def measure(name, path):
-    SWITCH.is_on = SWITCH.is_on and path == "compiled"
+def parts(*items):
+    return b'{"messageId":"m","role":"ROLE_USER","parts":[' + b",".join(items) + b"]}"
+
+
+def sent_to_an_app(message):
+    async def send():
+        app = App(lambda message, call: "ok", a2a.new_card("a", "b"))
+        body = b'{"jsonrpc":"2.0","id":1,"method":"SendMessage","params":{"message":%b}}' % message
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as http:
+            headers = {"A2A-Version": "1.0", "Content-Type": "application/json"}
+            return await http.post("http://localhost/", content=body, headers=headers)
+
+    if b'"result"' not in asyncio.run(send()).content[:60]:
+        raise a2a.DecodeError([])
+
+
+# An App reads 16 MiB at most, and so a quarter as many values.
+REQUESTS = {
+    "14 MiB of `[0,0,…]`": lambda: parts(data(array(b"0", 7 * MIB))),
+    "3 million nested objects": lambda: parts(data(array(b'{"":' * 28 + b"0" + b"}" * 28, 10**5))),
+    "A million zeros": lambda: parts(data(array(b"0", MIB - 20))),
+    "A million keys": lambda: parts(data(keys(MIB - 20))),
+    "A million keys, then a fault": lambda: parts(data(keys(MIB - 20)), b"1"),
+    "A million nested objects": lambda: parts(
+        data(array(b'{"":' * 28 + b"0" + b"}" * 28, MIB // 29 - 1))
+    ),
+    "A million nested lists": lambda: parts(data(array(b"[" * 28 + b"]" * 28, MIB // 28 - 1))),
+    "Half a million parts": lambda: parts(*[b'{"text":"abcdefghijklmnop"}'] * (MIB // 2 - 20)),
+}
+INPUTS |= {f"To an `App`: {name}": (sent_to_an_app, make) for name, make in REQUESTS.items()}
+
+
+def measure(name):
     read, make = INPUTS[name]
     given = make()
     start = time.process_time()
@@ -131,8 +165,8 @@ def costs():
     header("Input", "Outcome", "Compiled", "Wrapper alone")
     for name in INPUTS:
         compiled, alone = (
-            run(sys.executable, Path(__file__), name, path, env=USUAL_MALLOC).strip().split("|")
-            for path in ("compiled", "wrapper")
+            run(sys.executable, __file__, name, env=USUAL_MALLOC | switch).strip().split("|")
+            for switch in ({}, {"A2A_WIRE_ACCELERATOR": "0"})
         )
         assert compiled[0] == alone[0]
         row(name, *compiled, alone[1])

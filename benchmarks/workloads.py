@@ -143,7 +143,50 @@ OTHER = {
     "An object of 3,000 keys": _part(data={f"key_number_{rng.random()}": 1 for _ in range(3000)}),
 }
 
-_ORDER = {"sku": "A-1001", "count": 3, "price": 19.5, "m": "GOOD"}
+_HANZI = "的一是在不了有和人这中大为上个国我以要他时来用们生到作地于出就分对成会可主发年动"
+
+
+def _markdown():
+    items = "".join(f"- **{sentence(2)}**: {sentence(9)} `{sentence(1)}`\n" for _ in range(3))
+    return f'## {sentence(3)}\n\n{sentence(30)} "{sentence(2)}" {sentence(20)}.\n\n{items}\n'
+
+
+def _code():
+    name, other = rng.sample([word for word in WORDS if word.isascii()], 2)
+    return (
+        f'def {name}_{other}(self, {other}):\n    """Return the {name} of {other}."""\n'
+        f'    if {other}.get("{name}") is None:\n'
+        f'        raise ValueError(f"no {name} in {{{other}!r}}\\n")\n'
+        f"    return self.{name}[{rng.randrange(999)}]\n\n\n"
+    )
+
+
+def _chinese():
+    clauses = ["".join(rng.choices(_HANZI, k=rng.randint(5, 14))) for _ in range(8)]
+    return "\uff0c".join(clauses) + "。\n\n"
+
+
+def _text_of_size(paragraph, size):
+    text = ""
+    while len(text.encode()) < size:
+        text += paragraph()
+    return text
+
+
+# What models write: one long text in a message, with few escapes or many.
+MODEL_TEXT = {
+    f"{kind}, {size} kB": [("Message", message(parts=[{"text": _text_of_size(make, size * 1000)}]))]
+    for kind, make in {
+        "Markdown": _markdown,
+        "Markdown in ASCII": lambda: _markdown().replace("ö", "o"),
+        "Code": _code,
+        "JSON in text": lambda: json.dumps(rows(3)),
+        "Chinese": _chinese,
+    }.items()
+    for size in (2, 10, 50)
+}
+
+_ORDER = {"sku": "A-1001", "count": 3, "price": 19.5, "m": "GOOD", "paid": False, "total": "58"}
 _INVOICE = {"oneString": new_id(), "oneInt64": "1250", "oneTimestamp": "2026-03-01T10:30:00Z"}
 USERS = {
     "An invoice of one line": {**_INVOICE, "oneDuration": "86400s", "manyOrder": [_ORDER]},

@@ -27,6 +27,8 @@ with atheris.instrument_imports(include=["a2a_wire", "a2a_wire_pb"]):
 
 import random
 
+from google.protobuf.struct_pb2 import ListValue, Struct, Value
+
 from support import generators
 from support.differential import OPTIONS, assert_same_either_way
 from support.every_type import Every
@@ -34,7 +36,8 @@ from support.generators import mutate, random_message, respell
 from support.samples import CAPTURES, CASES, VALID_V1, class_of, payloads
 
 FOLDER = Path(__file__).resolve().parents[1] / ".tools/fuzz"
-CLASSES = [*generators.CLASSES, *[Every] * 30]  # so that it gets about half of the turns
+# `Every` gets about half of the turns.
+CLASSES = [*generators.CLASSES, Struct, Value, ListValue, *[Every] * 30]
 REFUSALS = (DecodeError, errors.ProtocolError)
 
 
@@ -53,8 +56,14 @@ def round_trip(data):
 
 def transcoder(data):
     body, cls, options = typed(data)
-    read = a2a.from_json if body.lstrip()[:1] == b"{" else a2a.from_binary
-    assert_same_either_way(read, body, cls, **options)
+    if body.lstrip()[:1] != b"{":
+        assert_same_either_way(a2a.from_binary, body, cls, **options)
+    assert_same_either_way(a2a.from_json, body, cls, **options)
+    try:
+        tree = json.loads(body)
+    except (ValueError, RecursionError):
+        return
+    assert_same_either_way(a2a.from_dict, tree, cls, **options)
 
 
 def _drain(events):
@@ -102,7 +111,7 @@ def routes(data):
 
 def old_dialect(data):
     body, cls, options = typed(data)
-    if cls is Every:
+    if cls not in generators.CLASSES:
         return
     with suppress(DecodeError, EncodeError):
         text = v03.to_json(v03.from_json(body, cls, **options))

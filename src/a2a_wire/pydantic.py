@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from google.protobuf.message import Message
 
 from ._extras import needs_extra
-from ._protojson.codec import from_dict, from_json, message_problems, to_dict
-from ._protojson.data import BigInts
+from ._protojson.codec import convert, from_dict, from_json, message_problems, to_dict
 from ._protojson.json_schema import Definition, Schema, describe
 from ._protojson.problems import DecodeError, Problem, Reason, refusal
-from ._protojson.syntax import MAX_BYTES
-from ._protojson.wrapper import shape_of_class
+from ._schema.options import ReadOptions, Unpack, settings_of
+from ._schema.shapes import schema_name, shape_of_class
 
 with needs_extra("pydantic"):
     from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
@@ -37,43 +36,29 @@ else:
             return with_options(message_class)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Options:
     """The options of `from_json` for a model's field: `Annotated[Task, Options(strict=True)]`."""
 
-    validate: bool = True
-    strict: bool = False
-    big_ints: BigInts = "refuse"
-    max_bytes: int = MAX_BYTES
-    keep_unknown: bool = False
+    def __init__(self, **options: Unpack[ReadOptions]) -> None:
+        settings_of(options)
+        self._options = options
+
+    def __repr__(self) -> str:
+        return f"Options({', '.join(f'{name}={value!r}' for name, value in self._options.items())})"
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
         if not (isinstance(source, type) and issubclass(source, Message)):
             raise TypeError("Options annotates a bare message class: Annotated[Task, Options(...)]")
-        return handler.generate_schema(Annotated[_ProtoJSON, _Codec(source, self)])
+        return handler.generate_schema(Annotated[_ProtoJSON, _Codec(source, self._options)])
 
 
-def with_options(
-    cls: type[Message],
-    *,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
-) -> Any:
+def with_options(cls: type[Message], **options: Unpack[ReadOptions]) -> Any:
     """`ProtoJSON[cls]`, read with options of the codec such as `strict=True`.
 
     Unlike `Options` it also serves as a whole request body, but type checkers refuse a call there.
     """
     shape_of_class(cls)
-    options = Options(
-        validate=validate,
-        strict=strict,
-        big_ints=big_ints,
-        max_bytes=max_bytes,
-        keep_unknown=keep_unknown,
-    )
+    settings_of(options)
     codec = _Codec(cls, options)
     if find_spec("fastapi") is None:
         return Annotated[_ProtoJSON, codec]
@@ -85,10 +70,10 @@ class _ProtoJSON:
     """Stands in for the message class, which FastAPI would take for a query parameter."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Codec:
     cls: type[Message]
-    options: Options
+    options: ReadOptions
     describes_only: bool = False
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
@@ -105,19 +90,26 @@ class _Codec:
         return _refer(Definition(shape_of_class(self.cls)), handler, frozenset())
 
     def _validate(self, value: Any) -> Message:
-        options = self.options
         try:
-            if not isinstance(value, self.cls):
-                return from_dict(value, self.cls, **vars(options))
+            if type(value) is dict or not _is_message_like(value, self.cls):
+                return from_dict(value, self.cls, **self.options)
+            message: Message = value if isinstance(value, self.cls) else convert(value, self.cls)
+            settings = settings_of(self.options)
             problems = message_problems(
-                value, options.strict, options.validate, options.keep_unknown
+                message, settings.strict, settings.validate, settings.keep_unknown
             )
         except DecodeError as error:
             problems = error.problems
-        if problems:
+        if problems:  # outside the handler, whose traceback holds the input
             raise _validation_error(self.cls, problems)
-        checked: Message = value
-        return checked
+        return message
+
+
+def _is_message_like(value: Any, cls: type[Message]) -> bool:
+    """Whether a value is a `cls`, be that ours or the official SDK's."""
+    return isinstance(value, Message) and schema_name(value.DESCRIPTOR) == schema_name(
+        cls.DESCRIPTOR
+    )
 
 
 def _validation_error(cls: type[Message], problems: list[Problem]) -> ValidationError:
@@ -168,7 +160,7 @@ def _request_body(codec: _Codec) -> Any:
             # such a body with its visitor's cookies.
             if isinstance(body, bytes):
                 raise refusal(_NOT_JSON)
-            return from_json(await request.body(), codec.cls, **vars(codec.options))
+            return from_json(await request.body(), codec.cls, **codec.options)
         except DecodeError as error:
             failure = _validation_error(codec.cls, error.problems)
         details = failure.errors(include_url=False, include_context=False)

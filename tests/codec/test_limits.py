@@ -5,9 +5,9 @@ from google.protobuf.internal import api_implementation
 
 from a2a_wire import Message, Part, check, from_binary, from_json
 from a2a_wire._protojson.codec import COMPILED
-from a2a_wire._protojson.limits import limit_json_values
+from a2a_wire._protojson.syntax import limit_json_values
 from a2a_wire._schema.policy import MAX_BYTES, value_limit
-from a2a_wire._transcoder.counting import count_values
+from a2a_wire._transcoder.binary_input import count_values
 from a2a_wire._transcoder.entry import SWITCH
 from a2a_wire._transcoder.tables import table_of
 from support.every_type import Every
@@ -22,12 +22,20 @@ def zeros(count):
     return b'{"data":[' + b"0," * (count - 1) + b"0]}"
 
 
-def test_the_limit_grows_with_max_bytes_and_never_shrinks():
-    assert [value_limit(size) for size in (100, MAX_BYTES, 2 * MAX_BYTES)] == [
-        LIMIT,
-        LIMIT,
-        2 * LIMIT,
-    ]
+def test_the_limit_follows_max_bytes_down_to_a_million():
+    sizes = (100, 16 * 2**20, 32 * 2**20, MAX_BYTES, 2 * MAX_BYTES)
+    assert [value_limit(size) for size in sizes] == [2**20, 2**20, 2**21, LIMIT, 2 * LIMIT]
+
+
+def test_a_small_max_bytes_takes_the_densest_data_that_fits():
+    text = zeros(2000)
+    assert len(from_json(text, Part, max_bytes=len(text)).data.list_value) == 2000
+
+
+def test_a_lower_max_bytes_refuses_more_values_in_both_forms():
+    over, options = 2**20 + 1, {"max_bytes": 16 * 2**20}
+    assert "1048576 values" in problems_of(from_json, zeros(over), Part, **options)[""]
+    assert "1048576 values" in problems_of(from_binary, b"\x2a\x00" * over, Message, **options)[""]
 
 
 @only_compiled

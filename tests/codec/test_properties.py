@@ -4,7 +4,7 @@ import random
 import pytest
 from google.protobuf import json_format
 
-from a2a_wire import check, from_binary, from_dict, from_json, to_binary, to_dict, to_json
+from a2a_wire import Message, check, from_binary, from_dict, from_json, to_binary, to_dict, to_json
 from support.codec_paths import transcoder_alone, wrapper_alone
 from support.differential import OPTIONS, assert_same_either_way
 from support.every_type import Every
@@ -74,3 +74,29 @@ def test_damaged_input_gives_the_same_message_or_error_either_way(cls, seed):
             assert_same_either_way(
                 from_binary, mutate_bytes(rng, to_binary(message)), cls, **options
             )
+
+
+def test_text_with_escapes_at_every_place_in_a_word():
+    rng = random.Random(0)
+    pieces = ["a", "bc", "\\n", "\\t", '\\"', "\\\\", "\\/", "é", "\\u00e9", "words with no escape"]
+    for _ in range(300):
+        body = "".join(rng.choices(rng.sample(pieces, 3), k=rng.choice([9, 40, 700])))
+        text = f'{{"messageId":"m","role":1,"parts":[{{"url":"u"}},{{"text":"{body}"}}]}}'
+        with transcoder_alone():
+            message = from_json(text, Message)
+            assert message.parts[1].text == json.loads(f'"{body}"')
+            assert from_dict(json.loads(text), Message) == message
+        at = rng.randrange(len(text))
+        damaged = text[:at] + rng.choice('\n"\\x') + text[at:]
+        assert_same_either_way(from_json, damaged, Message)
+
+
+def test_a_long_string_in_a_dict_meets_the_same_rules():
+    for part in (
+        {"text": "a" * 2000 + "\ud800"},
+        {"text": "a" * 2000, "url": "u"},
+        {"text": "a" * 2000, "data": None, "media_type": "b" * 2000},
+        {"raw": "a" * 2001},
+    ):
+        tree = {"messageId": "m" * 2000, "role": 1, "parts": [{"url": "u"}, part]}
+        assert_same_either_way(from_dict, tree, Message)

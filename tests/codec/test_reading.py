@@ -6,7 +6,6 @@ from collections import OrderedDict
 
 import pytest
 from google.protobuf import json_format
-from google.protobuf.struct_pb2 import Struct
 
 import a2a_wire as a2a
 from a2a_wire import (
@@ -291,7 +290,8 @@ def test_mistakes_in_the_call_are_not_blamed_on_the_input():
     for call in (
         lambda: from_json({"text": "a"}, Part),
         lambda: from_json("{}", "Part"),
-        lambda: from_json("{}", Struct),
+        lambda: from_json("{}", dict),
+        lambda: from_json(bytearray(b"{}"), Part()),
         lambda: check("{}"),
         lambda: check(Part(), Task),
         lambda: a2a.to_json({"text": "a"}),

@@ -1,5 +1,6 @@
 """The rules hold for any proto3 message, and inside the well-known types."""
 
+import json
 import random
 
 import jsonschema
@@ -12,22 +13,27 @@ from google.protobuf.internal import api_implementation
 from a2a_wire import (
     EncodeError,
     Part,
+    Task,
     check,
     from_binary,
     from_dict,
+    from_json,
     json_schema,
     to_binary,
     to_dict,
+    to_json,
+    unknown_of,
 )
-from support.every_type import Every, Order
+from support.every_type import Every, Order, Paint
 from support.generators import random_message
-from support.samples import problems_of
+from support.samples import message_json, problems_of
 
 pytestmark = pytest.mark.usefixtures("both_paths")
 
 PART_URL = "type.googleapis.com/lf.a2a.v1.Part"
 OLD_PART_URL = "type.googleapis.com/a2a_wire.lf.a2a.v1.Part"
 DURATION_URL = "type.googleapis.com/google.protobuf.Duration"
+PAID = {"paid": True, "total": 1}
 SCHEMA = jsonschema.Draft202012Validator(json_schema(Every))
 
 
@@ -77,7 +83,7 @@ def test_the_rules_and_the_schema_refuse(tree, path):
         ({"mapByInt32": {"01": ""}}, "mapByInt32.01"),
         ({"mapByBool": {"True": 1}}, "mapByBool.True"),
         ({"choiceString": "", "choiceInt64": 0}, ""),
-        ({"oneOrder": {"sku": "a", "count": 1, "price": 0, "m": 1}}, "oneOrder.price"),
+        ({"oneOrder": {"sku": "a", "count": 1, "price": None, "m": 1, **PAID}}, "oneOrder.price"),
     ],
 )
 def test_the_rules_refuse(tree, path):
@@ -92,7 +98,63 @@ def test_what_is_written_fits_the_schema():
 
 def test_a_users_oneof_may_be_unset_and_required_fields_are_checked():
     assert check(Every()) == check({}, Every) == []
-    assert [problem.path for problem in check(Order(sku="a"))] == ["count", "price", "m"]
+    assert [problem.path for problem in check(Order())] == ["sku", "m"]
+
+
+def test_a_required_number_or_boolean_is_present_when_its_key_is():
+    tree = {"sku": "a", "count": 0, "price": 0, "m": "GOOD", "paid": False, "total": "0"}
+    order = from_dict(tree, Order, strict=True)
+    assert to_json(order) == json.dumps(tree, separators=(",", ":"))
+    assert to_dict(from_binary(to_binary(order), Order, strict=True)) == tree
+    schema = jsonschema.Draft202012Validator(json_schema(Order))
+    assert schema.is_valid(tree)
+    for key in tree:
+        without = {other: value for other, value in tree.items() if other != key}
+        assert [(p.path, p.code) for p in check(without, Order)] == [(key, "missing_field")]
+        assert not schema.is_valid(without)
+
+
+@pytest.mark.parametrize(
+    ("tree", "missing"),
+    [
+        ({"colour": "RED", "tins": 0}, []),
+        ({"colour": "BLUE", "area": ""}, []),
+        ({"tins": 1}, ["colour"]),
+        ({"colour": "RED"}, ["tins", "area"]),
+    ],
+)
+def test_a_required_enum_whose_zero_is_an_answer_and_a_required_oneof(tree, missing):
+    assert [problem.path for problem in check(tree, Paint)] == missing
+    assert jsonschema.Draft202012Validator(json_schema(Paint)).is_valid(tree) == (not missing)
+    if not missing:
+        packed = {"@type": "x/every.Paint", **tree}
+        whole = {"oneAny": packed, "manyPaint": [tree], "mapOfPaint": {"a": tree}}
+        assert to_dict(from_binary(to_binary(from_dict(whole, Every)), Every)) == whole
+
+
+@pytest.mark.parametrize("packed", [Part, official.Part])
+@pytest.mark.parametrize(("write", "read"), [(to_json, from_json), (to_binary, from_binary)])
+def test_an_any_unpacks_into_our_class_and_the_official_one(packed, write, read):
+    message = Every()
+    message.one_any.Pack(packed(text="a"))
+    again = read(write(message), Every).one_any
+    for part in (Part(), official.Part()):
+        assert again.Unpack(part)
+        assert part.text == "a"
+    assert not any(map(again.Unpack, (official.Task(), Duration(), Order())))
+
+
+def test_the_codec_takes_the_official_classes():
+    tree = message_json(role="ROLE_TOOL", metadata={"n": 1}, priority=3)
+    message = from_dict(tree, official.Message, keep_unknown=True)
+    assert type(message) is official.Message
+    assert from_json(to_json(message), official.Message, keep_unknown=True) == message
+    assert to_dict(from_binary(to_binary(message), official.Message)) == tree
+    assert unknown_of(message) == {"role": "ROLE_TOOL", "priority": 3}
+    assert json_schema(official.Task) == json_schema(Task)
+    assert [problem.code for problem in check(official.Part(), Part)] == ["empty_oneof"]
+    with pytest.raises(TypeError, match="not a Task"):
+        check(message, Task)
 
 
 @pytest.mark.parametrize("url", [PART_URL, OLD_PART_URL])

@@ -4,6 +4,7 @@ from typing import Annotated
 import jsonschema
 import pydantic
 import pytest
+from a2a.types import a2a_pb2 as official
 from fastapi import Body, FastAPI
 from fastapi.testclient import TestClient
 
@@ -139,3 +140,22 @@ def test_the_schema_refuses_what_the_codec_refuses():
     ]:
         assert jsonschema.Draft202012Validator(a2a.json_schema(cls)).is_valid(tree) is valid
         assert all(problem.severity != "error" for problem in a2a.check(tree, cls)) is valid
+
+
+@pytest.mark.parametrize(
+    ("field", "given"), [(a2a, official), (official, a2a), (official, official)]
+)
+def test_a_field_takes_either_sdks_class(field, given):
+    adapter = pydantic.TypeAdapter(ProtoJSON[field.Part])
+    assert adapter.validate_python(given.Part(text="a")) == field.Part(text="a")
+    assert adapter.dump_json(adapter.validate_json('{"text": "a"}')) == b'{"text":"a"}'
+    for wrong in (given.Part(), given.Task(id="t")):
+        with pytest.raises(pydantic.ValidationError):
+            adapter.validate_python(wrong)
+
+
+def test_a_misspelt_option_is_refused_at_once():
+    with pytest.raises(TypeError, match="stirct"):
+        Options(stirct=True)
+    with pytest.raises(TypeError, match="stirct"):
+        with_options(a2a.Task, stirct=True)

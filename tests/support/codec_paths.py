@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from unittest import mock
 
-from a2a_wire._protojson import wrapper
+from a2a_wire._protojson import codec
 from a2a_wire._transcoder.entry import SWITCH
 
 
@@ -28,6 +28,6 @@ def transcoder_alone():
     def fail(*args):
         raise AssertionError(f"the transcoder gave up: {args!r:.300}")
 
-    entries = dict.fromkeys(("parse", "to_tree", "find_problems", "find_message_problems"), fail)
-    with transcoder(True), mock.patch.multiple(wrapper, **entries):
+    entries = dict.fromkeys(("find_problems", "find_message_problems", "require_writable"), fail)
+    with transcoder(True), mock.patch.multiple(codec, **entries):
         yield

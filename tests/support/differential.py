@@ -1,6 +1,6 @@
 """Runs one input down both of the codec's paths. The property tests and the fuzzer share it."""
 
-from a2a_wire import DecodeError, EncodeError, check, to_json
+from a2a_wire import DecodeError, EncodeError, check, to_dict, to_json
 from support.codec_paths import transcoder
 
 OPTIONS = [
@@ -23,7 +23,7 @@ def _outcome(read, data, cls, options):
         str(error).encode()
         return error.problems
     try:
-        written = to_json(message)
+        written = to_json(message), repr(to_dict(message))
     except EncodeError as error:
         written = error.problems
     return message.SerializeToString(deterministic=True), written, check(message)

@@ -34,6 +34,7 @@ TYPES = {
     "null": (F.TYPE_ENUM, ".google.protobuf.NullValue"),
     "part": (F.TYPE_MESSAGE, f".{a2a_pb2.Part.DESCRIPTOR.full_name}"),
     "order": (F.TYPE_MESSAGE, ".every.Order"),
+    "paint": (F.TYPE_MESSAGE, ".every.Paint"),
     "self": (F.TYPE_MESSAGE, ".every.Every"),
 }
 IMPORTS = [
@@ -67,9 +68,24 @@ def _file():
         mood.value.add(name=name, number=number)
 
     order = file.message_type.add(name="Order")
-    for name, kind in [("sku", "string"), ("count", "uint32"), ("price", "float"), ("m", "mood")]:
+    kinds = {"sku": "string", "count": "uint32", "price": "float", "m": "mood"}
+    for name, kind in (kinds | {"paid": "bool", "total": "int64"}).items():
         options = _add(order, name, kind).options
         options.Extensions[field_behavior_pb2.field_behavior].append(field_behavior_pb2.REQUIRED)
+
+    colour = file.enum_type.add(name="Colour")
+    for number, name in enumerate(["RED", "BLUE"]):
+        colour.value.add(name=name, number=number)
+    paint = file.message_type.add(name="Paint")
+    paint.oneof_decl.add(name="amount")
+    for field in (
+        _add(paint, "colour", (F.TYPE_ENUM, ".every.Colour")),
+        _add(paint, "tins", "int32", oneof_index=0),
+        _add(paint, "area", "string", oneof_index=0),
+    ):
+        field.options.Extensions[field_behavior_pb2.field_behavior].append(
+            field_behavior_pb2.REQUIRED
+        )
 
     every = file.message_type.add(name="Every")
     every.oneof_decl.add(name="choice")
@@ -93,3 +109,4 @@ def _file():
 _types = descriptor_pool.Default().AddSerializedFile(_file().SerializeToString())
 Every = GetMessageClass(_types.message_types_by_name["Every"])
 Order = GetMessageClass(_types.message_types_by_name["Order"])
+Paint = GetMessageClass(_types.message_types_by_name["Paint"])

@@ -22,7 +22,7 @@ JUNK = [
     "", "5", "1_0", "x", "user", "completed", "unknown", "ROLE_USER", "ROLE_UNSPECIFIED", "aGk",
     "TASK_STATE_CANCELLED", "\ud800", "2026-03-01T10:30:00+01:00", "2026-02-30T10:30:00Z",
     "2026-03-01T10:30:00", "1e2", "-0", "NaN", "1.5s", "a,bC", "NEWER", ["GOOD", "NEWER"], 1e-50,
-    {"a": "NEWER", "b": 1}, {"@type": "x/google.protobuf.Empty"}, 10**22, 1e39, 7.0, "-_8",
+    {"a": "NEWER", "b": 1}, {"@type": "x/google.protobuf.Empty"}, 10**22, 1e39, 7.0, "-_8", "RED",
     [], [None], [[]], ["x"], [{}], {}, {"x": 1}, {"text": "a"}, {"$case": "x", "value": {}},
 ]  # fmt: skip
 KEYS = [
@@ -30,6 +30,7 @@ KEYS = [
     "text", "raw", "jsonrpc", "result", "message_id", "task_id", "append", "lastChunk", "later",
     "pushNotificationConfig", "additionalInterfaces", "metadata", "status", "artifact", "flow",
     "@type", "value", "state", "choiceValue", "choiceNull", "choiceMood", "manyMood", "mapOfMood",
+    "colour", "tins", "area", "count", "paid",
 ]  # fmt: skip
 
 
@@ -92,6 +93,8 @@ def _fill(rng, message, depth):
         holder = ListValue()
         holder.append(random_json(rng))
         message.CopyFrom(holder.values[0])
+    elif isinstance(message, ListValue):
+        message.extend(random_json(rng) for _ in range(rng.randrange(3)))
     else:
         fields = message.DESCRIPTOR.fields
         share = 0.5 if len(fields) < 30 else 0.1 / 4**depth

@@ -3,6 +3,11 @@
 from pybase64 import b64decode, b64encode_as_string
 
 encode = b64encode_as_string
+_TO_URL_SAFE = str.maketrans("+/", "-_", "\r\n")
+
+
+def in_one_url_safe_line(text: str) -> str:
+    return text.translate(_TO_URL_SAFE)
 
 
 def decode(text: str) -> bytes:

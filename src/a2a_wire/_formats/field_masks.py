@@ -24,3 +24,11 @@ def write(paths: Iterable[str]) -> str:
     if parse(text) != given:  # such as "a_1" or "aB", which would come back changed
         raise ValueError
     return text
+
+
+def is_writable(paths: Iterable[str]) -> bool:
+    try:
+        write(paths)
+    except ValueError:
+        return False
+    return True

@@ -9,7 +9,7 @@ from typing import Any
 MAX_EXACT = 2**53  # up to here, a double holds every integer
 _PLAIN_DIGITS = 1e21  # from here on, JavaScript and Go print an exponent
 FLOAT32_MAX = 3.4028235677973362e38  # the largest double that rounds to a finite float
-_NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
+NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 
 is_number_text = re.compile(r"-?\d{1,400}(\.\d{1,400})?([eE][+-]?\d{1,3})?", re.ASCII).fullmatch
 
@@ -34,8 +34,8 @@ def to_integer(value: Any, low: int, high: int) -> int:
 
 def to_float(value: Any, is_double: bool) -> float:
     """A JSON number, or a string that holds or names one. Any other type raises `TypeError`."""
-    if isinstance(value, str) and value in _NOT_FINITE:
-        return _NOT_FINITE[value]
+    if isinstance(value, str) and value in NOT_FINITE:
+        return NOT_FINITE[value]
     if isinstance(value, str) and is_number_text(value):
         value = float(value)
     elif isinstance(value, bool) or not isinstance(value, (int, float)):

@@ -62,9 +62,26 @@ def parse_timestamp(text: bytes, at: i64, end: i64) -> tuple[i64, i64, i64]:
     return seconds, nanos, zone
 
 
+def in_utc(timestamp: str) -> str:
+    seconds, nanos, _ = parse_timestamp(timestamp.encode(), 0, len(timestamp))
+    out = BytesWriter()
+    write_timestamp(out, seconds, nanos, False)
+    return out.getvalue().decode()
+
+
+def is_timestamp(seconds: i64, nanos: i64) -> bool:
+    return _FIRST_SECOND <= seconds <= _LAST_SECOND and 0 <= nanos < _NANOS
+
+
+def is_duration(seconds: i64, nanos: i64) -> bool:
+    if seconds < 0 or nanos < 0:
+        return -_LONGEST_DURATION <= seconds <= 0 and -_NANOS < nanos <= 0
+    return seconds <= _LONGEST_DURATION and nanos < _NANOS
+
+
 def write_timestamp(out: BytesWriter, seconds: i64, nanos: i64, millis: bool) -> None:
     """Write 3, 6 or 9 fraction digits as precision needs, or exactly 3 for `millis`."""
-    if not (_FIRST_SECOND <= seconds <= _LAST_SECOND and 0 <= nanos < _NANOS):
+    if not is_timestamp(seconds, nanos):
         raise ValueError
     year, month, day = _date(seconds // _DAY)
     second_of_day = seconds % _DAY
@@ -101,13 +118,11 @@ def parse_duration(text: bytes, at: i64, end: i64) -> tuple[i64, i64]:
 
 
 def write_duration(out: BytesWriter, seconds: i64, nanos: i64) -> None:
-    if seconds < -_LONGEST_DURATION or nanos <= -_NANOS:
+    if not is_duration(seconds, nanos):
         raise ValueError
     if seconds < 0 or nanos < 0:
         out.append(ord("-"))
         seconds, nanos = -seconds, -nanos
-    if not (0 <= seconds <= _LONGEST_DURATION and 0 <= nanos < _NANOS):  # or the signs differ
-        raise ValueError
     out.write(str(seconds).encode())
     if nanos:
         _write_fraction(out, nanos)

@@ -1,26 +1,28 @@
-"""The codec's functions. Each tries the transcoder, and asks the wrapper if that gives up."""
+"""The codec's functions. Each tries the transcoder, which is only an accelerator.
+
+If that gives up or is off, the rules judge the input, and the wrapper converts what they pass.
+"""
 
 import os
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 from google.protobuf import message as protobuf
+from google.protobuf.struct_pb2 import ListValue, Struct, Value
 
-from .._formats.json_text import load_json
+from .._schema import kept, policy
+from .._schema.options import BigInts, Settings, Unpack, settings_of
 from .._schema.options import ReadOptions as ReadOptions
-from .._schema.shapes import schema_name, shape_of
+from .._schema.shapes import M, schema_name, shape_of, shape_of_class
+from .._schema.type_urls import BINARY_ERRORS, may_hold_any, rename_packed
+from .._transcoder import binary_input
 from .._transcoder import entry as transcoder
-from .._transcoder.repairing import with_plain_entries
 from .._transcoder.tables import table_of
-from . import building, texts, wrapper
-from .data import BigInts, DataRules, Simplify, require_big_ints
-from .kept import unknown_of as unknown_of
-from .limits import limit_binary_values
-from .printing import BINARY_ERRORS
-from .problems import DecodeError, EncodeError, Findings, Problem, problem_at, refusal
-from .rules import Settings
-from .syntax import MAX_BYTES, JsonText, as_utf8, dump_json, indented, parse_utf8
-from .type_names import may_hold_any, rename_packed
-from .wrapper import M, shape_of_class
+from . import texts, wrapper
+from .data import Simplify, simplified
+from .message_rules import find_message_problems, require_writable
+from .problems import DecodeError, EncodeError, Findings, Problem, Steps, problem_at, refusal
+from .rules import Rules, find_problems
+from .syntax import JsonText, as_utf8, dump_json, indented, parse_utf8
 
 Timespec = Literal["auto", "milliseconds"]
 
@@ -31,96 +33,65 @@ transcoder.SWITCH.is_on = ACCELERATED
 _SHALLOW_BYTES = 200  # protobuf reads 100 levels, and a level takes two bytes or more
 
 
-def try_from_json(
-    data: JsonText,
-    cls: type[M],
-    *,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
-) -> M | None:
+def try_from_json(data: JsonText, cls: type[M], **options: Unpack[ReadOptions]) -> M | None:
     """The transcoder's message, or None if it gives up. It never looks for problems."""
-    message: M | None = transcoder.read_json(
-        data, cls, validate, strict, big_ints, max_bytes, keep_unknown
-    )
+    message: M | None = transcoder.read_json(data, cls, options)
     return message
 
 
-def from_json(
-    data: JsonText,
-    cls: type[M],
-    *,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
-) -> M:
+def from_json(data: JsonText, cls: type[M], **options: Unpack[ReadOptions]) -> M:
     """Read ProtoJSON without loss, or raise a `DecodeError` that lists every problem.
 
-    Args:
-        validate: Refuse missing required fields, unknown enum names and values out of bounds.
-        strict: Refuse what is otherwise only a warning, such as an unknown field.
-        big_ints: What becomes of an integer in data or metadata that a double would change.
-        max_bytes: Refuse longer input before parsing it.
-        keep_unknown: Keep unknown members and enum names, for `to_json` and `unknown_of`.
+    `cls` is a message class: A2A's, yours, or one such as `Struct`. `ReadOptions` has the options.
     """
-    message: M | None = transcoder.read_json(
-        data, cls, validate, strict, big_ints, max_bytes, keep_unknown
-    )
+    message: M | None = transcoder.read_json(data, cls, options)
     if message is not None:
         return message
-    settings = Settings(validate, big_ints, keep_unknown)
-    text = as_utf8(data, max_bytes)
+    settings = settings_of(options)
+    text = as_utf8(data, settings.max_bytes)
     if text is not data:  # the transcoder may take it now that it is plain UTF-8
-        again: M | None = transcoder.read_json(
-            text, cls, validate, strict, big_ints, max_bytes, keep_unknown
-        )
-        if again is not None:
-            return again
-    tree = _parse(text, cls, max_bytes, settings, strict)
-    # The transcoder has given up, so an error is likely, and finding it is cheaper than building.
-    if transcoder.SWITCH.is_on and (problems := wrapper.find_problems(tree, cls, settings, strict)):
+        message = try_from_json(text, cls, **options)
+    return _from_tree(_parse(text, cls, settings), cls, settings) if message is None else message
+
+
+def _parse(text: bytes, cls: type[protobuf.Message], settings: Settings) -> Any:
+    shape = shape_of_class(cls)
+    return parse_utf8(text, settings.max_bytes, lambda tree: find_problems(tree, shape, settings))
+
+
+def _from_tree(obj: Any, cls: type[M], settings: Settings) -> M:
+    if problems := find_problems(obj, shape_of_class(cls), settings):
         raise DecodeError(problems)
-    return wrapper.parse(tree, cls, settings, strict)
+    message = cls()
+    wrapper.parse(obj, message, settings)
+    return message
 
 
-def _parse(
-    text: bytes, cls: type[protobuf.Message], max_bytes: int, settings: Settings, warnings: bool
-) -> Any:
-    return parse_utf8(
-        text, max_bytes, lambda tree: wrapper.find_problems(tree, cls, settings, warnings)
-    )
-
-
-def from_dict(
-    obj: Any,
-    cls: type[M],
-    *,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
-) -> M:
+def from_dict(obj: Any, cls: type[M], **options: Unpack[ReadOptions]) -> M:
     """Like `from_json`, for JSON that is already parsed, so `max_bytes` has nothing to limit."""
-    message: M | None = transcoder.read_tree(obj, cls, validate, strict, big_ints, keep_unknown)
-    if message is not None:
-        return message
-    return wrapper.parse(obj, cls, Settings(validate, big_ints, keep_unknown), strict)
+    message: M | None = transcoder.read_tree(obj, cls, options)
+    return _from_tree(obj, cls, settings_of(options)) if message is None else message
+
+
+def fill_data(target: Struct | Value, value: Any, big_ints: BigInts, simplify: Simplify) -> None:
+    """Set an empty `data` or `metadata` field from a user's value, or raise `EncodeError`."""
+    if transcoder.fill_data(target, value, big_ints):
+        return
+    settings = settings_of({"big_ints": big_ints})
+    shape = shape_of(target.DESCRIPTOR)
+    where = ("metadata" if shape.kind == "struct" else "data",)
+    with Findings() as findings:
+        value = simplified(value, simplify, findings, where)
+        if not findings.problems and transcoder.fill_data(target, value, big_ints):
+            return
+        Rules(findings, settings).whole(value, shape, where)
+    if findings.problems:
+        raise EncodeError(findings.problems)
+    wrapper.parse(value, target, settings)
 
 
 def from_binary(
-    data: bytes | bytearray | memoryview,
-    cls: type[M],
-    *,
-    validate: bool = True,
-    strict: bool = False,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    data: bytes | bytearray | memoryview, cls: type[M], **options: Unpack[ReadOptions]
 ) -> M:
     """Like `from_json`, for protobuf's binary form.
 
@@ -128,18 +99,31 @@ def from_binary(
     fields; with `keep_unknown`, one of them may be the content of a part or an event.
     """
     shape_of_class(cls)
-    if len(data) > max_bytes:
-        raise refusal(texts.too_large(max_bytes))
+    settings = settings_of(options)
+    if len(data) > settings.max_bytes:
+        raise refusal(texts.too_large(settings.max_bytes))
     wire = data if type(data) is bytes else bytes(memoryview(data))
-    limit_binary_values(wire, cls, max_bytes)
+    if len(wire) > policy.LEAST_VALUE_LIMIT:  # a packed number can be one byte
+        _limit_values(wire, cls, policy.value_limit(settings.max_bytes))
     message = _from_wire(wire, cls)
-    if transcoder.is_valid(message, validate, strict, keep_unknown):
+    if transcoder.is_valid(message, settings.validate, settings.strict, settings.keep_unknown):
         return message
-    if repaired := with_plain_entries(wire, table_of(cls)):
+    if repaired := binary_input.with_plain_entries(wire, table_of(cls)):
         message = _from_wire(repaired, cls)
-    if problems := message_problems(message, strict, validate, keep_unknown):
+    if problems := message_problems(
+        message, settings.strict, settings.validate, settings.keep_unknown
+    ):
         raise DecodeError(problems)
     return message
+
+
+def _limit_values(wire: bytes, cls: type[protobuf.Message], limit: int) -> None:
+    try:
+        count = binary_input.count_values(wire, table_of(cls), limit)
+    except (ValueError, IndexError, protobuf.DecodeError):
+        raise refusal(texts.not_binary(wire)) from None
+    if count > limit:
+        raise refusal(texts.too_many_values(limit))
 
 
 def _from_wire(wire: bytes, cls: type[M]) -> M:
@@ -152,11 +136,20 @@ def _from_wire(wire: bytes, cls: type[M]) -> M:
     return message
 
 
-def to_dict(message: protobuf.Message, *, timespec: Timespec = "auto") -> dict[str, Any]:
+@overload
+def to_dict(message: Value | ListValue, *, timespec: Timespec = "auto") -> Any: ...
+@overload
+def to_dict(message: protobuf.Message, *, timespec: Timespec = "auto") -> dict[str, Any]: ...
+def to_dict(message: protobuf.Message, *, timespec: Timespec = "auto") -> Any:
     """The message's ProtoJSON as plain Python values."""
-    text = transcoder.write_json(message, _is_millis(timespec))
-    tree: dict[str, Any] = _to_tree(message, timespec) if text is None else load_json(text)
-    return tree
+    tree = transcoder.write_tree(message, timespec != "auto" and _is_millis(timespec))
+    return _to_tree(message, timespec) if tree is None else tree
+
+
+def read_data(source: Struct | ListValue | Value, *where: str) -> Any:
+    """`to_dict`, for data whose problems have paths that start with `where`."""
+    tree = transcoder.write_tree(source, False)
+    return _to_tree(source, "auto", where) if tree is None else tree
 
 
 def to_json(
@@ -176,8 +169,10 @@ def to_json_bytes(message: protobuf.Message, timespec: Timespec = "auto") -> byt
     return text or dump_json(_to_tree(message, timespec))
 
 
-def _to_tree(message: protobuf.Message, timespec: Timespec) -> Any:
-    return wrapper.to_tree(message, shape_of_class(type(message)), _is_millis(timespec))
+def _to_tree(message: protobuf.Message, timespec: Timespec, where: Steps = ()) -> Any:
+    shape_of_class(type(message))
+    require_writable(message, where)
+    return wrapper.to_tree(message, _is_millis(timespec))
 
 
 def _is_millis(timespec: Timespec) -> bool:
@@ -214,36 +209,45 @@ def _parse_own(wire: bytes, cls: type[M]) -> M:
         raise EncodeError([problem_at((), texts.TOO_DEEP_FOR_BINARY)]) from None
 
 
+def unknown_of(message: protobuf.Message) -> dict[str, Any]:
+    """The members that `keep_unknown=True` kept on this message, as `to_json` would write them.
+
+    An enum field whose name is unknown is among them. Each nested message has its own.
+    """
+    try:
+        return kept.members_of(message, shape_of(message.DESCRIPTOR))
+    except ValueError:
+        raise EncodeError([problem_at((), texts.BAD_KEPT)]) from None
+
+
 def check(
     data: JsonText | dict[str, Any] | protobuf.Message,
     cls: type[protobuf.Message] | None = None,
-    *,
-    validate: bool = True,
-    big_ints: BigInts = "refuse",
-    max_bytes: int = MAX_BYTES,
-    keep_unknown: bool = False,
+    **options: Unpack[ReadOptions],
 ) -> list[Problem]:
-    """List the errors and warnings of a message, or of JSON that is meant to be a `cls`."""
+    """List the errors and warnings of a message, or of JSON that is meant to be a `cls`.
+
+    It lists warnings in any case, so `strict` changes nothing.
+    """
+    options["strict"] = True
+    settings = settings_of(options)
     if isinstance(data, protobuf.Message):
-        if cls is not None and not isinstance(data, cls):
+        if cls is not None and shape_of_class(cls).name != schema_name(data.DESCRIPTOR):
             raise TypeError(f"the message is a {type(data).__name__}, not a {cls.__name__}")
-        return message_problems(data, True, validate, keep_unknown)
+        return message_problems(data, True, settings.validate, settings.keep_unknown)
     if cls is None:
         raise TypeError("check needs the class that the JSON is meant to be, such as Task")
-    settings = Settings(validate, big_ints, keep_unknown)
     if not isinstance(data, JsonText):
-        if transcoder.read_tree(data, cls, validate, True, big_ints, keep_unknown) is not None:
+        if transcoder.read_tree(data, cls, options) is not None:
             return []
-        return wrapper.find_problems(data, cls, settings, True)
+        return find_problems(data, shape_of_class(cls), settings)
     try:
-        text = as_utf8(data, max_bytes)
-        read = transcoder.read_json(text, cls, validate, True, big_ints, max_bytes, keep_unknown)
-        if read is not None:
+        text = as_utf8(data, settings.max_bytes)
+        if transcoder.read_json(text, cls, options) is not None:
             return []
-        tree = _parse(text, cls, max_bytes, settings, True)
+        return find_problems(_parse(text, cls, settings), shape_of_class(cls), settings)
     except DecodeError as error:
         return error.problems
-    return wrapper.find_problems(tree, cls, settings, True)
 
 
 def message_problems(
@@ -251,26 +255,5 @@ def message_problems(
 ) -> list[Problem]:
     if transcoder.is_valid(message, validate, warnings, keep_unknown):
         return []
-    return wrapper.find_message_problems(message, validate, warnings, keep_unknown)
-
-
-def fill_data(target: Any, value: Any, big_ints: BigInts, simplify: Simplify) -> None:
-    """Set an empty `data` or `metadata` field from a user's value, or raise `EncodeError`."""
-    if transcoder.fill_data(target, value, big_ints):
-        return
-    require_big_ints(big_ints)
-    shape = shape_of(target.DESCRIPTOR)
-    where = ("metadata" if shape.kind == "struct" else "data",)
-    with Findings() as findings:
-        value = DataRules(findings, big_ints, simplify).plain(value, shape.kind, where)
-    if findings.problems:
-        raise EncodeError(findings.problems)
-    if not transcoder.fill_data(target, value, big_ints):
-        building.fill(target, shape, value)
-
-
-def read_data(source: Any, *where: str) -> Any:
-    """`to_dict`, for data whose problems have paths that start with `where`."""
-    if text := transcoder.write_data(source):
-        return load_json(text)
-    return wrapper.to_tree(source, shape_of(source.DESCRIPTOR), False, where)
+    shape_of_class(type(message))
+    return find_message_problems(message, Settings(validate, warnings, keep_unknown=keep_unknown))

@@ -1,7 +1,7 @@
 """The rules for free-form values: data parts, metadata, extension parameters and kept JSON."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Literal
 
 from .._formats import numbers
@@ -13,6 +13,8 @@ from .problems import Findings, Steps
 
 Simplify = Callable[[Any], Any]
 """Turns a value of another Python type into a simpler one, or returns it as it is."""
+
+_CONTAINERS = (dict, list, tuple)
 
 
 def is_unicode(text: str) -> bool:
@@ -32,109 +34,85 @@ def is_ordinary(value: Any) -> bool:
     return value is None or kind is bool
 
 
-def _has_ordinary_keys(members: dict[Any, Any]) -> bool:
-    return set(map(type, members)) <= {str} and is_unicode("".join(members))
-
-
 class DataRules:
-    """Gives a value in exact JSON types, or reports each place at which it cannot be carried.
+    """Reports each place at which a value cannot be carried.
 
     With `big_ints="keep"`, the value is bound for JSON text, which holds any integer.
     """
 
-    def __init__(
-        self,
-        findings: Findings,
-        big_ints: BigInts | Literal["keep"],
-        simplify: Simplify | None = None,
-    ) -> None:
-        self._findings = findings
-        self._big_ints = big_ints
-        self._simplify = simplify
+    def __init__(self, findings: Findings, big_ints: BigInts | Literal["keep"]) -> None:
+        self._findings, self._big_ints = findings, big_ints
 
-    def plain(self, value: Any, kind: str, where: Steps) -> Any:
+    def judge(self, value: Any, kind: str, where: Steps) -> None:
         """`kind` is "struct", "list" or "value"."""
         errors = self._findings.errors
-        plain = self._plain(value, where, ())
+        self._value(value, where, ())
         if kind != "value" and self._findings.errors == errors:
-            container, name = (dict, "an object") if kind == "struct" else (list, "an array")
-            if not isinstance(plain, container):
-                self._findings.error(where, texts.expected(name, plain))
-        return plain
+            wanted, name = (dict, "an object") if kind == "struct" else ((list, tuple), "an array")
+            if not isinstance(value, wanted):
+                self._findings.error(where, texts.expected(name, value))
 
-    def _plain(self, value: Any, where: Steps, parents: tuple[int, ...]) -> Any:
-        """What has no JSON form is reported, and becomes null."""
-        if value is None or value is True or value is False:
-            return value
-        identity = id(value)
-        if self._simplify and type(value) not in (str, int, float, dict, list, tuple):
-            try:
-                simpler = self._simplify(value)
-            except ValueError as error:
-                return self._findings.error(where, texts.not_json_data(value, str(error)))
-            if simpler is not value and not isinstance(simpler, (dict, list, tuple)):
-                return self._plain(simpler, where, parents)
-            value = simpler
-
-        if isinstance(value, (dict, list, tuple)):
-            if identity in parents:
-                problem = texts.CYCLE
+    def _value(self, value: Any, where: Steps, parents: tuple[int, ...]) -> None:
+        error = self._findings.error
+        if isinstance(value, _CONTAINERS):
+            if id(value) in parents:
+                error(where, texts.CYCLE)
             elif len(parents) == MAX_DATA_DEPTH:
-                problem = texts.TOO_DEEP
+                error(where, texts.TOO_DEEP)
             else:
-                return self._container(value, where, (*parents, identity))
+                self._container(value, where, (*parents, id(value)))
         elif isinstance(value, str):
-            if is_unicode(value):
-                return str.__str__(value)
-            problem = texts.SURROGATE
+            if not is_unicode(value):
+                error(where, texts.SURROGATE)
         elif isinstance(value, int):
-            return self._integer(int(value), where)
+            if not numbers.survives(value):
+                self._big_integer(int(value), where)
         elif isinstance(value, float):
-            if math.isfinite(value):
-                return float(value)
-            problem = texts.NOT_FINITE
-        else:
-            problem = texts.not_json_data(value)
-        self._findings.error(where, problem)
-        return None
+            if not math.isfinite(value):
+                error(where, texts.NOT_FINITE)
+        elif value is not None:
+            error(where, texts.not_json_data(value))
 
-    def _container(self, value: Any, where: Steps, parents: tuple[int, ...]) -> Any:
-        if not isinstance(value, dict):
-            items = value if type(value) is list else list(value)
-            return self._with_plain_items(items, enumerate(items), where, parents)
-        if type(value) is dict and _has_ordinary_keys(value):
-            return self._with_plain_items(value, value.items(), where, parents)
-        members = {}
-        for key, item in value.items():
-            if not isinstance(key, str):
-                self._findings.error(where, texts.key_not_text(key))
-            elif not is_unicode(key):
-                self._findings.error((*where, key), texts.SURROGATE)
-            else:
-                name = str.__str__(key)
-                members[name] = self._plain(item, (*where, name), parents)
-        return members
-
-    def _with_plain_items(
-        self, given: Any, items: Iterable[tuple[Any, Any]], where: Steps, parents: tuple[int, ...]
-    ) -> Any:
-        """A list or a dict, which is copied only if an item has to change."""
-        result = given
+    def _container(self, value: Any, where: Steps, parents: tuple[int, ...]) -> None:
+        has_keys = isinstance(value, dict)
+        items: Any = value.items() if has_keys else enumerate(value)
         for step, item in items:
-            if not is_ordinary(item):
-                plain = self._plain(item, (*where, step), parents)
-                if plain is not item:
-                    result = given.copy() if result is given else result
-                    result[step] = plain
-        return result
+            if has_keys and not isinstance(step, str):
+                self._findings.error(where, texts.key_not_text(step))
+            elif has_keys and not is_unicode(step):
+                self._findings.error((*where, step), texts.SURROGATE)
+            elif not is_ordinary(item):
+                self._value(item, (*where, step), parents)
 
-    def _integer(self, number: int, where: Steps) -> Any:
-        if numbers.survives(number):
-            return number
+    def _big_integer(self, number: int, where: Steps) -> None:
         if self._big_ints == "refuse":
-            return self._findings.error(where, texts.big_int(number))
+            self._findings.error(where, texts.big_int(number))
+            return
         try:
-            converted = float(number) if self._big_ints == "round" else str(number)
+            (float if self._big_ints == "round" else str)(number)
         except (OverflowError, ValueError):
-            return self._findings.error(where, texts.INTEGER_TOO_LARGE)
-        return number if self._big_ints == "keep" else converted
+            self._findings.error(where, texts.INTEGER_TOO_LARGE)
+
+
+def simplified(
+    value: Any, simplify: Simplify, findings: Findings, where: Steps, parents: tuple[int, ...] = ()
+) -> Any:
+    """A copy in JSON's types, as far as `simplify` knows how. The rules refuse what is left."""
+    identity = id(value)
+    if identity in parents:
+        return findings.error(where, texts.CYCLE)
+    while type(value) not in (str, int, float, *_CONTAINERS):
+        try:
+            simpler = simplify(value)
+        except ValueError as error:
+            return findings.error(where, texts.not_json_data(value, str(error)))
+        if simpler is value:
+            break
+        value = simpler
+    if not isinstance(value, _CONTAINERS) or len(parents) == MAX_DATA_DEPTH:
+        return value
+    copy: Any = dict(value) if isinstance(value, dict) else list(value)
+    for step, item in copy.items() if isinstance(copy, dict) else enumerate(copy):
+        if not is_ordinary(item) and (isinstance(step, str) or isinstance(copy, list)):
+            copy[step] = simplified(item, simplify, findings, (*where, step), (*parents, identity))
+    return copy

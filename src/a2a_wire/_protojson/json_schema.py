@@ -6,8 +6,7 @@ from typing import Any, Literal, NamedTuple
 from google.protobuf.message import Message
 
 from .._formats import field_masks
-from .._schema.shapes import Field, Shape
-from .wrapper import shape_of_class
+from .._schema.shapes import Field, Shape, shape_of_class
 
 Schema = dict[str, Any]
 
@@ -62,6 +61,10 @@ def json_schema(cls: type[Message]) -> dict[str, Any]:
 
 def describe(definition: Definition, refer: Refer) -> Schema:
     shape, setting = definition
+    if shape.kind == "wrapper":
+        return _element(shape.fields[0], False, False, refer)
+    if shape.kind != "message":
+        return dict(_SCALARS[shape.kind])
     lenient = setting == "InHistory"
     needed = [
         field
@@ -70,13 +73,14 @@ def describe(definition: Definition, refer: Refer) -> Schema:
     ]
     properties = {f.json_name: _field(f, f in needed, lenient, refer) for f in shape.fields}
     schema: Schema = {"title": definition.name, "type": "object", "properties": properties}
-    if needed:
-        schema["required"] = [field.json_name for field in needed]
+    if required := [field.json_name for field in needed if not field.oneof]:
+        schema["required"] = required
 
     rules = []
     for name, members in shape.oneofs.items():
         choices = [{"required": [field.json_name]} for field in members]
-        may_be_empty = lenient or name != shape.needed_oneof or shape.oneof_is_open
+        is_needed = name == shape.needed_oneof or any(field in needed for field in members)
+        may_be_empty = lenient or not is_needed or shape.oneof_is_open
         rules.append(
             {"oneOf": [*choices, {"not": {"anyOf": choices}}] if may_be_empty else choices}
         )
@@ -95,7 +99,8 @@ def _whole_unless_flagged(field: Field, shape: Shape, refer: Refer) -> Schema:
 
 
 def _field(field: Field, needed: bool, lenient: bool, refer: Refer) -> Schema:
-    element = _element(field, needed and field.is_single, lenient or field.lenient, refer)
+    needs_content = needed and field.is_single and not field.is_set_by_key
+    element = _element(field, needs_content, lenient or field.lenient, refer)
     if field.is_list:
         return {"type": "array", "items": element, **({"minItems": 1} if needed else {})}
     if field.map_key:

@@ -1,6 +1,6 @@
 """The rules for values that JSON spells as one string, number or boolean.
 
-Each gives the value as protobuf holds it, or raises `BrokenRule`.
+Each raises `BrokenRule`, or else gives what further rules need to know of the value.
 """
 
 from collections.abc import Callable
@@ -75,29 +75,28 @@ def read_map_key(key: Any, field: Field) -> Any:
     raise BrokenRule(texts.bad_map_key(field))
 
 
-def read_timestamp(value: Any) -> tuple[int, int, int]:
-    """Seconds, nanos, and the kind of zone."""
+def zone_of_timestamp(value: Any) -> int:
     if not isinstance(value, str):
         raise BrokenRule(texts.expected("a string such as 2026-03-01T10:30:00.000Z", value))
     try:
-        return times.parse_timestamp(value.encode("ascii"), 0, len(value))
+        return times.parse_timestamp(value.encode("ascii"), 0, len(value))[2]
     except ValueError:
         raise BrokenRule(texts.not_a_timestamp(value)) from None
 
 
-def read_duration(value: Any) -> tuple[int, int]:
+def require_duration(value: Any) -> None:
     if not isinstance(value, str):
         raise BrokenRule(texts.expected("a string such as 1.500s", value))
     try:
-        return times.parse_duration(value.encode("ascii"), 0, len(value))
+        times.parse_duration(value.encode("ascii"), 0, len(value))
     except ValueError:
         raise BrokenRule(texts.BAD_DURATION) from None
 
 
-def read_field_mask(value: Any) -> list[str]:
+def require_field_mask(value: Any) -> None:
     if not isinstance(value, str):
         raise BrokenRule(texts.expected("a string of paths", value))
     try:
-        return field_masks.parse(value)
+        field_masks.parse(value)
     except ValueError:
         raise BrokenRule(texts.BAD_FIELD_MASK) from None

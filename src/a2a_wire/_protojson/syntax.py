@@ -8,14 +8,13 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from .._formats.json_text import count_json_values, load_json, msgspec_json
 from .._formats.json_text import dump_json as dump_json
-from .._formats.json_text import load_json, msgspec_json
 from .._schema.policy import MAX_BYTES as MAX_BYTES
-from .._schema.policy import MAX_NESTING
+from .._schema.policy import MAX_NESTING, value_limit
 from .._transcoder.entry import split_object as split_object
 from . import texts
 from .data import is_ordinary, is_unicode
-from .limits import limit_json_values
 from .problems import MAX_PROBLEMS, DecodeError, Findings, Problem, Reason, refusal
 
 JsonText = str | bytes | bytearray | memoryview
@@ -41,6 +40,8 @@ def indented(text: bytes, indent: int | None) -> str:
 
 def as_utf8(data: JsonText, max_bytes: int) -> bytes:
     """The text in UTF-8 with no byte order mark, if it is within the size limit."""
+    if type(data) is bytes and len(data) <= max_bytes and data.startswith(b'{"'):
+        return data  # the usual case, which can only be UTF-8
     if not isinstance(data, (str, bytes, bytearray, memoryview)):
         raise TypeError(f"expected JSON as str or bytes, not {type(data).__name__}")
     if len(data) > max_bytes:
@@ -67,6 +68,14 @@ def parse_json(
 ) -> Any:
     """Parse JSON. A refusal also lists `other_problems(tree)`, if a tree can be built."""
     return parse_utf8(as_utf8(data, max_bytes), max_bytes, other_problems)
+
+
+def limit_json_values(text: bytes, max_bytes: int) -> None:
+    """Checked before anything is built. A value is an array's item or an object's member."""
+    limit = value_limit(max_bytes)
+    # A value and its comma take two bytes or more.
+    if len(text) > 2 * limit and count_json_values(text, limit) > limit:
+        raise refusal(texts.too_many_values(limit))
 
 
 def parse_utf8(

@@ -17,7 +17,7 @@ LEVELS_OF_AN_ANY = 8  # each holds a copy of all that is inside it, so few may n
 MAX_NESTING = 200  # of any JSON, be it ignored; this is jiter's own limit
 # A value costs far more time and memory than its two bytes of text, so values have their own limit.
 BYTES_PER_VALUE = 16
-LEAST_VALUE_LIMIT = MAX_BYTES // BYTES_PER_VALUE
+LEAST_VALUE_LIMIT = 2**20  # so that a small `max_bytes` still lets dense data through
 
 # What each state means for whoever follows a task. A schema's other states count as at work.
 TERMINAL_STATES = (
@@ -28,6 +28,9 @@ TERMINAL_STATES = (
 )
 INTERRUPTED_STATES = ("TASK_STATE_INPUT_REQUIRED", "TASK_STATE_AUTH_REQUIRED")
 ACTIVE_STATES = ("TASK_STATE_UNSPECIFIED", "TASK_STATE_SUBMITTED", "TASK_STATE_WORKING")
+
+# An enum's zero with such a name means "not set". Any other, such as a user's RED, is an answer.
+NO_ANSWER_ENDINGS = ("UNSPECIFIED", "UNKNOWN")
 
 # REQUIRED fields that are valid when empty: a page may hold nothing (3.1.4), a flow no scopes.
 MAY_BE_EMPTY = {

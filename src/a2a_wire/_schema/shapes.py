@@ -1,19 +1,20 @@
 """One table for each message, its `Shape`: what the descriptor says, and what the policy adds.
 
-The wrapper, the transcoder and `json_schema` only read these tables.
+The rules, the wrapper, the transcoder and `json_schema` only read these tables.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from google.api import field_behavior_pb2
 from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from .._formats.numbers import is_number_text
+from .._formats.numbers import is_number_text, to_integer
 from . import policy
 
 # The first line is for scalars. The kinds after "message" are the well-known types, each of which
@@ -22,6 +23,8 @@ Kind = Literal[
     "string", "bool", "bytes", "int", "float", "enum",
     "message", "struct", "value", "list", "timestamp", "duration", "mask", "wrapper", "any",
 ]  # fmt: skip
+
+M = TypeVar("M", bound=Message)
 
 DATA_KINDS = frozenset({"struct", "value", "list"})
 
@@ -121,10 +124,18 @@ class Field:
         )
         self.may_be_missing = (owner, self.name) == policy.MAY_BE_MISSING
         self.warn_if_empty = self.required and self.name in policy.WARN_IF_EMPTY.get(owner, ())
-        self.always_written = self.warn_if_empty or (
+        may_be_empty = self.warn_if_empty or (
             self.required and self.name in policy.MAY_BE_EMPTY.get(owner, ())
         )
-        self.must_be_set = self.required and not (self.always_written or self.may_be_missing)
+        self.must_be_set = self.required and not (may_be_empty or self.may_be_missing)
+        # Zero and false are answers, though protobuf cannot tell them from no answer.
+        zero_is_answer = self.kind in ("int", "float", "bool") or (
+            self.kind == "enum"
+            and not self.enum_names.get(0, "").upper().endswith(policy.NO_ANSWER_ENDINGS)
+        )
+        needs_zero = self.required and self.is_single and zero_is_answer
+        self.is_set_by_key = self.has_presence or needs_zero
+        self.always_written = may_be_empty or (needs_zero and not self.has_presence)
         self.bounds = policy.BOUNDS.get((owner, self.name))
         self.lenient = (owner, self.name) == policy.LENIENT_FIELD
         self.holds_chunk = (owner, self.name) == policy.CHUNK_FIELD
@@ -139,7 +150,22 @@ class Field:
         """What stands for this field in JSON when it has to be written empty."""
         if self.is_list:
             return []
-        return self.element.default_value if self.is_single and not self.holds_messages else {}
+        if self.map_key or self.holds_messages:
+            return {}
+        if self.kind in ("int", "float"):
+            return "0" if self.is_quoted else 0
+        if self.kind == "enum":
+            return None if self.takes_null else self.enum_names[0]
+        return self.element.default_value
+
+    def elements(self, held: Any) -> Iterable[tuple[tuple[str | int, ...], Any]]:
+        """Each value that a message holds in this field, with the steps to it in JSON."""
+        if self.is_single:
+            return [((), held)]
+        if self.is_list:
+            return (((at,), item) for at, item in enumerate(held))
+        keys = {key if isinstance(key, str) else str(key).lower(): key for key in held}
+        return (((name,), held[keys[name]]) for name in sorted(keys))
 
     def value_in(self, obj: dict[Any, Any]) -> Any:
         """This field's value in a JSON object, under either of its names."""
@@ -156,6 +182,20 @@ class Field:
             and value != policy.V03_PROTO_ENUM
             and not is_number_text(value)
         )
+
+    def has_newer_names(self, value: Any) -> bool:
+        """Likewise for the whole field, which may be a list or a map."""
+        if self.is_single or self.kind != "enum":
+            return self.is_newer_name(value)
+        if self.is_list:
+            return isinstance(value, (list, tuple)) and any(map(self.is_newer_name, value))
+        return isinstance(value, dict) and any(map(self.is_newer_name, value.values()))
+
+    def enum_number(self, value: Any) -> int:
+        """The number for a known name or a number. All else raises `TypeError` or `ValueError`."""
+        if isinstance(value, str) and value in self.enum_numbers:
+            return self.enum_numbers[value]
+        return 0 if value is None and self.takes_null else to_integer(value, *self.int_range)
 
 
 class Shape:
@@ -183,12 +223,29 @@ class Shape:
         self.needed_oneof = policy.NEEDED_ONEOFS.get(owner, "")
         self.oneof_is_open = (owner, self.needed_oneof) == policy.OPEN_ONEOF
         self.never_only_unknown = owner in policy.NEVER_ONLY_UNKNOWN
-        self.v03_keys = policy.V03_KEYS.get(owner, {})
+        old_keys = policy.V03_KEYS.get(owner, {})  # a newer schema may give one of them a new use
+        self.v03_keys = {key: rule for key, rule in old_keys.items() if key not in self.by_key}
+
+    def arranged(self, tree: dict[str, Any]) -> dict[str, Any]:
+        """The fields in the schema's order, with those that are written even when empty."""
+        return {
+            field.json_name: tree[field.json_name]
+            if field.json_name in tree
+            else field.empty_json()
+            for field in self.fields
+            if field.json_name in tree or field.always_written
+        }
+
+    def null_is_content(self, field: Field, obj: dict[Any, Any]) -> bool:
+        """Serializers that write every field send `"data": null` beside the real content."""
+        rivals = self.oneofs.get(field.oneof, ())
+        return field.takes_null and field.is_single and all(f.value_in(obj) is None for f in rivals)
 
     def is_envelope(self, obj: dict[Any, Any]) -> bool:
         """Whether an object that is meant to be this message is the JSON-RPC envelope around it."""
         return (
-            policy.ENVELOPE_KEY in obj
+            self.kind == "message"
+            and policy.ENVELOPE_KEY in obj
             and policy.ENVELOPE_KEY not in self.by_key
             and any(key in obj for key in policy.ENVELOPE_CONTENTS)
         )
@@ -217,3 +274,9 @@ class Shape:
 @cache
 def shape_of(descriptor: Any) -> Shape:
     return Shape(descriptor)
+
+
+def shape_of_class(cls: Any) -> Shape:
+    if not (isinstance(cls, type) and issubclass(cls, Message)):
+        raise TypeError(f"expected a message or its class, such as Task, not {cls!r:.60}")
+    return shape_of(cls.DESCRIPTOR)

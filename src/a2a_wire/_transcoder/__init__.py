@@ -9,7 +9,8 @@ exception, and the wrapper says why. It knows no A2A message: its rules are in `
     entry                                          what the codec calls
     reader, scalar_reader, data_reader, scanner    JSON to binary; each extends the next
     writer, data_writer                            binary to JSON; likewise
-    counting, repairing                            passes over binary input
+    trees                                          Python values, to and from those two
+    binary_input                                   passes over binary input
     tables, wire, words, digits, buffers, library  what they share
 
 The code is ordinary Python, and also runs uncompiled. `i64` and `u64` are machine integers once

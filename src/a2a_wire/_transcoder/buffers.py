@@ -16,6 +16,7 @@ from .words import copy
 LARGE: Final = 32_768
 # Making and growing a buffer costs as much as a small message does, so buffers are used again.
 _SPARE: Final[list[BytesWriter]] = []
+_LARGEST_SPARE: Final = 131_072
 _FIRST_STACK: Final = 4
 
 # A varint may have more bytes than it needs, so four serve for any length below 256 MiB.
@@ -73,7 +74,7 @@ class Buffers:
 
     def _finish(self) -> bytes:
         small = self.out.getvalue()
-        if len(small) < LARGE:
+        if len(small) < _LARGEST_SPARE:
             self.out.truncate(0)
             _SPARE.append(self.out)
         return small

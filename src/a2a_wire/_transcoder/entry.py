@@ -3,23 +3,27 @@
 Uncompiled, the transcoder is slower than the wrapper, so it then gives up at once.
 """
 
-import math
-from collections import OrderedDict
-from typing import Any, Final, cast, final
+from typing import Any, Final, final
 
 from mypy_extensions import i64
 
 from .._formats.json_text import dump_json
 from .._schema import policy
-from . import tables
+from .._schema.options import DEFAULTS
 from .reader import Reader
 from .scanner import CLOSE_OBJECT, OPEN_OBJECT, Scanner
-from .tables import Table, table_of
+from .tables import table_of
+from .trees import LONG_STRING, Taken, longest_string, put_back, tree_of, without_long_strings
 from .writer import Writer
 
 _NO_LIMIT: Final = 1 << 60
 _LEAST_VALUE_LIMIT: Final[i64] = policy.LEAST_VALUE_LIMIT
-_MAX_NESTING: Final[i64] = policy.MAX_NESTING
+_MAX_BYTES: Final[int] = policy.MAX_BYTES
+_VALUE_LIMIT: Final[i64] = policy.value_limit(policy.MAX_BYTES)
+_VALIDATE: Final[bool] = DEFAULTS.validate
+_STRICT: Final[bool] = DEFAULTS.strict
+_BIG_INTS: Final[str] = DEFAULTS.big_ints
+_KEEP_UNKNOWN: Final[bool] = DEFAULTS.keep_unknown
 
 
 @final
@@ -31,53 +35,71 @@ class Switch:
 SWITCH: Final = Switch()
 
 
-def read_json(
-    data: object,
-    cls: object,
-    validate: object,
-    strict: object,
-    big_ints: object,
-    max_bytes: Any,
-    keep_unknown: object,
-) -> Any:
+def read_json(data: object, cls: object, options: Any) -> Any:
     """The message in UTF-8 bytes or a string."""
     if not SWITCH.is_on:
         return None
     try:
-        most: int = max_bytes if isinstance(max_bytes, int) else int(min(max_bytes, _NO_LIMIT))
-        if isinstance(data, str) and len(data) <= most:
-            data = data.encode()
-        if not isinstance(data, bytes) or len(data) > most:
-            return None
-        is_large = len(data) > _LEAST_VALUE_LIMIT
-        limit: i64 = policy.value_limit(most) if is_large else _NO_LIMIT
-        reader = Reader(
-            data, limit, _big_ints(big_ints), bool(validate), bool(strict), bool(keep_unknown)
-        )
-        table = _message_table(cls)
-        return table.parse(reader.read(table))
+        return _read(data, cls, options, True)
     except Exception:
         return None
 
 
-def read_tree(
-    obj: object, cls: object, validate: object, strict: object, big_ints: object, keep: object
-) -> Any:
+def read_tree(obj: object, cls: object, options: Any) -> Any:
     """The message in plain Python values. Printing them is quicker than any walk over them."""
-    text = _plain_json(obj)
-    if text is None:
+    if not SWITCH.is_on:
         return None
-    return read_json(text, cls, validate, strict, big_ints, _NO_LIMIT, keep)
+    try:
+        taken: list[Taken] = []
+        if longest_string(obj, 0) >= LONG_STRING:
+            obj = without_long_strings(obj, table_of(cls), [], taken)
+        message = _read(dump_json(obj), cls, options, False)
+        put_back(message, taken)
+        return message
+    except Exception:
+        return None
+
+
+def _read(data: Any, cls: object, options: dict[str, Any], is_limited: bool) -> Any:
+    validate, strict, big_ints, keep = _VALIDATE, _STRICT, _BIG_INTS, _KEEP_UNKNOWN
+    most = _MAX_BYTES
+    for name, value in options.items():  # a `Settings` would cost half as much as a small message
+        if name == "strict":
+            strict = bool(value)
+        elif name == "max_bytes":
+            most = value if isinstance(value, int) else int(min(value, _NO_LIMIT))
+        elif name == "validate":
+            validate = bool(value)
+        elif name == "keep_unknown":
+            keep = bool(value)
+        elif name == "big_ints":
+            big_ints = _big_ints(value)
+        else:
+            raise TypeError
+    if is_limited and len(data) > most:
+        raise ValueError
+    text: bytes = data.encode() if isinstance(data, str) else data
+    if not isinstance(text, bytes) or (is_limited and len(text) > most):
+        raise ValueError
+    is_large = is_limited and len(text) > _LEAST_VALUE_LIMIT
+    limit: i64 = policy.value_limit(most) if is_large else _NO_LIMIT
+    table = table_of(cls)
+    return table.parse(Reader(_ended(text), limit, big_ints, validate, strict, keep).read(table))
+
+
+def _ended(text: bytes) -> bytes:
+    """The scanner finds the end of a number by what follows it, so one that is alone needs more."""
+    return text + b" " if ord("0") <= text[-1] <= ord("9") else text
 
 
 def fill_data(target: Any, value: object, big_ints: object) -> bool:
     """Fill an empty Struct or Value with plain Python values."""
-    text = _plain_json(value)
-    if text is None:
+    if not SWITCH.is_on:
         return False
     try:
-        # The space ends a number that stands alone.
-        reader = Reader(text + b" ", _NO_LIMIT, _big_ints(big_ints), False, False, False)
+        longest_string(value, 0)  # for its check of the types
+        text = _ended(dump_json(value))
+        reader = Reader(text, _NO_LIMIT, _big_ints(big_ints), False, False, False)
         data = reader.read(table_of(type(target)))
     except Exception:
         return False
@@ -90,7 +112,7 @@ def write_json(message: Any, millis: bool) -> bytes | None:
     if not SWITCH.is_on:
         return None
     try:
-        table = _message_table(type(message))
+        table = table_of(type(message))
         return Writer(table.serialize(message), millis, False, False).write(table)
     except Exception:
         return None
@@ -100,19 +122,17 @@ def write_text(message: Any) -> str | None:
     if not SWITCH.is_on:
         return None
     try:
-        table = _message_table(type(message))
+        table = table_of(type(message))
         return Writer(table.serialize(message), False, False, False).write_text(table)
     except Exception:
         return None
 
 
-def write_data(source: Any) -> bytes | None:
-    """The JSON of a Struct, a ListValue or a Value."""
+def write_tree(message: Any, millis: bool) -> Any:
     if not SWITCH.is_on:
         return None
     try:
-        table = table_of(type(source))
-        return Writer(table.serialize(source), False, False, False).write(table)
+        return tree_of(message, table_of(type(message)), millis, 0)
     except Exception:
         return None
 
@@ -122,9 +142,9 @@ def is_valid(message: Any, validate: object, strict: object, keep_unknown: objec
     if not SWITCH.is_on:
         return False
     try:
-        table = _message_table(type(message))
+        table = table_of(type(message))
         writer = Writer(table.serialize(message), False, True, bool(strict))
-        text = writer.write(table)
+        text = _ended(writer.write(table))
         keep = writer.found_kept or bool(keep_unknown)
         Reader(text, _NO_LIMIT, "refuse", bool(validate), bool(strict), keep).check(table)
     except Exception:
@@ -138,7 +158,7 @@ def split_object(text: bytes) -> dict[str, bytes] | None:
         return None
     members: dict[str, bytes] = {}
     try:
-        scanner = Scanner(text, _LEAST_VALUE_LIMIT)
+        scanner = Scanner(text, _VALUE_LIMIT)
         at = scanner.enter(scanner.spaces(0), OPEN_OBJECT)
         while scanner.has_more:
             start = scanner.key(at)
@@ -154,44 +174,7 @@ def split_object(text: bytes) -> dict[str, bytes] | None:
     return members
 
 
-def _message_table(cls: object) -> Table:
-    table = table_of(cls)
-    if table.kind != tables.MESSAGE:
-        raise TypeError
-    return table
-
-
 def _big_ints(choice: object) -> str:
     if isinstance(choice, str) and choice in ("refuse", "string", "round"):
         return choice
     raise ValueError
-
-
-def _plain_json(value: object) -> bytes | None:
-    if not (SWITCH.is_on and _is_plain(value, 0)):
-        return None
-    try:
-        return dump_json(value)
-    except ValueError:  # half of a surrogate pair, or an integer of thousands of digits
-        return None
-
-
-def _is_plain(value: object, depth: i64) -> bool:
-    """Whether a value has only JSON's own types. The library would convert others in silence."""
-    kind = type(value)
-    if kind is str or kind is int or kind is bool or value is None:
-        return True
-    if kind is float:
-        number = cast(float, value)
-        return not (math.isnan(number) or math.isinf(number))
-    if depth == _MAX_NESTING:  # or a cycle
-        return False
-    if kind is dict or kind is OrderedDict:
-        for key, member in cast(dict[object, object], value).items():
-            if not isinstance(key, str) or not _is_plain(member, depth + 1):
-                return False
-        return True
-    if kind is not list and kind is not tuple:
-        return False
-    items = cast(list[object], value) if kind is list else list(cast(tuple[object, ...], value))
-    return all(_is_plain(item, depth + 1) for item in items)

@@ -14,7 +14,7 @@ from .._schema import kept, policy, type_urls
 from . import tables, wire
 from .scalar_reader import ScalarReader
 from .scanner import CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT
-from .tables import Column, Table
+from .tables import Table, TableField
 
 _MAX_DEPTH: Final[i64] = policy.MAX_MESSAGE_DEPTH
 _LEVELS_OF_AN_ANY: Final[i64] = policy.LEVELS_OF_AN_ANY
@@ -30,7 +30,7 @@ class Extras:
         self.has_unknown_key = False
         self.has_unknown_value = False  # one that is not null
         self.has_risky_key = False  # a v0.3 key or an envelope's, which cannot always be ignored
-        self.nulls: list[Column] = []  # fields whose null may be their content
+        self.nulls: list[TableField] = []  # fields whose null may be their content
         self.to_keep: list[bytes] = []  # members, as text
 
 
@@ -120,7 +120,7 @@ class Reader(ScalarReader):
                 if self.met_newer_name:
                     extras = extras or Extras()
                     self._newer_name(extras, field, value_at, at)
-                if field.has_presence or not self.is_empty:
+                if field.is_set_by_key or not self.is_empty:
                     if filled & field.rivals:
                         raise ValueError
                     filled |= field.bit
@@ -155,7 +155,7 @@ class Reader(ScalarReader):
             extras.to_keep.append(self.text[key_at:stop])
         return stop
 
-    def _newer_name(self, extras: Extras, field: Column, start: i64, stop: i64) -> None:
+    def _newer_name(self, extras: Extras, field: TableField, start: i64, stop: i64) -> None:
         self.met_newer_name = False
         self.is_empty = False
         if self.keep_unknown or self.in_history:
@@ -199,6 +199,10 @@ class Reader(ScalarReader):
     ) -> None:
         missing = table.must_be_set & ~filled
         if missing:
+            for field in table.fields:  # of a oneof's required members, one is enough
+                if filled & field.rivals:
+                    missing &= ~field.bit
+        if missing:
             if may_be_chunk and missing == table.empty_in_chunk:
                 self.needs_chunk_flag = True  # the event's flags may come after its artifact
             else:
@@ -215,7 +219,7 @@ class Reader(ScalarReader):
         if self.strict and (table.warn_if_empty | table.may_be_missing) & ~filled:
             raise ValueError
 
-    def _field(self, field: Column, at: i64) -> i64:
+    def _field(self, field: TableField, at: i64) -> i64:
         if field.is_single:
             return self._element(field, at)
         size: i64 = len(self.out)
@@ -231,7 +235,7 @@ class Reader(ScalarReader):
         self.is_empty = len(self.out) == size
         return at
 
-    def _element(self, field: Column, at: i64) -> i64:
+    def _element(self, field: TableField, at: i64) -> i64:
         table = field.table
         if table is None:
             return self.scalar(field, at)
@@ -241,7 +245,7 @@ class Reader(ScalarReader):
         self.close_length(start)
         return at
 
-    def _map(self, field: Column, key_field: Column, at: i64) -> i64:
+    def _map(self, field: TableField, key_field: TableField, at: i64) -> i64:
         base = self.top
         at = self.enter(at, OPEN_OBJECT)
         while self.has_more:
@@ -260,7 +264,7 @@ class Reader(ScalarReader):
         self.require_distinct_keys(base)
         return at
 
-    def _map_key(self, field: Column) -> None:
+    def _map_key(self, field: TableField) -> None:
         key = self.last_string()
         if field.kind == tables.STRING:
             wire.write_delimited(self.out, u64(field.tag), key.encode())

@@ -17,7 +17,7 @@ from . import tables, wire
 from .buffers import part_of
 from .data_reader import DataReader
 from .scanner import QUOTE
-from .tables import Column
+from .tables import TableField
 
 _MOST_DIGITS: Final = 18  # that always fit an i64
 _decode_base64: Final[Any] = pybase64.b64decode
@@ -45,7 +45,7 @@ class ScalarReader(DataReader):
         if self.validate and (self.strict or not self.in_history):
             raise ValueError
 
-    def scalar(self, field: Column, at: i64) -> i64:
+    def scalar(self, field: TableField, at: i64) -> i64:
         """Write a value with its tag. An enum's unknown name writes nothing."""
         if field.kind == tables.ENUM:
             return self._enum(field, at)
@@ -65,7 +65,7 @@ class ScalarReader(DataReader):
             at = self._bytes(at)
         return at
 
-    def string_field(self, field: Column, at: i64) -> i64:
+    def string_field(self, field: TableField, at: i64) -> i64:
         wire.write_varint(self.out, u64(field.value_tag))
         self.is_empty = self.text[at + 1] == QUOTE
         return self.write_string(at)
@@ -74,7 +74,7 @@ class ScalarReader(DataReader):
         stop = self.skip(at)
         return load_json(self.text[at:stop]), stop
 
-    def _integer(self, field: Column, at: i64) -> tuple[int, i64]:
+    def _integer(self, field: TableField, at: i64) -> tuple[int, i64]:
         quotes: i64 = 1 if self.text[at] == QUOTE else 0
         first = at + quotes + (1 if self.text[at + quotes] == ord("-") else 0)
         stop = first
@@ -93,7 +93,7 @@ class ScalarReader(DataReader):
         value, stop = self._parsed(at)
         return numbers.to_integer(value, field.low, field.high), stop
 
-    def write_integer(self, field: Column, number: int) -> None:
+    def write_integer(self, field: TableField, number: int) -> None:
         if field.bounds is not None and not field.bounds[0] <= number <= field.bounds[1]:
             self.invalid()
         self.is_empty = number == 0
@@ -106,7 +106,7 @@ class ScalarReader(DataReader):
         else:
             wire.write_signed(self.out, number)
 
-    def _float(self, field: Column, at: i64) -> i64:
+    def _float(self, field: TableField, at: i64) -> i64:
         is_double = field.wire_type == wire.FIXED64
         stop = at if self.text[at] == QUOTE else self.read_number(at)
         number = self.number
@@ -137,7 +137,7 @@ class ScalarReader(DataReader):
         self.is_empty = len(content) == 0
         return stop
 
-    def _enum(self, field: Column, at: i64) -> i64:
+    def _enum(self, field: TableField, at: i64) -> i64:
         if self.text[at] == QUOTE:
             name = field.enum_names.find(self.text, at)
             stop = self.string(at) if name is None else at + name.size
@@ -158,7 +158,7 @@ class ScalarReader(DataReader):
         number, stop = self._integer(field, at)
         return self._write_enum(field, number, stop)
 
-    def _write_enum(self, field: Column, number: int, stop: i64) -> i64:
+    def _write_enum(self, field: TableField, number: int, stop: i64) -> i64:
         wire.write_varint(self.out, u64(field.value_tag))
         wire.write_signed(self.out, number)
         self.is_empty = number == 0

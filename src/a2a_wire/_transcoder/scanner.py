@@ -26,6 +26,7 @@ from .tables import Name, Names
 from .words import (
     copy,
     copy_plain,
+    copy_unescaped,
     first_bytes,
     hash_of,
     is_ascii,
@@ -143,6 +144,7 @@ class Scanner(Buffers):
         while self.text[at] != QUOTE:
             at = _unescape(out, self.text, at)
             if self.text[at] != ord("\\"):
+                at = copy_unescaped(out, self.text, at, _UNESCAPED)
                 at = copy_plain(out, self.text, at, len(self.text))
         return at + 1
 

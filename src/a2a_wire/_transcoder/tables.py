@@ -58,7 +58,9 @@ _SLOTS: Final = 32
 class Name:
     """A key or an enum's name, and what it stands for."""
 
-    def __init__(self, name: str, field: Column | None, number: i64, other: Name | None) -> None:
+    def __init__(
+        self, name: str, field: TableField | None, number: i64, other: Name | None
+    ) -> None:
         self.text: Final[bytes] = dump_name(name)  # as JSON spells it, with its quotes
         self.size: Final[i64] = len(self.text)
         self.head: Final[u64] = word_at(self.text, 0)
@@ -91,7 +93,7 @@ class Names:
     def __init__(self) -> None:
         self.slots: Final[list[Name | None]] = [None] * _SLOTS
 
-    def add(self, name: str, field: Column | None, number: i64) -> None:
+    def add(self, name: str, field: TableField | None, number: i64) -> None:
         slot = _slot_of(word_at(dump_name(name), 0))
         self.slots[slot] = Name(name, field, number, self.slots[slot])
 
@@ -111,7 +113,7 @@ def _slot_of(word: u64) -> i64:
 
 
 @final
-class Column:
+class TableField:
     """One field of a table. For a list or a map, `kind` and `table` describe the values."""
 
     def __init__(self, source: Any, bit: int, rivals: int, table: Table | None) -> None:
@@ -121,7 +123,7 @@ class Column:
         self.kind: Final[i64] = _KINDS[source.kind]
         self.is_single: Final[bool] = source.is_single
         self.is_one_string: Final[bool] = source.is_one_string
-        self.has_presence: Final[bool] = source.has_presence
+        self.is_set_by_key: Final[bool] = source.is_set_by_key
         self.takes_null: Final[bool] = source.takes_null
         self.is_history: Final[bool] = source.lenient
         self.holds_chunk: Final[bool] = source.holds_chunk
@@ -132,7 +134,7 @@ class Column:
         self.bounds: Final[tuple[int, int] | None] = source.bounds
         self.rivals: Final = rivals  # the other fields of its oneof
         key = source.map_key
-        self.map_key: Final[Column | None] = Column(key, 0, 0, None) if key else None
+        self.map_key: Final[TableField | None] = TableField(key, 0, 0, None) if key else None
 
         is_number = source.kind in ("bool", "int", "float", "enum")
         wire_type = _FIXED_WIDTHS.get(source.element.type, VARINT) if is_number else DELIMITED
@@ -143,7 +145,16 @@ class Column:
         self.delimited_tag: Final[i64] = source.number << 3 | DELIMITED
         self.tag: Final[i64] = self.delimited_tag if source.map_key else self.value_tag
 
+        self.name: Final[str] = source.name
+        self.json_name: Final[str] = source.json_name
         self.label: Final[bytes] = dump_name(source.json_name) + b":"
+        is_one_name = source.is_single and source.kind == "enum" and not source.takes_null
+        is_as_in_json = source.kind in ("string", "bool") or (
+            source.kind == "int" and not source.is_quoted
+        )
+        self.needs_converting: Final[bool] = key is not None or not (
+            is_as_in_json or is_one_name or source.holds_messages
+        )
         self.always_written: Final[bool] = source.always_written
         self.enum_texts: Final[dict[int, bytes]] = {
             number: dump_name(name) for number, name in source.enum_names.items()
@@ -166,8 +177,10 @@ class Table:
         self.needs_arranging: Final[bool] = shape.needs_arranging
         self.oneof_is_open: Final[bool] = shape.oneof_is_open
         self.never_only_unknown: Final[bool] = shape.never_only_unknown
-        self.fields: Final[list[Column]] = []
-        self.by_number: Final[dict[int, Column]] = {}
+        self.fields: Final[list[TableField]] = []
+        self.by_number: Final[dict[int, TableField]] = {}
+        self.by_descriptor: Final[dict[object, TableField]] = {}
+        self.by_key: Final[dict[str, TableField]] = {}
         self.keys: Final = Names()
 
         self.must_be_set: Final = _bits(shape, "must_be_set")
@@ -228,12 +241,14 @@ def _build(shape: Any, new: dict[object, Table]) -> Table:
     for at, source in enumerate(shape.fields):
         rivals = _oneof_bits(shape, source.oneof) & ~(1 << at)
         child = _build(source.shape, new) if source.holds_messages else None
-        field = Column(source, 1 << at, rivals, child)
+        field = TableField(source, 1 << at, rivals, child)
         table.fields.append(field)
         table.by_number[source.number] = field
+        table.by_descriptor[shape.descriptor.fields[at]] = field
     # A name with no field is an unknown key that may make its object unreadable.
     for key in (*shape.v03_keys, policy.ENVELOPE_KEY):
         table.keys.add(key, None, 0)
     for key, source in shape.by_key.items():
-        table.keys.add(key, table.by_number[source.number], 0)
+        table.by_key[key] = table.by_number[source.number]
+        table.keys.add(key, table.by_key[key], 0)
     return table

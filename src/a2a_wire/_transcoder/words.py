@@ -100,6 +100,39 @@ def copy_plain(out: BytesWriter, text: bytes, at: i64, end: i64) -> i64:
     return stop
 
 
+def copy_unescaped(out: BytesWriter, text: bytes, at: i64, meanings: bytes) -> i64:
+    """Copy whole words of a string, undoing escapes of one letter, and return where that stopped.
+
+    `meanings` has the byte that each letter stands for, or 0xFF. Code has an escape every few
+    bytes, so each is undone inside its word: the meaning takes the backslash's place, and the bytes
+    after it come from one place further on in the text.
+    """
+    last_word_at: i64 = len(text)
+    last_word_at -= 3 * WORD  # a plain word, then eight escapes
+    while 0 <= at < last_word_at:
+        word = read_u64_le(text, at)
+        flags = _special_bytes(word)
+        while not flags and 0 <= at < last_word_at:  # prose, which has few escapes
+            write_u64_le(out, word)
+            at += WORD
+            word = read_u64_le(text, at)
+            flags = _special_bytes(word)
+        start = at
+        while flags:
+            place = _zero_bytes(flags)
+            meaning: u64 = meanings[text[at + place + 1]]
+            if text[at + place] != ord("\\") or meaning == 0xFF:
+                return start
+            at += 1
+            later = read_u64_le(text, at)
+            done = flags ^ (flags - 1)  # all bits up to this place, and its own
+            word = (word & (done >> 8)) | (meaning << u64(8 * place)) | (later & ~done)
+            flags = _special_bytes(later) & ~done
+        write_u64_le(out, word)
+        at += WORD
+    return at
+
+
 def copy(out: BytesWriter, text: bytes, start: i64, stop: i64) -> None:
     """`out.write(text[start:stop])`, without making the slice."""
     if stop - start >= _LONG:

@@ -26,7 +26,7 @@ from . import tables, wire
 from .buffers import LARGE, part_of
 from .data_writer import DataWriter
 from .digits import shortest_float32, write_digits, write_double, write_integer
-from .tables import Column, Table
+from .tables import Table, TableField
 
 _MAX_DEPTH: Final[i64] = policy.MAX_MESSAGE_DEPTH
 _LEVELS_OF_AN_ANY: Final[i64] = policy.LEVELS_OF_AN_ANY
@@ -116,7 +116,7 @@ class Writer(DataWriter):
         if known_end < end:
             self._unknown_fields(table, start, known_end, end, is_in_any)
 
-    def _seek(self, field: Column, at: i64, end: i64) -> i64:
+    def _seek(self, field: TableField, at: i64, end: i64) -> i64:
         while at < end:
             tag, value_at = wire.read_size(self.data, at)
             if tag >> 3 == field.tag >> 3:
@@ -151,7 +151,7 @@ class Writer(DataWriter):
             self.found_kept = True
             self.out.write(dump_json(members)[1:-1] + b",")
 
-    def _list(self, field: Column, at: i64, end: i64) -> i64:
+    def _list(self, field: TableField, at: i64, end: i64) -> i64:
         self.out.append(ord("["))
         while True:
             tag, value_at = self._tag_at(at, end)
@@ -167,7 +167,7 @@ class Writer(DataWriter):
                 self.close(ord("]"))
                 return at
 
-    def _map(self, field: Column, key_field: Column, at: i64, end: i64) -> i64:
+    def _map(self, field: TableField, key_field: TableField, at: i64, end: i64) -> i64:
         if key_field.kind != tables.STRING:
             return self._map_by_number(field, key_field, at, end)
         base = self.top
@@ -181,7 +181,7 @@ class Writer(DataWriter):
         self.close(ord("}"))
         return at
 
-    def _map_by_number(self, field: Column, key_field: Column, at: i64, end: i64) -> i64:
+    def _map_by_number(self, field: TableField, key_field: TableField, at: i64, end: i64) -> i64:
         """Integer and boolean keys are strings in JSON, and are sorted as strings."""
         values: dict[bytes, int] = {}
         while True:
@@ -208,11 +208,11 @@ class Writer(DataWriter):
         writer.depth = self.depth
         return writer
 
-    def _entry_value(self, field: Column, at: i64) -> None:
+    def _entry_value(self, field: TableField, at: i64) -> None:
         self._element(field, at + 1)
         self.out.append(ord(","))
 
-    def _element(self, field: Column, at: i64) -> i64:
+    def _element(self, field: TableField, at: i64) -> i64:
         """Write the value that follows a tag, and return where it ends."""
         if field.wire_type != wire.DELIMITED:
             return self._number(field, at)
@@ -235,7 +235,7 @@ class Writer(DataWriter):
             self.hold(base64.encode(content) if self.is_for_text else _encode_base64(content))
         self.out.append(ord('"'))
 
-    def _number(self, field: Column, at: i64) -> i64:
+    def _number(self, field: TableField, at: i64) -> i64:
         if field.kind == tables.FLOAT:
             return self._float(field, at)
         if field.kind == tables.INT:
@@ -253,7 +253,7 @@ class Writer(DataWriter):
                 self.out.write(name)
         return at
 
-    def _integer(self, field: Column, at: i64) -> i64:
+    def _integer(self, field: TableField, at: i64) -> i64:
         if field.is_quoted:
             self.out.append(ord('"'))
         is_signed = field.low < 0
@@ -281,7 +281,7 @@ class Writer(DataWriter):
             self.out.append(ord('"'))
         return at
 
-    def _float(self, field: Column, at: i64) -> i64:
+    def _float(self, field: TableField, at: i64) -> i64:
         is_double = field.wire_type == wire.FIXED64
         number = read_f64_le(self.data, at) if is_double else read_f32_le(self.data, at)
         if math.isnan(number):
@@ -306,7 +306,7 @@ class Writer(DataWriter):
             times.write_duration(self.out, wire.signed(seconds), wire.signed(nanos))
         self.out.append(ord('"'))
 
-    def _wrapped(self, field: Column, at: i64, end: i64) -> None:
+    def _wrapped(self, field: TableField, at: i64, end: i64) -> None:
         if at < end and self.data[at] == field.tag:
             self._element(field, at + 1)
         else:

@@ -1,20 +1,23 @@
-"""How many values binary input holds, found before protobuf spends memory on them.
+"""Two passes over binary input. Unlike the rest of the transcoder, they also serve uncompiled.
 
-A value is what JSON would count: a field, an item of a list, or an entry of a map. The fields that
-are only packaging, such as an entry's key and value or a Value's one field, are free.
+`count_values` runs before protobuf spends memory on the values. A value is what JSON would count: a
+field, an item of a list, or an entry of a map. The fields that are only packaging, such as an
+entry's key and value or a Value's one field, are free. It takes any order of fields, and raises
+`ValueError` or `IndexError` for bytes that protobuf would refuse too.
 
-Unlike the rest of the transcoder, this also serves where nothing is compiled. It takes any order
-of fields, and raises `ValueError` or `IndexError` for bytes that protobuf would refuse too.
+`with_plain_entries` takes unknown fields out of map entries. Protobuf's compiled backend files such
+an entry, whole, under its message's unknown fields, and so the map lacks the key.
 """
 
 from typing import Final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, u64
 
 from .._formats.json_text import count_json_values
 from .._schema import kept, type_urls
 from . import tables, wire
-from .tables import Column, Table
+from .buffers import Buffers
+from .tables import Table, TableField
 
 # Protobuf stops at 100 levels, but starts again inside an Any, whose content is copied here.
 _MAX_DEPTH: Final = 400
@@ -28,7 +31,13 @@ def count_values(data: bytes, table: Table, limit: i64) -> i64:
 
 
 def _count(
-    data: bytes, at: i64, end: i64, table: Table, entry_of: Column | None, limit: i64, depth: i64
+    data: bytes,
+    at: i64,
+    end: i64,
+    table: Table,
+    entry_of: TableField | None,
+    limit: i64,
+    depth: i64,
 ) -> i64:
     """Count a message of `table`, or else an entry of its map `entry_of`."""
     if depth >= _MAX_DEPTH or end > len(data):
@@ -84,3 +93,40 @@ def _count_packed(data: bytes, table: Table, limit: i64, depth: i64) -> i64:
         return 1  # nothing will open it
     content: bytes = packed.value
     return 1 + _count(content, 0, len(content), inner, None, limit, depth + _LEVELS_OF_AN_ANY)
+
+
+def with_plain_entries(data: bytes, table: Table) -> bytes | None:
+    """A message that protobuf has accepted, repaired. If there is nothing to take out, None."""
+    output = Buffers()
+    try:
+        return output.result() if _copy(output, data, 0, len(data), table, None) else None
+    except (ValueError, IndexError):  # such as a field of over 256 MiB; validation names the rest
+        return None
+
+
+def _copy(
+    output: Buffers, data: bytes, at: i64, end: i64, table: Table, entry_of: TableField | None
+) -> bool:
+    """Copy a message of `table`, or else an entry of its map `entry_of`. Say if it changed."""
+    has_changed = False
+    while at < end:
+        tag, start = wire.read_size(data, at)
+        stop = wire.skip_value(data, start, tag)
+        field = entry_of or table.by_number.get(tag >> 3)
+        inner: Table | None = None
+        is_entry = False
+        if field is not None and tag == (field.value_tag if entry_of else field.tag):
+            is_entry = entry_of is None and field.map_key is not None
+            inner = table if is_entry else field.table
+        if inner is not None:
+            wire.write_varint(output.out, u64(tag))
+            length = output.open_length()
+            start = wire.read_span(data, start)[0]
+            has_changed |= _copy(output, data, start, stop, inner, field if is_entry else None)
+            output.close_length(length)
+        elif entry_of is None or tag >> 3 <= 2:
+            output.put(data, at, stop)
+        else:
+            has_changed = True
+        at = stop
+    return has_changed
