@@ -131,18 +131,23 @@ def sent_to_an_app(message):
         raise a2a.DecodeError([])
 
 
-# An App reads 16 MiB at most, and so a quarter as many values.
+# An App reads 16 MiB at most, so a million values, and its objects and members count more.
 REQUESTS = {
     "14 MiB of `[0,0,…]`": lambda: parts(data(array(b"0", 7 * MIB))),
     "3 million nested objects": lambda: parts(data(array(b'{"":' * 28 + b"0" + b"}" * 28, 10**5))),
-    "A million zeros": lambda: parts(data(array(b"0", MIB - 20))),
-    "A million keys": lambda: parts(data(keys(MIB - 20))),
-    "A million keys, then a fault": lambda: parts(data(keys(MIB - 20)), b"1"),
-    "A million nested objects": lambda: parts(
-        data(array(b'{"":' * 28 + b"0" + b"}" * 28, MIB // 29 - 1))
+    "A million zeros": lambda: parts(data(array(b"0", MIB - 40))),
+    "Half a million keys": lambda: parts(data(keys(MIB // 2 - 20))),
+    "Half a million keys, then a fault": lambda: parts(data(keys(MIB // 2 - 20)), b"1"),
+    "350,000 nested objects": lambda: parts(
+        data(array(b'{"":' * 28 + b"0" + b"}" * 28, MIB // 85 - 1))
     ),
-    "A million nested lists": lambda: parts(data(array(b"[" * 28 + b"]" * 28, MIB // 28 - 1))),
-    "Half a million parts": lambda: parts(*[b'{"text":"abcdefghijklmnop"}'] * (MIB // 2 - 20)),
+    "A million zeros and 12 MiB of text": lambda: parts(
+        data(array(b"0", MIB - 40)), b'{"text":"%b"}' % (b"a" * 12 * MIB)
+    ),
+    "A million nested lists": lambda: parts(data(array(b"[" * 28 + b"]" * 28, MIB // 28 - 2))),
+    "A quarter of a million parts": lambda: parts(
+        *[b'{"text":"abcdefghijklmnop"}'] * (MIB // 4 - 20)
+    ),
 }
 INPUTS |= {f"To an `App`: {name}": (sent_to_an_app, make) for name, make in REQUESTS.items()}
 

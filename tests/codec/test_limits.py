@@ -3,13 +3,14 @@
 import pytest
 from google.protobuf.internal import api_implementation
 
-from a2a_wire import Message, Part, check, from_binary, from_json
+from a2a_wire import Message, Part, check, from_binary, from_json, to_binary
 from a2a_wire._protojson.codec import COMPILED
 from a2a_wire._protojson.syntax import limit_json_values
 from a2a_wire._schema.policy import MAX_BYTES, value_limit
 from a2a_wire._transcoder.binary_input import count_values
 from a2a_wire._transcoder.entry import SWITCH
 from a2a_wire._transcoder.tables import table_of
+from support.codec_paths import transcoder_alone
 from support.every_type import Every
 from support.samples import problems_of
 
@@ -39,6 +40,20 @@ def test_a_lower_max_bytes_refuses_more_values_in_both_forms():
 
 
 @only_compiled
+def test_under_a_lower_max_bytes_an_object_and_its_members_count_more():
+    def rows(count):  # the part counts as 3, and so does each row, beside its place in the list
+        return b'{"data":[' + b",".join([b'{"a":0}'] * count) + b"]}"
+
+    most, options = (2**20 - 3) // 4, {"max_bytes": 16 * 2**20}
+    with transcoder_alone():
+        assert from_binary(to_binary(from_json(rows(most), Part, **options)), Part, **options)
+    limit_json_values(rows(most), options["max_bytes"])
+    wire = to_binary(from_json(rows(most + 1), Part))
+    assert "values" in problems_of(from_json, rows(most + 1), Part, **options)[""]
+    assert "values" in problems_of(from_binary, wire, Part, **options)[""]
+
+
+@only_compiled
 def test_json_is_read_up_to_the_limit_and_so_is_its_binary():
     part = from_json(zeros(LIMIT - 1), Part)
     assert len(from_binary(part.SerializeToString(), Part).data.list_value) == LIMIT - 1
@@ -64,7 +79,7 @@ def test_large_binary_that_is_malformed():
 
 def test_binary_hides_no_values():
     def counted(wire):
-        return count_values(wire, table_of(Every), 10**6)
+        return count_values(wire, table_of(Every), 10**6, 0)
 
     packed = Every()
     packed.one_any.Pack(Message(parts=[Part()] * 1000))
@@ -85,7 +100,7 @@ def test_binary_hides_no_values():
 
 def test_commas_in_a_kept_string_are_no_values():
     kept = from_json('{"text":"a","csv":"1,2,3,[4],{5}"}', Part, keep_unknown=True)
-    assert count_values(kept.SerializeToString(), table_of(Part), 100) == 3
+    assert count_values(kept.SerializeToString(), table_of(Part), 100, 0) == 3
 
 
 def test_faults_of_the_text_and_of_the_message_share_one_cap():

@@ -32,15 +32,20 @@ def load_json(text: bytes) -> Any:
     return jiter.from_json(text, allow_inf_nan=False, cache_mode="keys", catch_duplicate_keys=True)
 
 
-def count_json_values(text: bytes, limit: int) -> int:
-    """The number of values, or a larger one that is within `limit` too."""
-    most = _most_values(text)  # most large inputs are large strings, and pass this rough count
-    return most if most <= limit else _most_values(_outline(text))
+def count_json_values(text: bytes, limit: int, surcharge: int) -> int:
+    """The number of values, or a larger one that is within `limit` too.
+
+    Each object that has members, and each member, counts as `surcharge` more.
+    """
+    most = _most_values(text, surcharge)  # most large inputs are large strings, and pass this
+    return most if most <= limit else _most_values(_outline(text), surcharge)
 
 
-def _most_values(text: bytes) -> int:
+def _most_values(text: bytes, surcharge: int) -> int:
     """A value comes after each comma and opening bracket. Any inside a string count here too."""
-    return text.count(b",") + text.count(b"[") + text.count(b"{")
+    objects = text.count(b"{")
+    more = surcharge and surcharge * (objects + text.count(b":"))
+    return text.count(b",") + text.count(b"[") + objects + more
 
 
 def _outline(text: bytes) -> bytes:

@@ -104,7 +104,7 @@ def from_binary(
         raise refusal(texts.too_large(settings.max_bytes))
     wire = data if type(data) is bytes else bytes(memoryview(data))
     if len(wire) > policy.LEAST_VALUE_LIMIT:  # a packed number can be one byte
-        _limit_values(wire, cls, policy.value_limit(settings.max_bytes))
+        _limit_values(wire, cls, settings.max_bytes)
     message = _from_wire(wire, cls)
     if transcoder.is_valid(message, settings.validate, settings.strict, settings.keep_unknown):
         return message
@@ -117,9 +117,10 @@ def from_binary(
     return message
 
 
-def _limit_values(wire: bytes, cls: type[protobuf.Message], limit: int) -> None:
+def _limit_values(wire: bytes, cls: type[protobuf.Message], max_bytes: int) -> None:
+    limit, surcharge = policy.value_limit(max_bytes), policy.object_surcharge(max_bytes)
     try:
-        count = binary_input.count_values(wire, table_of(cls), limit)
+        count = binary_input.count_values(wire, table_of(cls), limit, surcharge)
     except (ValueError, IndexError, protobuf.DecodeError):
         raise refusal(texts.not_binary(wire)) from None
     if count > limit:

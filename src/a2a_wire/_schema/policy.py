@@ -164,6 +164,15 @@ def value_limit(max_bytes: int) -> int:
     return max(LEAST_VALUE_LIMIT, int(min(max_bytes, 2**60)) // BYTES_PER_VALUE)
 
 
+def object_surcharge(max_bytes: int) -> int:
+    """How many more values an object, and each of its members, counts as.
+
+    Protobuf gives a member three times the memory of a list's number, and an object as much again.
+    Whoever lowers `max_bytes` wants to bound memory, which this does without refusing long lists.
+    """
+    return 1 if max_bytes < MAX_BYTES else 0
+
+
 def is_v03_proto_dialect(key: str, value: Any) -> bool:
     """Whether a v0.3 key is spelt as over REST and gRPC, rather than as over JSON-RPC."""
     return key == "content" or (

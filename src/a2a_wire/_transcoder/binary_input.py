@@ -9,7 +9,7 @@ entry's key and value or a Value's one field, are free. It takes any order of fi
 an entry, whole, under its message's unknown fields, and so the map lacks the key.
 """
 
-from typing import Final
+from typing import Any, Final, final
 
 from mypy_extensions import i64, u64
 
@@ -25,74 +25,76 @@ _LEVELS_OF_AN_ANY: Final = 40
 _NOT_LAST_BYTES: Final = bytes(range(0x80, 0x100))  # of a varint
 
 
-def count_values(data: bytes, table: Table, limit: i64) -> i64:
+def count_values(data: bytes, table: Table, limit: i64, object_surcharge: i64) -> i64:
     """The number of values, or any number over `limit`."""
-    return _count(data, 0, len(data), table, None, limit, 0)
+    counter = _Counter(limit, object_surcharge)
+    counter.message(data, 0, len(data), table, None, 0)
+    return counter.count
 
 
-def _count(
-    data: bytes,
-    at: i64,
-    end: i64,
-    table: Table,
-    entry_of: TableField | None,
-    limit: i64,
-    depth: i64,
-) -> i64:
-    """Count a message of `table`, or else an entry of its map `entry_of`."""
-    if depth >= _MAX_DEPTH or end > len(data):
-        raise ValueError
-    if table.kind == tables.ANY and entry_of is None:
-        return _count_packed(data[at:end], table, limit, depth)
-    count: i64 = 0
-    free = 2 if entry_of is not None else _packaging(table.kind)
-    while at < end and count <= limit:
-        tag, start = wire.read_size(data, at)
-        at = wire.skip_value(data, start, tag)
-        if free > 0:
-            free -= 1
-        else:
-            count += 1
-        if tag & wire.WIRE_TYPE == wire.GROUP_START:
-            count += (at - start) // 2  # as many fields as it can hold
-        if tag & wire.WIRE_TYPE != wire.DELIMITED:
-            continue
-        start = wire.read_span(data, start)[0]
-        if start == at:
-            continue
-        if entry_of is not None:
-            if tag == entry_of.value_tag and entry_of.table is not None:
-                count += _count(data, start, at, entry_of.table, None, limit - count, depth + 1)
-            continue
-        field = table.by_number.get(tag >> 3)
-        if field is None:
-            if tag >> 3 in kept.TAGS:
-                count += count_json_values(data[start:at], 0)
-        elif field.map_key is not None:
-            count += _count(data, start, at, table, field, limit - count, depth + 1)
-        elif field.table is not None:
-            count += _count(data, start, at, field.table, None, limit - count, depth + 1)
-        elif field.wire_type == wire.VARINT and not field.is_single:
-            count += len(data[start:at].translate(None, _NOT_LAST_BYTES))
-        elif field.wire_type != wire.DELIMITED and not field.is_single:
-            count += (at - start) // (4 if field.wire_type == wire.FIXED32 else 8)
-    return count
+@final
+class _Counter:
+    def __init__(self, limit: i64, surcharge: i64) -> None:
+        self.limit, self.surcharge = limit, surcharge
+        self.count: i64 = 0
+
+    def message(
+        self, data: bytes, at: i64, end: i64, table: Table, entry_of: TableField | None, depth: i64
+    ) -> None:
+        """Count a message of `table`, or else an entry of its map `entry_of`."""
+        if depth >= _MAX_DEPTH or end > len(data):
+            raise ValueError
+        if table.kind == tables.ANY and entry_of is None:
+            self._packed(table.parse(data[at:end]), table, depth)
+            return
+        if entry_of is not None or table.kind == tables.STRUCT:
+            self.count += self.surcharge
+        free = 2 if entry_of is not None else _packaging(table.kind)
+        while at < end and self.count <= self.limit:
+            tag, start = wire.read_size(data, at)
+            at = wire.skip_value(data, start, tag)
+            if free > 0:
+                free -= 1
+            else:
+                self.count += 1
+            if tag & wire.WIRE_TYPE == wire.GROUP_START:
+                self.count += (at - start) // 2  # as many fields as it can hold
+            if tag & wire.WIRE_TYPE != wire.DELIMITED:
+                continue
+            start = wire.read_span(data, start)[0]
+            if start == at:
+                continue
+            if entry_of is not None:
+                if tag == entry_of.value_tag and entry_of.table is not None:
+                    self.message(data, start, at, entry_of.table, None, depth + 1)
+                continue
+            field = table.by_number.get(tag >> 3)
+            if field is None:
+                if tag >> 3 in kept.TAGS:
+                    self.count += count_json_values(data[start:at], 0, self.surcharge)
+            elif field.map_key is not None:
+                self.message(data, start, at, table, field, depth + 1)
+            elif field.table is not None:
+                self.message(data, start, at, field.table, None, depth + 1)
+            elif field.wire_type == wire.VARINT and not field.is_single:
+                self.count += len(data[start:at].translate(None, _NOT_LAST_BYTES))
+            elif field.wire_type != wire.DELIMITED and not field.is_single:
+                self.count += (at - start) // (4 if field.wire_type == wire.FIXED32 else 8)
+
+    def _packed(self, packed: Any, table: Table, depth: i64) -> None:
+        self.count += 1
+        try:
+            inner = tables.table_of(type_urls.resolve(packed.type_url, table.shape)[1].cls)
+        except KeyError:
+            return  # nothing will open it
+        content: bytes = packed.value
+        self.message(content, 0, len(content), inner, None, depth + _LEVELS_OF_AN_ANY)
 
 
 def _packaging(kind: i64) -> int:
     if kind == tables.TIMESTAMP or kind == tables.DURATION:
         return 2
     return 1 if kind == tables.VALUE or kind == tables.WRAPPER else 0
-
-
-def _count_packed(data: bytes, table: Table, limit: i64, depth: i64) -> i64:
-    packed = table.parse(data)
-    try:
-        inner = tables.table_of(type_urls.resolve(packed.type_url, table.shape)[1].cls)
-    except KeyError:
-        return 1  # nothing will open it
-    content: bytes = packed.value
-    return 1 + _count(content, 0, len(content), inner, None, limit, depth + _LEVELS_OF_AN_ANY)
 
 
 def with_plain_entries(data: bytes, table: Table) -> bytes | None:

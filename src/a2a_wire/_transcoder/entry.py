@@ -81,10 +81,12 @@ def _read(data: Any, cls: object, options: dict[str, Any], is_limited: bool) -> 
     text: bytes = data.encode() if isinstance(data, str) else data
     if not isinstance(text, bytes) or (is_limited and len(text) > most):
         raise ValueError
-    is_large = is_limited and len(text) > _LEAST_VALUE_LIMIT
-    limit: i64 = policy.value_limit(most) if is_large else _NO_LIMIT
+    reader = Reader(_ended(text), _NO_LIMIT, big_ints, validate, strict, keep)
+    if is_limited and len(text) > _LEAST_VALUE_LIMIT:
+        reader.values_left = policy.value_limit(most)
+        reader.object_surcharge = policy.object_surcharge(most)
     table = table_of(cls)
-    return table.parse(Reader(_ended(text), limit, big_ints, validate, strict, keep).read(table))
+    return table.parse(reader.read(table))
 
 
 def _ended(text: bytes) -> bytes:

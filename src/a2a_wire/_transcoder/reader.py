@@ -279,12 +279,12 @@ class Reader(ScalarReader):
 
     def _any(self, table: Table, start: i64) -> i64:
         """An Any holds the bytes that protobuf itself writes, so its content is parsed once."""
-        nesting = self.nesting
+        nesting, values_left = self.nesting, self.values_left
         at = self.enter(start, OPEN_OBJECT)
         if not self.has_more:
             return at
         self.string(self._find_member(at, "@type"))
-        self.nesting = nesting
+        self.nesting, self.values_left = nesting, values_left  # all of it is read again
         url, shape = type_urls.resolve(self.last_string(), table.shape)
         inner = tables.table_of(shape.cls)
 
@@ -299,6 +299,7 @@ class Reader(ScalarReader):
         )
         reader.depth = self.depth + _LEVELS_OF_AN_ANY
         reader.nesting, reader.in_history = nesting, self.in_history
+        reader.object_surcharge = self.object_surcharge
         if reader.depth >= _MAX_DEPTH:
             raise ValueError
         if inner.kind == tables.MESSAGE:
@@ -312,15 +313,12 @@ class Reader(ScalarReader):
         return at
 
     def _find_member(self, first_key: i64, key: str) -> i64:
-        """Where a member's value is. What is passed over will be read, and counted, later."""
-        values_left = self.values_left
         at = self.key(first_key)
         while self.last_string() != key:
             at = self.advance(self.skip(at), CLOSE_OBJECT)
             if not self.has_more:
                 raise ValueError
             at = self.key(at)
-        self.values_left = values_left
         return at
 
     def _value_in_any(self, table: Table, start: i64) -> i64:
