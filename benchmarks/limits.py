@@ -131,7 +131,7 @@ def sent_to_an_app(message):
         raise a2a.DecodeError([])
 
 
-# An App reads 16 MiB at most, so a million values, and its objects and members count more.
+# An App reads 16 MiB at most, so a million values, and containers and members count more.
 REQUESTS = {
     "14 MiB of `[0,0,…]`": lambda: parts(data(array(b"0", 7 * MIB))),
     "3 million nested objects": lambda: parts(data(array(b'{"":' * 28 + b"0" + b"}" * 28, 10**5))),
@@ -144,7 +144,7 @@ REQUESTS = {
     "A million zeros and 12 MiB of text": lambda: parts(
         data(array(b"0", MIB - 40)), b'{"text":"%b"}' % (b"a" * 12 * MIB)
     ),
-    "A million nested lists": lambda: parts(data(array(b"[" * 28 + b"]" * 28, MIB // 28 - 2))),
+    "Half a million nested lists": lambda: parts(data(array(b"[" * 28 + b"]" * 28, MIB // 55 - 2))),
     "A quarter of a million parts": lambda: parts(
         *[b'{"text":"abcdefghijklmnop"}'] * (MIB // 4 - 20)
     ),

@@ -40,11 +40,11 @@ def test_a_lower_max_bytes_refuses_more_values_in_both_forms():
 
 
 @only_compiled
-def test_under_a_lower_max_bytes_an_object_and_its_members_count_more():
-    def rows(count):  # the part counts as 3, and so does each row, beside its place in the list
+def test_under_a_lower_max_bytes_containers_and_members_count_more():
+    def rows(count):  # the part with its list counts as 4, and so does each row
         return b'{"data":[' + b",".join([b'{"a":0}'] * count) + b"]}"
 
-    most, options = (2**20 - 3) // 4, {"max_bytes": 16 * 2**20}
+    most, options = (2**20 - 4) // 4, {"max_bytes": 16 * 2**20}
     with transcoder_alone():
         assert from_binary(to_binary(from_json(rows(most), Part, **options)), Part, **options)
     limit_json_values(rows(most), options["max_bytes"])

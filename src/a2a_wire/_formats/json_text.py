@@ -35,7 +35,7 @@ def load_json(text: bytes) -> Any:
 def count_json_values(text: bytes, limit: int, surcharge: int) -> int:
     """The number of values, or a larger one that is within `limit` too.
 
-    Each object that has members, and each member, counts as `surcharge` more.
+    Each member, and each object or array that is not empty, counts as `surcharge` more.
     """
     most = _most_values(text, surcharge)  # most large inputs are large strings, and pass this
     return most if most <= limit else _most_values(_outline(text), surcharge)
@@ -43,9 +43,9 @@ def count_json_values(text: bytes, limit: int, surcharge: int) -> int:
 
 def _most_values(text: bytes, surcharge: int) -> int:
     """A value comes after each comma and opening bracket. Any inside a string count here too."""
-    objects = text.count(b"{")
-    more = surcharge and surcharge * (objects + text.count(b":"))
-    return text.count(b",") + text.count(b"[") + objects + more
+    brackets = text.count(b"[") + text.count(b"{")
+    more = surcharge and surcharge * (brackets + text.count(b":"))
+    return text.count(b",") + brackets + more
 
 
 def _outline(text: bytes) -> bytes:

@@ -118,7 +118,7 @@ def from_binary(
 
 
 def _limit_values(wire: bytes, cls: type[protobuf.Message], max_bytes: int) -> None:
-    limit, surcharge = policy.value_limit(max_bytes), policy.object_surcharge(max_bytes)
+    limit, surcharge = policy.value_limit(max_bytes), policy.value_surcharge(max_bytes)
     try:
         count = binary_input.count_values(wire, table_of(cls), limit, surcharge)
     except (ValueError, IndexError, protobuf.DecodeError):

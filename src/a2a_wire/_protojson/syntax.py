@@ -11,7 +11,7 @@ from typing import Any
 from .._formats.json_text import count_json_values, load_json, msgspec_json
 from .._formats.json_text import dump_json as dump_json
 from .._schema.policy import MAX_BYTES as MAX_BYTES
-from .._schema.policy import MAX_NESTING, object_surcharge, value_limit
+from .._schema.policy import MAX_NESTING, value_surcharge, value_limit
 from .._transcoder.entry import split_object as split_object
 from . import texts
 from .data import is_ordinary, is_unicode
@@ -73,7 +73,7 @@ def parse_json(
 def limit_json_values(text: bytes, max_bytes: int) -> None:
     """Checked before anything is built. A value is an array's item or an object's member."""
     limit = value_limit(max_bytes)
-    if len(text) > limit and count_json_values(text, limit, object_surcharge(max_bytes)) > limit:
+    if len(text) > limit and count_json_values(text, limit, value_surcharge(max_bytes)) > limit:
         raise refusal(texts.too_many_values(limit))
 
 

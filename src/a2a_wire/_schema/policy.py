@@ -164,11 +164,11 @@ def value_limit(max_bytes: int) -> int:
     return max(LEAST_VALUE_LIMIT, int(min(max_bytes, 2**60)) // BYTES_PER_VALUE)
 
 
-def object_surcharge(max_bytes: int) -> int:
-    """How many more values an object, and each of its members, counts as.
+def value_surcharge(max_bytes: int) -> int:
+    """How much more each member counts, and each object or array that is not empty.
 
-    Protobuf gives a member three times the memory of a list's number, and an object as much again.
-    Whoever lowers `max_bytes` wants to bound memory, which this does without refusing long lists.
+    Protobuf gives them several times the memory of a list's number. Whoever lowers `max_bytes`
+    wants to bound memory, and this does so without refusing long lists.
     """
     return 1 if max_bytes < MAX_BYTES else 0
 

@@ -25,9 +25,9 @@ _LEVELS_OF_AN_ANY: Final = 40
 _NOT_LAST_BYTES: Final = bytes(range(0x80, 0x100))  # of a varint
 
 
-def count_values(data: bytes, table: Table, limit: i64, object_surcharge: i64) -> i64:
+def count_values(data: bytes, table: Table, limit: i64, value_surcharge: i64) -> i64:
     """The number of values, or any number over `limit`."""
-    counter = _Counter(limit, object_surcharge)
+    counter = _Counter(limit, value_surcharge)
     counter.message(data, 0, len(data), table, None, 0)
     return counter.count
 
@@ -47,7 +47,7 @@ class _Counter:
         if table.kind == tables.ANY and entry_of is None:
             self._packed(table.parse(data[at:end]), table, depth)
             return
-        if entry_of is not None or table.kind == tables.STRUCT:
+        if entry_of is not None or table.kind == tables.STRUCT or table.kind == tables.LIST:
             self.count += self.surcharge
         free = 2 if entry_of is not None else _packaging(table.kind)
         while at < end and self.count <= self.limit:

@@ -84,7 +84,7 @@ def _read(data: Any, cls: object, options: dict[str, Any], is_limited: bool) -> 
     reader = Reader(_ended(text), _NO_LIMIT, big_ints, validate, strict, keep)
     if is_limited and len(text) > _LEAST_VALUE_LIMIT:
         reader.values_left = policy.value_limit(most)
-        reader.object_surcharge = policy.object_surcharge(most)
+        reader.value_surcharge = policy.value_surcharge(most)
     table = table_of(cls)
     return table.parse(reader.read(table))
 
