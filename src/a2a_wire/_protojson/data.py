@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from .._formats import numbers
 from .._schema.options import BigInts as BigInts
-from .._schema.options import require_big_ints as require_big_ints
 from .._schema.policy import MAX_DATA_DEPTH
 from . import texts
 from .problems import Findings, Steps

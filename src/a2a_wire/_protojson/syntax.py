@@ -10,8 +10,7 @@ from typing import Any
 
 from .._formats.json_text import count_json_values, load_json, msgspec_json
 from .._formats.json_text import dump_json as dump_json
-from .._schema.policy import MAX_BYTES as MAX_BYTES
-from .._schema.policy import MAX_NESTING, value_surcharge, value_limit
+from .._schema.policy import MAX_BYTES, MAX_NESTING, value_limit, value_surcharge
 from .._transcoder.entry import split_object as split_object
 from . import texts
 from .data import is_ordinary, is_unicode

@@ -1,1 +1,0 @@
-from .codec import unknown_of as unknown_of
