@@ -136,6 +136,18 @@ def test_send_as_json_with_data(cli, url):
     assert json.loads(cli("task", "get", url, task.id, "--json").out) == json.loads(result.out)
 
 
+def test_options_may_stand_before_a_text_that_looks_like_one(cli, our_agent):
+    for words in ([our_agent, "--no-v03", "--", "-x"], ["--no-v03", "--", our_agent, "-x"]):
+        assert cli("send", *words).out == "-x\n"
+
+
+def test_no_wait_fails_if_the_task_has_failed_already(cli, scripted):
+    scripted.offer((scripted.url, "HTTP+JSON"))
+    scripted.routes["/message:send"] = in_turn({"task": task_json("REJECTED")})
+    result = cli("send", scripted.url, "x", "--no-wait")
+    assert (result.status, result.out, "REJECTED" in result.err) == (1, "t1\n", True)
+
+
 def test_data_is_json_in_any_locale(our_agent):
     ascii_only = {**os.environ, "PYTHONIOENCODING": "ascii"}
     with started("send", our_agent, "--data", '"\\u00e9"', env=ascii_only) as process:

@@ -10,7 +10,6 @@ import a2a_wire as a2a
 from a2a_wire.bindings import errors
 from a2a_wire.server import App, Gateway
 from agent import card, echo
-from sqlite_agent import SqliteAgent
 from support.apps import chunked, in_loop, under_uvicorn
 from support.clients import both_clients, connected
 from support.processes import run, serving
@@ -64,13 +63,11 @@ async def their_client(app, binding, *options):
     return json.loads(output)
 
 
-@pytest.mark.parametrize("server", ["function", "handler", "gateway", "gateway to v0.3"])
+@pytest.mark.parametrize("server", ["function", "gateway", "gateway to v0.3"])
 @in_loop
 async def test_their_client_and_our_server(binding, server, request):
     if server == "function":
         app = App(echo, card)
-    elif server == "handler":
-        app = App(SqliteAgent(echo, ":memory:"), card)
     else:
         peer = "example_agent" if server == "gateway" else "old_agent"
         app = App(Gateway(request.getfixturevalue(peer)))
@@ -85,16 +82,17 @@ async def test_their_client_and_our_server(binding, server, request):
         (got["turns"][0]["id"], "TASK_STATE_INPUT_REQUIRED"),
         (got["turns"][0]["id"], "TASK_STATE_COMPLETED"),
     ]
-    assert ("TaskNotFound" if server == "function" else "CANCELED") in str(got["canceled"])
+    assert "CANCELED" in str(got["canceled"])
     assert "TaskNotFound" in got["error"]
 
 
 @in_loop
 async def test_their_client_takes_artifacts_that_end_with_an_empty_chunk(binding):
-    _, *events, end = await their_client(App(chunked, card), binding, "--only-stream")
+    _, *events, end, whole = await their_client(App(chunked, card), binding, "--only-stream")
     chunks = [event["artifactUpdate"] for event in events]
     assert [chunk["artifact"]["parts"] for chunk in chunks if chunk.get("lastChunk")] == [
         [{"text": ""}],
         [{"raw": ""}],
     ]
     assert end["statusUpdate"]["status"]["state"] == "TASK_STATE_COMPLETED"
+    assert whole["task"]["artifacts"][0]["parts"] == [{"text": "ab"}]

@@ -79,9 +79,10 @@ def _run(argv: list[str]) -> int:
     module = import_module(f"{__name__}.{module_name}")
     parser = argparse.ArgumentParser(prog=f"a2a-wire {name}", description=summary)
     getattr(module, f"add_{name}_arguments")(parser)
-    # Options may stand between files. On older Pythons, that way of parsing loses a "--".
-    parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
-    status: int = getattr(module, f"run_{name}")(parse(words))
+    args, left_over = parser.parse_known_args(words)
+    if left_over:  # options stand between files. This way is second, as it may lose a first "--".
+        args = parser.parse_intermixed_args(words)
+    status: int = getattr(module, f"run_{name}")(args)
     sys.stdout.flush()
     return status
 

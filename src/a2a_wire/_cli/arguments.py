@@ -73,7 +73,9 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         default="refuse",
         help="what becomes of an integer that a double would change (default: refuse)",
     )
-    add("--max-bytes", type=count, default=MAX_BYTES, metavar="N", help="the limit on one message")
+    add(
+        "--max-bytes", type=count, default=MAX_BYTES, metavar="N", help="a message's limit (64 MiB)"
+    )
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:

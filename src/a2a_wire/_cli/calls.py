@@ -21,7 +21,7 @@ from ..bindings.errors import ProtocolError, UnsupportedOperationError
 from ..client import Client
 from .arguments import add_reading
 from .connection import Connection, add_network
-from .display import Display, describe_ids, state_name
+from .display import Display, describe_ids, report_state, state_name
 from .records import label, open_input
 from .terminal import FAILED, OK, UsageError, error_text, note, one_line, say, say_json
 
@@ -81,13 +81,17 @@ def run_send(args: argparse.Namespace) -> int:
     with _open(Connection(args), args) as agent:
         display = Display(args.save, _continued_task(agent, args.task), args.json)
         if not args.no_wait:
-            return max(display.show(agent.stream_message(message)), display.report_state())
+            status = display.show(agent.stream_message(message))
+            return max(status, report_state(display.assembler.task))
         answer = agent.send_message(message, return_immediately=True)
-    if isinstance(answer, Task) and not args.json:
-        note(describe_ids(answer))
+    if not isinstance(answer, Task):
+        return display.show([answer])
+    note(describe_ids(answer))
+    if args.json:
+        say_json(a2a.to_json(answer))
+    else:
         say(one_line(answer.id))
-        return OK
-    return display.show([answer])
+    return report_state(answer)
 
 
 def _read(name: str, args: argparse.Namespace) -> bytes:
@@ -135,7 +139,6 @@ def run_chat(args: argparse.Namespace) -> int:
             try:
                 with connection.explaining_errors():
                     status = max(status, display.show(agent.stream_message(message)))
-                status = max(status, display.report_state(question_hint=False))
             except ValueError as error:
                 if not _is_typed():  # the lines that follow may depend on this one
                     raise
@@ -144,9 +147,9 @@ def run_chat(args: argparse.Namespace) -> int:
             if result := display.assembler.task or display.assembler.message:
                 paused = result if isinstance(result, Task) and a2a.is_interrupted(result) else None
                 task_id, context_id = paused.id if paused else "", result.context_id or context_id
-    if paused:
-        Display(args.save, paused).report_state()
-    return status
+            if not paused:
+                status = max(status, report_state(display.assembler.task))
+    return max(status, report_state(paused))
 
 
 def _is_typed() -> bool:
@@ -185,7 +188,7 @@ def run_task(args: argparse.Namespace) -> int:
     display = Display(args.save, as_json=args.json)
     with _open(Connection(args), args) as agent:
         if args.action == "watch":
-            return max(display.show(_watch(agent, args.id)), display.report_state())
+            return max(display.show(_watch(agent, args.id)), report_state(display.assembler.task))
         if args.action == "get":
             task = agent.get_task(args.id)
             if not args.json:

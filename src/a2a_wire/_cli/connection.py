@@ -191,7 +191,7 @@ def _with_json_masked(text: str) -> str:
 
 
 def _masked(value: Any, key: str = "") -> Any:
-    if names_a_credential(key):
+    if value and names_a_credential(key):
         return MASK
     if isinstance(value, dict) and key not in ("securitySchemes", "schemes"):  # a card's own names
         return {name: _masked(item, name) for name, item in value.items()}

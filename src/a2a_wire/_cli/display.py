@@ -41,23 +41,13 @@ class Display:
             self._end_line()
             if task := self.assembler.task:
                 note(f"{describe_ids(task)} is not canceled; see `a2a-wire task watch` or `cancel`")
+            else:
+                note("the agent has named no task yet, and may still be at work")
             raise
         finally:  # what came before a failure is still worth having
             if self._has_begun:
                 self._show_result()
         return FAILED if self._lacks_files else OK
-
-    def report_state(self, question_hint: bool = True) -> int:
-        """Say how the turn ended unless it is in success, and return the exit status for that."""
-        task = self.assembler.task
-        if task is None or task.status.state == TaskState.TASK_STATE_COMPLETED:
-            return OK
-        if a2a.is_terminal(task):
-            note(one_line(f"a2a-wire: task {task.id} is in {state_name(task)}"))
-            return FAILED
-        if a2a.is_interrupted(task) and question_hint:
-            note(one_line(f"{state_name(task)}: answer with --task {shlex.quote(task.id)}"))
-        return OK
 
     def _show_event(self, event: a2a.Event) -> None:
         text = self.assembler.apply(event)
@@ -165,6 +155,16 @@ class Display:
 
 def _identity(message: Message) -> tuple[str, str]:
     return message.message_id, a2a.text_of(message)
+
+
+def report_state(task: Task | None) -> int:
+    """Say if a task has failed or paused, and return the exit status for that."""
+    if task and a2a.is_interrupted(task):
+        note(one_line(f"{state_name(task)}: answer with --task {shlex.quote(task.id)}"))
+    elif task and a2a.is_terminal(task) and task.status.state != TaskState.TASK_STATE_COMPLETED:
+        note(one_line(f"a2a-wire: task {task.id} is in {state_name(task)}"))
+        return FAILED
+    return OK
 
 
 def describe_ids(result: Task | Message) -> str:
