@@ -64,6 +64,10 @@ def _json_lines(folder, count):
         None,
     )
     yield "`check`", command("check", plain, "-t", "Task"), None
+    captured = folder / "c.jsonl"
+    envelopes = ({"jsonrpc": "2.0", "id": 1, "result": tree} for tree in trees)
+    captured.write_text("".join(json.dumps(envelope) + "\n" for envelope in envelopes))
+    yield "`check`, in JSON-RPC envelopes", command("check", captured), None
 
 
 def _stream(folder, count):

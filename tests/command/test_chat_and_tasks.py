@@ -14,7 +14,7 @@ import pytest
 import a2a_wire as a2a
 from support.processes import serving
 from support.samples import task_json
-from support.scripted import DONE, WORKING, chunk, in_turn, streaming
+from support.scripted import DONE, WORKING, chunk, holding, in_turn, streaming
 
 COMMAND = [sys.executable, "-m", "a2a_wire"]
 
@@ -143,9 +143,10 @@ def test_options_may_stand_before_a_text_that_looks_like_one(cli, our_agent):
 
 def test_no_wait_fails_if_the_task_has_failed_already(cli, scripted):
     scripted.offer((scripted.url, "HTTP+JSON"))
-    scripted.routes["/message:send"] = in_turn({"task": task_json("REJECTED")})
+    scripted.routes["/message:send"] = in_turn({"task": holding("Too late", "REJECTED")})
     result = cli("send", scripted.url, "x", "--no-wait")
     assert (result.status, result.out, "REJECTED" in result.err) == (1, "t1\n", True)
+    assert "[Too late]" in result.err
 
 
 def test_data_is_json_in_any_locale(our_agent):

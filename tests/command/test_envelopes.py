@@ -116,6 +116,12 @@ def test_a_capture_is_not_replaced_by_its_message_alone(cli):
     assert "dropped the JSON-RPC envelope" in result.err
 
 
+def test_an_envelope_is_not_kept_as_unknown_fields(cli):
+    text = envelope(method="ListTasks", params={"pageSize": 1})
+    converted = cli("convert", "-t", "ListTasksRequest", "--keep-unknown", stdin=text)
+    assert converted.out == '{"pageSize":1}\n'
+
+
 def test_a_message_about_json_rpc_is_no_envelope(cli):
     part = {"data": json.loads(envelope(result={}))}
     assert json.loads(cli("convert", "-t", "Part", stdin=json.dumps(part)).out) == part

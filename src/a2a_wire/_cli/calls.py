@@ -61,9 +61,7 @@ def add_send_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("text", nargs="?", help="what to say; - reads standard input")
     add("-f", "--file", action="append", default=[], help="attach this file")
-    add(
-        "-d", "--data", action="append", default=[], help="attach this JSON, or that in @FILE or @-"
-    )
+    add("-d", "--data", action="append", default=[], help="attach JSON, or that in @FILE or @-")
     add("--no-wait", action="store_true", help="only start the task, and print its id")
 
 
@@ -73,7 +71,8 @@ def run_send(args: argparse.Namespace) -> int:
         raise UsageError("there is nothing to send; give a text, --data or --file")
     if [args.text == "-", *(data == "@-" for data in args.data)].count(True) > 1:
         raise UsageError("standard input can be read only once")
-    data = _read("-", args) if args.text == "-" else os.fsencode(args.text or "")
+    data = (args.text or "").encode(errors="surrogateescape")
+    data = _read("-", args) if data == b"-" else data
     if data or not parts:
         parts.insert(0, a2a.text_part(_decoded(data, "the text", args)))
     message = a2a.user_message(*parts, task_id=args.task, context_id=args.context)
@@ -91,6 +90,8 @@ def run_send(args: argparse.Namespace) -> int:
         say_json(a2a.to_json(answer))
     else:
         say(one_line(answer.id))
+        if text := a2a.text_of(answer):  # an agent that keeps no tasks will not say it again
+            note(f"[{text}]")
     return report_state(answer)
 
 

@@ -9,7 +9,7 @@ from .._protojson.json_schema import json_schema
 from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import print_json
 from .arguments import TYPE_HELP, add_input, add_reading, message_type
-from .records import BINARY, content_of, explained, label, records
+from .records import BINARY, content_of, explained, label, quick_reader, records
 from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hint
 
 
@@ -50,9 +50,10 @@ def run_check(args: argparse.Namespace) -> int:
 def _problems_by_record(
     name: str, args: argparse.Namespace
 ) -> Iterator[tuple[int | None, list[Problem]]]:
+    read_quickly = quick_reader(args)
     try:
         for at, (number, data) in enumerate(records(name, args.source, args.max_bytes)):
-            problems = _problems_in(data, args)
+            problems = _problems_in(data, args) if read_quickly(data) is None else []
             yield number, problems and explained(problems, (number, data), args.source)
             if problems and at == 0 and data.strip() in (b"{", b"["):
                 return  # the file is pretty-printed, so each further line would fail too

@@ -17,7 +17,7 @@ from .._protojson.problems import DecodeError, Problem, Reason, Steps, problem_a
 from .._protojson.syntax import parse_json
 from ..v03 import upgrade
 from .arguments import read_options
-from .records import BINARY, Content, content_of, place
+from .records import BINARY, Content, content_of, place, quick_reader
 
 _MAX_LISTED = 100
 
@@ -30,7 +30,7 @@ class WatchfulReader:
 
     def __init__(self, args: argparse.Namespace) -> None:
         self._args, self._options = args, read_options(args)
-        self._without_warnings = self._options | {"strict": True, "validate": True}
+        self._read_quickly = quick_reader(args)
         self._keeping = self._options | {"keep_unknown": True, "strict": False}
         self._number: int | None = None  # of the record that is being read
         self._first: dict[Steps, str] = {}
@@ -43,6 +43,8 @@ class WatchfulReader:
         return bool(self._first)
 
     def read(self, data: bytes, number: int | None) -> Message:
+        if (message := self._read_quickly(data)) is not None:
+            return message
         self._number, content = number, content_of(data, self._args)
         try:
             message = self._binary(content) if self._args.source in BINARY else self._json(content)
@@ -62,10 +64,7 @@ class WatchfulReader:
             tree = parse_json(content.data, self._args.max_bytes)
             tree = upgrade(tree, content.cls, self._options, note)
             return self._read_twice(codec.from_dict, tree, content)
-        message = codec.try_from_json(content.data, content.cls, **self._without_warnings)
-        if message is None:
-            return self._read_twice(codec.from_json, content.data, content)
-        return message
+        return self._read_twice(codec.from_json, content.data, content)
 
     def _read_twice(self, read: Callable[..., Message], source: Any, content: Content) -> Message:
         message = read(source, content.cls, **self._options)

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -17,10 +18,12 @@ from google.protobuf.message import Message
 from .._files.jsonl import numbered_lines, on_line, rest_of
 from .._files.opening import open_binary, open_text
 from .._protojson import texts
+from .._protojson.codec import try_from_json
 from .._protojson.problems import DecodeError, Problem, Reason, Steps, problem_at, refusal
 from .._protojson.syntax import parse_json
 from ..bindings.errors import ProtocolError
 from ..bindings.jsonrpc import open_envelope
+from .arguments import read_options
 from .terminal import UsageError
 
 _LONG_FILE = 8 * 2**20
@@ -149,6 +152,14 @@ def _read_varint(byte: bytes, file: IO[bytes]) -> int | None:
         if not (byte := file.read(1)):
             break
     return None
+
+
+def quick_reader(args: argparse.Namespace) -> Callable[[bytes], Message | None]:
+    """For the usual record: a --type in v1.0 JSON with no problem. Any other gives None."""
+    if args.type is None or args.upgrade or args.source in BINARY:
+        return lambda data: None
+    options = read_options(args) | {"strict": True, "validate": True}
+    return partial(try_from_json, cls=args.type, **options)
 
 
 class Content(NamedTuple):
