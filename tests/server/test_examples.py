@@ -1,6 +1,8 @@
 import asyncio
 import runpy
+import sqlite3
 import sys
+from contextlib import closing
 
 import httpx
 import pytest
@@ -9,7 +11,9 @@ import a2a_wire as a2a
 import webhook
 from a2a_wire import text_of
 from a2a_wire.client import AsyncClient, Client
-from support.apps import in_loop, under_uvicorn, until
+from a2a_wire.server import App, _store
+from agent import card, echo
+from support.apps import client_of, in_loop, under_uvicorn, until
 from support.processes import ROOT, free_port, serving
 
 EXAMPLES = ROOT / "examples"
@@ -90,3 +94,47 @@ def test_a_killed_sqlite_agent_loses_no_finished_task(tmp_path):
         answer = agent.send_message(a2a.reply(asked, "That one", about="red"))
     assert [text_of(message) for message in answer.history] == ["ask", "Which boat?", "That one"]
     assert (len(answer.artifacts), text_of(answer.status)) == (2, "You chose red")
+
+
+@in_loop
+async def test_the_old_examples_tasks_are_brought_over(tmp_path, run_example, monkeypatch):
+    """The tables and the rows are as 0.2.0's `examples/sqlite_store.py` wrote them."""
+    done, asked, at_work = [
+        a2a.Task(
+            id=state,
+            context_id="chat",
+            status=a2a.new_status(a2a.TaskState.Value(f"TASK_STATE_{state}"), "Said"),
+            history=[a2a.user_message("Asked")],
+            artifacts=[a2a.new_artifact("A boat", artifact_id="red")],
+        )
+        for state in ("COMPLETED", "INPUT_REQUIRED", "WORKING")
+    ]
+    hook = a2a.TaskPushNotificationConfig(task_id=done.id, id="h", url="http://127.0.0.1")
+    with closing(sqlite3.connect(tmp_path / "tasks.db")) as old, old:
+        old.executescript("""
+            PRAGMA journal_mode = WAL;
+            CREATE TABLE tasks (id TEXT PRIMARY KEY, owner TEXT, context_id TEXT, state INTEGER,
+                updated INTEGER, task BLOB);
+            CREATE TABLE webhooks (
+                task_id TEXT, id TEXT, version TEXT, config BLOB, PRIMARY KEY (task_id, id));""")
+        for task, name in [(done, "Ada"), (asked, "Ada"), (at_work, "")]:
+            row = (task.id, repr(("", name)), "chat", task.status.state)
+            row += (task.status.timestamp.ToMicroseconds(), a2a.to_binary(task))
+            old.execute("INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?)", row)
+        old.execute(
+            "INSERT INTO webhooks VALUES (?, 'h', '1.0', ?)", (done.id, a2a.to_binary(hook))
+        )
+
+    monkeypatch.setattr(_store, "ROUND_SECONDS", 0.1)
+    store = f"sqlite:///{tmp_path}/tasks.db"
+    app = App(echo, card, store=store, owner=lambda call: call.headers.get("x-user"))
+    async with app.lifespan():
+        for _ in range(2):
+            run_example("import_old_tasks.py", tmp_path / "tasks.db", "Ada=user-7")
+        ada, nobody = await client_of(app, headers={"x-user": "user-7"}), await client_of(app)
+        assert (await ada.list_tasks_page(context_id="chat")).total_size == 2
+        assert [await ada.get_task(task.id) for task in (done, asked)] == [done, asked]
+        assert await ada.get_push_config(done.id, "h") == hook
+        answer = await ada.send_message(a2a.reply(asked, "That one", about="red"))
+        assert text_of(answer.status) == "You chose red"
+        assert (await nobody.wait(at_work.id)).status.state == a2a.TaskState.TASK_STATE_FAILED

@@ -10,6 +10,7 @@ from datetime import datetime, timezone
 from functools import partial
 
 import pytest
+from a2a import types
 
 import a2a_wire as a2a
 from a2a_wire import TaskState, agent_message, new_status, text_of
@@ -409,3 +410,66 @@ async def test_a_blocking_generator_keeps_its_thread_and_its_context():
 async def test_stop_iteration_from_a_blocking_function_is_an_error_like_any_other():
     with pytest.raises(errors.InternalError):
         await answer_of(lambda message, call: next(iter([])))
+
+
+@in_loop
+async def test_the_official_sdks_classes_are_taken_as_ours():
+    ours = [a2a.text_part("a"), a2a.new_artifact("b"), new_status(INPUT_REQUIRED, "Which?")]
+    theirs = [a2a.convert(each, getattr(types, type(each).__name__)) for each in ours]
+    for task in await sent_and_streamed(giving(*theirs)):
+        assert parts_of(task) == [[{"text": "a"}], [{"text": "b"}]]
+        assert (task.status.state, text_of(task.status)) == (INPUT_REQUIRED, "Which?")
+
+
+OTHER_AGENTS = {
+    "tokens": giving(new_status(WORKING, "Looking"), "4", "2"),
+    "an artifact": giving(a2a.new_artifact("42", artifact_id="answer")),
+    "a status": giving(new_status(COMPLETED, "42")),
+    "its history": giving(new_status(WORKING, "42"), new_status(COMPLETED)),
+    "a message": giving(agent_message("42")),
+}
+
+
+async def relaying(function, how, *afterwards):
+    """An agent that passes on another's work twice, and what that other agent has sent."""
+    other, sent = await client_of(App(function, CARD)), []
+
+    async def agent(message, call):
+        for _ in range(2):
+            events = await raw_stream(other) if how == "events" else [await other.send_message("?")]
+            sent.extend(events)
+            for event in events:
+                yield event
+        for output in afterwards:
+            yield output
+
+    return agent, sent
+
+
+@pytest.mark.parametrize("how", ["events", "answer"])
+@pytest.mark.parametrize("other", OTHER_AGENTS)
+@in_loop
+async def test_another_agents_answer_is_passed_on_without_its_ids_or_its_ending(other, how):
+    agent, sent = await relaying(OTHER_AGENTS[other], how, "So it is.")
+    events = await events_of(agent)
+    pieces = [text_of(e) for e in events if isinstance(e, a2a.TaskArtifactUpdateEvent)]
+    assert "".join(pieces) == "4242So it is."
+    for task in await sent_and_streamed(agent):
+        assert a2a.answer_of(task) == "42\n42\nSo it is."
+        for theirs in map(a2a.payload_of, sent):
+            assert theirs.context_id not in a2a.to_json(task)
+            assert getattr(theirs, "id", "none") not in a2a.to_json(task)
+
+
+@pytest.mark.parametrize("how", ["events", "answer"])
+@pytest.mark.parametrize(
+    ("state", "said"), [(FAILED, "Another agent failed"), (INPUT_REQUIRED, "Key hunter2?")]
+)
+@in_loop
+async def test_another_agents_failure_or_question_is_no_success_unless_we_go_on(state, said, how):
+    other = giving("half", new_status(state, "Key hunter2?"))
+    task = await answer_of((await relaying(other, how))[0])
+    assert (task.status.state, text_of(task.status)) == (state, said)
+    assert ("hunter2" in a2a.to_json(task)) == (state != FAILED)
+    task = await answer_of((await relaying(other, how, "Never mind"))[0])
+    assert task.status.state == COMPLETED

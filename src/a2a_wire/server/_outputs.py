@@ -88,7 +88,7 @@ class Relay:
         self._told: set[str] = set()  # the artifacts that came from messages
 
     def outputs(self, event: Payload) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
-        source = task_id_of(event)
+        source = task_id_of(event) or event.context_id
         if isinstance(event, Message):
             yield self._answer(source, event)
             return

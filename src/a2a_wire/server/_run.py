@@ -43,7 +43,9 @@ from ._user_code import CallThread, log
 from ._webhooks import new_webhook, require_room
 
 _BATCH_SECONDS = 0.05
+_STATUS_SECONDS = 0.005  # with none, a flood of statuses would keep other writers from SQLite
 _MIN_LOG_BYTES = 2**16  # a shorter log is quick to read, so it is not worth a new snapshot
+_OPENING_SECONDS = 1.0  # how long a stream waits for a first output before it names its task
 _GRACE_SECONDS = 5  # for a function to finish after its question has been answered
 _MAX_CLOSING_BYTES = 2**20
 _TOO_LARGE = "The task is over this agent's limit of {} bytes"
@@ -148,9 +150,12 @@ class Run:
         self._for_stream = None
         if self._outcome is None:
             self._conclude(errors.InternalError("The sender has left"))
-            # With no task, nobody could find this work or cancel it.
-            if self._function and self._turn and self._turn.state is None:
-                self._add(self._turn.begin())
+            self._open_task()
+
+    def _open_task(self) -> None:
+        """Stop waiting for a first output. With no task, nobody can find this work or cancel it."""
+        if self._function and self._turn and self._turn.state is None and not self._is_stopped:
+            self._add(self._turn.begin())
 
     def _conclude(self, outcome: SendMessageResponse | Exception | Record) -> None:
         if self._outcome is None:
@@ -213,7 +218,9 @@ class Run:
     async def _run_function(self, function: AgentFunction, turn: Turn) -> None:
         if self._is_stopped:
             return
-        self._function = asyncio.current_task()
+        self._function, opener = asyncio.current_task(), None
+        if self._for_stream is not None and self._call.task is None:
+            opener = asyncio.get_running_loop().call_later(_OPENING_SECONDS, self._open_task)
         try:
             async with aclosing(turn.events(function, self.thread)) as events:
                 async for event in events:
@@ -225,6 +232,8 @@ class Run:
             self.abort()
         finally:
             self._function = None
+            if opener is not None:
+                opener.cancel()
 
     def abort(self, reason: str = STOPPED) -> None:
         """Stop the function and fail its task. A question stays open for another worker."""
@@ -248,7 +257,7 @@ class Run:
                 self._tokens.append(event.text)
                 self._last_token = event.event
             if self._timer is None:
-                self._save_in(_BATCH_SECONDS)
+                self._save_within(_BATCH_SECONDS)
             return
         payload = payload_of(event)
         if isinstance(payload, Message) or (isinstance(payload, Task) and is_terminal(payload)):
@@ -266,10 +275,10 @@ class Run:
             is_text = any(part.HasField("text") for part in payload.artifact.parts)
             self._has_text_in_pieces = is_text and (payload.append or not payload.last_chunk)
         # After a pause or an end, the function mostly returns, and one write does for both.
-        if self._for_stream is not None and not (is_chunk or self._assembler.state in ENDING):
-            self._save_in(0)
-        elif self._timer is None:
-            self._save_in(_BATCH_SECONDS)
+        if self._for_stream is None or is_chunk or self._assembler.state in ENDING:
+            self._save_within(_BATCH_SECONDS)
+        else:
+            self._save_within(_STATUS_SECONDS if self._stored else 0)
 
     def _queue(self, wire: bytes, is_status: bool = False) -> bool:
         """Line an event up for the store and the sender, if the task has room for it."""
@@ -303,10 +312,13 @@ class Run:
 
     # The store's side
 
-    def _save_in(self, seconds: float) -> None:
+    def _save_within(self, seconds: float) -> None:
+        loop = asyncio.get_running_loop()
         if self._timer is not None:
+            if self._timer.when() <= loop.time() + seconds:
+                return
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(seconds, self._save_in_background)
+        self._timer = loop.call_later(seconds, self._save_in_background)
 
     def _save_in_background(self) -> None:
         saver = asyncio.create_task(self.save())

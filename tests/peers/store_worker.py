@@ -1,0 +1,23 @@
+"""One worker of an agent that counts to the number it is sent: `store_worker.py STORE PORT`."""
+
+import asyncio
+import sys
+
+import uvicorn
+
+from a2a_wire import TaskState, new_card, new_status, text_of
+from a2a_wire.server import App, _store
+
+
+async def count(message, call):
+    if text_of(message) == "ask":
+        yield new_status(TaskState.TASK_STATE_INPUT_REQUIRED, "How far?")
+        return
+    for number in range(int(text_of(message))):
+        yield f"{number} "
+        await asyncio.sleep(0.02)
+
+
+_store.LEASE_SECONDS, _store.ROUND_SECONDS = 5, 0.5  # so that a test need not wait half a minute
+app = App(count, new_card("Count", "Counts"), store=sys.argv[1])
+uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[2]), log_level="warning")
