@@ -20,18 +20,19 @@ import uvicorn
 from gen.ticket_pb2 import Ticket
 
 import a2a_wire as a2a
-from a2a_wire import HoldTaskRequest, Part, Table, TaskState
+from a2a_wire import HoldTaskRequest, Part, Progress, Table, TaskState
 from a2a_wire.bindings.errors import UnsupportedOperationError
 from a2a_wire.client import Client
 from a2a_wire.server import App, Gateway, Handler
 
 HELD, COMPLETED = TaskState.TASK_STATE_HELD, TaskState.TASK_STATE_COMPLETED
 PARTS = [Part(markdown="# secret"), Part(table=Table(title="secret", cells=["secret"]))]
+PROGRESS = a2a.StreamResponse(progress=Progress(percent=50))
 CARD = a2a.new_card("Newer", "Speaks a newer schema")
 
 
 def updates(parts, **ids):
-    artifact = a2a.Artifact(artifact_id="a", parts=parts)
+    artifact = a2a.Artifact(artifact_id="a", parts=parts, labels=["new"])
     yield a2a.TaskStatusUpdateEvent(**ids, status=a2a.new_status(HELD), generation=2)
     yield a2a.TaskArtifactUpdateEvent(**ids, artifact=artifact, last_chunk=True, generation=3)
     yield a2a.TaskStatusUpdateEvent(**ids, status=a2a.new_status(COMPLETED), generation=4)
@@ -45,6 +46,7 @@ async def function(message, call):
 class Holding(Handler):
     async def stream_message(self, request, call):
         yield a2a.Task(id="t", context_id="c", status=a2a.new_status(HELD), generation=1)
+        yield PROGRESS
         sent = request.message.parts
         parts = PARTS if sent[0].HasField("text") else sent
         for update in updates(parts, task_id="t", context_id="c"):
@@ -59,7 +61,8 @@ class Holding(Handler):
             yield update
 
     async def get_task(self, request, call):
-        return await self.hold_task(HoldTaskRequest(id=request.id, reason="Why"), call)
+        reason = str(request.current_generation)
+        return await self.hold_task(HoldTaskRequest(id=request.id, reason=reason), call)
 
 
 @contextmanager
@@ -106,6 +109,7 @@ def agent(request, servers, kind):
 def test_the_field_and_the_parts(agent, kind):
     task = agent.send_message(a2a.user_message(*PARTS))
     assert (task.generation, list(task.artifacts[0].parts)) == (4, PARTS)
+    assert task.artifacts[0].labels == ["new"]
 
     assembler, generations = a2a.TaskAssembler(), []
     for event in agent.stream_message(a2a.user_message(*PARTS)):
@@ -125,6 +129,13 @@ def test_the_rpcs_reach_their_methods(agent, kind):
     assert a2a.text_of(task.status) == "Lunch"
     events = agent.call("ReplayTask", a2a.GetTaskRequest(id="t"))
     assert [a2a.payload_of(event).generation for event in events] == [2, 3, 4]
+
+
+@pytest.mark.parametrize("kind", ["handler", "gateway"])
+def test_a_requests_field_and_a_kind_of_event(agent, kind):
+    task = agent.call("GetTask", a2a.GetTaskRequest(id="t", current_generation=2**60))
+    assert a2a.text_of(task.status) == str(2**60)
+    assert PROGRESS in list(agent.stream_message("hello"))
 
 
 @pytest.mark.parametrize("kind", ["function"])

@@ -10,6 +10,7 @@ from support.processes import ROOT, run
 _NEW_TYPES = """
 // Rows of text.
 message Table { string title = 1; repeated string cells = 2; }
+message Progress { int32 percent = 1; }
 message HoldTaskRequest {
   string tenant = 1;
   string id = 2 [(google.api.field_behavior) = REQUIRED];
@@ -20,6 +21,9 @@ _ADDITIONS = {
     "message Task {": "int64 generation = 27;",
     "message TaskStatusUpdateEvent {": "int64 generation = 25;",
     "message TaskArtifactUpdateEvent {": "int64 generation = 26;",
+    "message GetTaskRequest {": "optional int64 current_generation = 24;",
+    "message Artifact {": "repeated string labels = 23;",
+    "TaskStatusUpdateEvent status_update = 3;": "Progress progress = 22;",
     "oneof content {": "string markdown = 20; Table table = 21;",
     "TASK_STATE_UNSPECIFIED = 0;": "TASK_STATE_HELD = 20;",
     "service A2AService {": """rpc HoldTask(HoldTaskRequest) returns (Task) {
@@ -36,7 +40,7 @@ _ADDITIONS = {
 
 
 def write_newer_schema(path):
-    """Ours, with a field that a task shares with its updates, part kinds, a state and RPCs."""
+    """Ours, with new fields, kinds of part and event, a state and RPCs."""
     text = (ROOT / "proto/a2a.proto").read_text("utf-8")
     for place, addition in _ADDITIONS.items():
         assert text.count(place) == 1, place
