@@ -12,7 +12,8 @@ COMPILED := $(wildcard src/a2a_wire/_transcoder/*.py) src/a2a_wire/_formats/time
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: build demo test test-install test-js test-recipes test-types coverage lint generate \
-	test-frameworks test-releases check-generated buf-lint buf-breaking bench fuzz clean
+	test-frameworks test-stores test-deployment test-releases check-generated \
+	buf-lint buf-breaking bench fuzz clean
 
 build: $(VENV)/.built
 
@@ -33,10 +34,17 @@ test-recipes: $(VENV)/.recipes
 	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/recipes_with_services.py \
 		tests/recipes/awkward_tasks.py
 
+test-stores: $(VENV)/.testing
+	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/server/test_stores.py \
+		tests/server/test_workers.py
+
+test-deployment: $(VENV)/.testing
+	$(BIN)/python -m pytest -q tests/deployment.py
+
 test-releases: $(VENV)/.recipes
 	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/earlier_releases.py
 
-FRAMEWORKS := google-adk strands-agents fasta2a agent-framework
+FRAMEWORKS := google-adk strands-agents fasta2a agent-framework ag2
 test-frameworks: $(VENV)/.testing $(FRAMEWORKS:%=.tools/frameworks/%/.installed)
 	$(BIN)/python -m pytest -q tests/frameworks/live.py
 
@@ -75,7 +83,7 @@ bench: $(VENV)/.testing $(CODEGEN)/.installed
 	$(CODEGEN)/bin/buf generate proto --include-imports \
 		--template '{"version":"v2","plugins":[{"local":"$(BIN)/protoc-gen-py","out":".tools/rival/rival_pb"}]}'
 	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=2000000000 \
-		PYTHONPATH=.tools/rival:tests $(BIN)/python benchmarks/run.py $(ARGS)
+		PYTHONPATH=.tools/rival:tests tests/recipes/with-postgres $(BIN)/python benchmarks/run.py $(ARGS)
 
 FUZZ_SECONDS ?= 300
 fuzz: $(VENV)/.testing

@@ -121,7 +121,7 @@ def imports():
         ("The client", "from a2a_wire.client import Client", "import a2a.client"),
         (
             "The client, and all that its first use loads",
-            "import a2a_wire.client._session",
+            "import a2a_wire.client._core",
             "import a2a.client",
         ),
     ]:

@@ -3,6 +3,6 @@
 from support.pages import PAGES, each_language_of
 
 
-@each_language_of([page for page in PAGES if page.needs_services])
+@each_language_of([page for page in PAGES if page.needs == "services"])
 def test_samples(page, language, example_agent, tmp_path):
     page.run(language, example_agent, tmp_path)

@@ -9,7 +9,7 @@ from a2a_wire.bindings import errors
 from support.pages import PAGES, SHELL, each_language_of
 
 
-@each_language_of([page for page in PAGES if not page.needs_services])
+@each_language_of([page for page in PAGES if not page.needs])
 def test_samples(page, language, example_agent, tmp_path):
     page.run(language, example_agent, tmp_path)
 

@@ -11,6 +11,7 @@ serves something else there. Comments, which readers do not see, say the rest:
                                             its classes are generated into the package `gen`.
     <!-- needs services -->                 `make test-recipes` runs the page, and `make test`
                                             does not.
+    <!-- needs nginx -->                    Only `make test-deployment` runs the page.
 
 Servers start in the order of the page, so each may use the address of an earlier one.
 """
@@ -48,8 +49,8 @@ class Page:
         return self.path.read_text("utf-8")
 
     @property
-    def needs_services(self):
-        return "<!-- needs services -->" in self.text
+    def needs(self):
+        return "".join(re.findall(r"<!-- needs (\w+) -->", self.text))
 
     def samples(self, language):
         """The blocks in one language, less those that are served."""

@@ -49,9 +49,9 @@ def payload_of(event: Event) -> Payload:
 
 
 def as_response(event: Event, cls: type[ResponseT]) -> ResponseT:
-    event = as_ours(event)
     if isinstance(event, cls):
         return event
+    event = as_ours(event)
     payload, response = payload_of(event), cls()
     name = _PAYLOAD_FIELDS[payload.DESCRIPTOR]
     if not hasattr(response, name):
