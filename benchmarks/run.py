@@ -23,6 +23,8 @@ SECTIONS = {
     "read": codec.read,
     "write": codec.write,
     "other-inputs": codec.other_inputs,
+    "model-text": codec.model_text,
+    "pydantic-field": codec.pydantic_field,
     "users-messages": codec.users_messages,
     "wrapper-alone": codec.wrapper_alone,
     "features": features.compare,

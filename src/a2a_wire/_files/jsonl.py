@@ -10,8 +10,8 @@ from google.protobuf import message as protobuf
 
 from .._protojson.codec import Timespec, from_json, to_json_bytes
 from .._protojson.problems import DecodeError, EncodeError, Reason, problem_at
-from .._protojson.wrapper import M
 from .._schema.options import ReadOptions, Unpack, settings_of
+from .._schema.shapes import M
 from .opening import PathOrFile, open_output, open_text
 
 _UNFINISHED = Reason(

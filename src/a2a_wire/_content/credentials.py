@@ -1,1 +1,0 @@
-from .._redaction import names_a_credential as names_a_credential
