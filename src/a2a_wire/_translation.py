@@ -15,8 +15,8 @@ from ._formats import field_masks
 from ._protojson import codec
 from ._protojson.problems import DecodeError, Findings, Problem, Reason, SentAs, Steps
 from ._protojson.syntax import JsonText, parse_json
-from ._protojson.wrapper import M
 from ._schema.options import ReadOptions, settings_of
+from ._schema.shapes import M
 
 Obj = dict[Any, Any]
 Translate = Callable[[Any, Steps, Findings], Any]

@@ -16,9 +16,8 @@ from a2a_wire_pb import StreamResponse
 from .._protojson import codec
 from .._protojson.problems import DecodeError
 from .._protojson.syntax import dump_json, parse_json, split_object
-from .._protojson.wrapper import M, shape_of_class
 from .._schema.options import ReadOptions, settings_of
-from .._schema.shapes import shape_of
+from .._schema.shapes import M, shape_of, shape_of_class
 from ..v03 import upgrade
 from . import _error_bodies
 from ._tolerance import Tolerance, advise_caller, is_response
@@ -114,6 +113,8 @@ class Reader:
         self._wrapping, self._is_for_caller = wrapping, tolerant
         self._tolerance = Tolerance() if tolerant and not self.settings.strict else None
         self.upgrades = allow_v03 or self._tolerance is not None
+        # After an event that is v0.3 or has faults, the next would fail the fast path too.
+        self._tries_quickly = True
 
     def quickly(self, data: bytes, cls: type[M]) -> M | None:
         """The message, if the JSON is v1.0 to the letter.
@@ -122,7 +123,9 @@ class Reader:
         error in place of a result, and it holds nothing of v0.3.
         """
         limit = self.settings.max_bytes
-        result = self._wrapping.result_bytes(data) if len(data) <= limit else None
+        if not self._tries_quickly or len(data) > limit:
+            return None
+        result = self._wrapping.result_bytes(data)
         if result is None:
             return None
         return codec.try_from_json(result, cls, strict=True, max_bytes=limit)
@@ -134,13 +137,17 @@ class Reader:
 
     def build(self, obj: Any, cls: type[M]) -> M:
         options, tolerance = self.options, self._tolerance
+        is_old = isinstance(obj, dict) and "kind" in obj
         if self.upgrades:
             obj = upgrade(obj, cls, options, tolerance.log if tolerance else None)
         if self.settings.keep_unknown and is_response(shape_of_class(cls)) and _is_misplaced(obj):
             options = {**options, "keep_unknown": False}  # so that the codec says what is wrong
-        if tolerance:
-            return tolerance.from_dict(obj, cls, options)
-        return codec.from_dict(obj, cls, **options)
+        if tolerance is None:
+            message, has_faults = codec.from_dict(obj, cls, **options), False
+        else:
+            message, has_faults = tolerance.from_dict(obj, cls, options)
+        self._tries_quickly = not (is_old or has_faults)
+        return message
 
     def from_binary(self, data: bytes, cls: type[M]) -> M:
         try:

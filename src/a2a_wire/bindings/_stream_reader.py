@@ -46,7 +46,6 @@ class StreamReader:
         self._parser = _sse.Parser(settings.max_bytes)
         # To refuse or to keep an event of a newer kind is the codec's business.
         self._skips_newer = cls is StreamResponse and not (settings.strict or settings.keep_unknown)
-        self._is_old = False  # the last event was v0.3, so the fast path would fail on the next too
 
     def feed(self, chunk: bytes) -> Iterator[StreamResponse]:
         """Yield the events that this chunk completes, and raise an error that it holds."""
@@ -65,8 +64,7 @@ class StreamReader:
             if name in _KEEP_ALIVES or data == _DONE:
                 continue
             try:
-                event = None if self._is_old else self._reader.quickly(data, self._cls)
-                event = event or self._parse_and_build(name, data)
+                event = self._reader.quickly(data, self._cls) or self._parse_and_build(name, data)
             except DecodeError as error:
                 self._reader.advise(error)
                 raise
@@ -78,7 +76,6 @@ class StreamReader:
         if self._skips_newer and name != _sse.WHOLE_BODY and is_of_newer_kind(obj):
             log.warning("Skipped an event of an unknown kind: %s", quote(", ".join(obj)))
             return None
-        self._is_old = isinstance(obj, dict) and "kind" in obj
         is_final = self._reader.upgrades and _take_final(obj)
         event: StreamResponse = self._reader.build(obj, self._cls)
         self.saw_final |= is_final

@@ -18,10 +18,9 @@ from a2a_wire_pb import Task, TaskStatusUpdateEvent
 from .._content.events import RESPONSES
 from .._protojson import codec, problems
 from .._protojson.problems import DecodeError, EncodeError, Findings, Problem, Reason, Steps
-from .._protojson.wrapper import M, shape_of_class
 from .._schema import policy
 from .._schema.options import ReadOptions, settings_of
-from .._schema.shapes import Shape
+from .._schema.shapes import M, Shape, shape_of_class
 
 log = logging.getLogger("a2a_wire")
 
@@ -48,10 +47,10 @@ class Tolerance:
         self._logged: set[Steps] = set()
         self._judged: dict[int, ReadOptions] = {}  # how to read each faulty outline, by its hash
 
-    def from_dict(self, obj: Any, cls: type[M], options: ReadOptions) -> M:
-        """Raises the problems that cannot be tolerated."""
+    def from_dict(self, obj: Any, cls: type[M], options: ReadOptions) -> tuple[M, bool]:
+        """The message, and whether it has faults. Those that cannot be tolerated are raised."""
         if self._judged and (known := self._judged.get(hash(_outline(obj, shape_of_class(cls))))):
-            return codec.from_dict(obj, cls, **known)
+            return codec.from_dict(obj, cls, **known), True
         faults = []
         try:
             message = codec.from_dict(obj, cls, **options)
@@ -60,7 +59,7 @@ class Tolerance:
         if faults:
             message = self._judge(obj, cls, options)
         self.log(faults + _missing_state(message))
-        return message
+        return message, bool(faults)
 
     def _judge(self, obj: Any, cls: type[M], options: ReadOptions) -> M:
         root = shape_of_class(cls)

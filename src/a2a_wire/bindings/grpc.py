@@ -14,8 +14,8 @@ from .._content.free_form import fill, plain
 from .._formats import base64
 from .._protojson.codec import to_binary
 from .._protojson.problems import DecodeError, EncodeError
-from .._protojson.wrapper import M
 from .._schema.options import ReadOptions, Unpack
+from .._schema.shapes import M
 from . import _error_bodies
 from ._reading import Reader
 from .errors import ProtocolError

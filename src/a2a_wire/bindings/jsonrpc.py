@@ -15,10 +15,9 @@ from .._formats.json_text import dump_json, dump_name, load_json
 from .._protojson.codec import to_json_bytes
 from .._protojson.problems import DecodeError, quote
 from .._protojson.syntax import split_object
-from .._protojson.wrapper import M
 from .._schema.options import ReadOptions, Unpack
 from .._schema.policy import ENVELOPE_KEY, MAX_BYTES
-from .._schema.shapes import shape_of
+from .._schema.shapes import M, shape_of
 from ..v03 import _names as old_names
 from . import _error_bodies, _sse, errors, operations
 from ._reading import ANY_ID, JSONRPC_VERSION, Envelope, Reader

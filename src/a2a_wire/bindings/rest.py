@@ -15,10 +15,9 @@ from .._protojson import problems
 from .._protojson.codec import to_dict, to_json_bytes
 from .._protojson.problems import DecodeError, EncodeError, Reason, problem_at, refusal
 from .._protojson.syntax import dump_json, parse_json, print_json
-from .._protojson.wrapper import M
 from .._schema.options import ReadOptions, Unpack
 from .._schema.policy import MAX_BYTES
-from .._schema.shapes import Field, shape_of
+from .._schema.shapes import Field, M, shape_of
 from . import _error_bodies, _sse, headers, operations
 from ._reading import BARE, Reader
 from ._stream_reader import StreamReader, read_all, read_all_async

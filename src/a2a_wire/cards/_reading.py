@@ -113,7 +113,7 @@ def _translate_and_prune(
 
     named = {problem.location for problem in problems}
     problems += findings.problems
-    problems += [p for p in _check(obj, AgentCard, options) if p.location not in named]
+    problems += [p for p in check(obj, AgentCard, **options) if p.location not in named]
     _read_draft_interfaces(obj)
     is_security_clear = True
     pruner = Pruner(options)
@@ -145,17 +145,6 @@ def _concerns_security(problem: Problem) -> bool:
     steps = problem.location
     in_holder = steps[2:] if steps[:1] == ("skills",) else steps
     return bool(in_holder) and in_holder[0] in _SECURITY_KEYS
-
-
-def _check(obj: Obj, cls: type[AgentCard | SecurityScheme], options: ReadOptions) -> list[Problem]:
-    settings = settings_of(options)
-    return check(
-        obj,
-        cls,
-        validate=settings.validate,
-        big_ints=settings.big_ints,
-        keep_unknown=settings.keep_unknown,
-    )
 
 
 def _read_draft_interfaces(card: Obj) -> None:
@@ -198,7 +187,7 @@ def _settle_security(
 
 
 def _is_sound(scheme: Any, options: ReadOptions) -> bool:
-    return isinstance(scheme, dict) and not _errors(_check(scheme, SecurityScheme, options))
+    return isinstance(scheme, dict) and not _errors(check(scheme, SecurityScheme, **options))
 
 
 def _errors(problems: list[Problem]) -> list[Problem]:
