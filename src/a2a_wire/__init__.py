@@ -15,7 +15,6 @@ from ._content.messages import (
     reply,
     user_message,
 )
-from ._content.new_card import new_card
 from ._content.parts import data_part, file_part, is_accepted, raw_part, text_part, url_part
 from ._content.reading import (
     NoAnswerError,
@@ -48,6 +47,7 @@ from ._redaction import redacted
 from ._schema.options import BigInts, ReadOptions
 from ._tasks.assembler import TaskAssembler
 from ._tasks.chunks import Piece, artifact_chunks
+from .cards._building import new_card
 
 # The generated classes are spelt out too, because type checkers only read a literal list.
 __all__ = [
