@@ -79,9 +79,7 @@ class _Codec:
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
         if self.describes_only:
             return core_schema.any_schema()
-        serializer = core_schema.plain_serializer_function_ser_schema(
-            lambda message: to_dict(message)
-        )
+        serializer = core_schema.plain_serializer_function_ser_schema(to_dict)
         return core_schema.no_info_plain_validator_function(
             self._validate, serialization=serializer
         )

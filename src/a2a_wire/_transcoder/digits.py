@@ -8,14 +8,14 @@ All other doubles go to the library.
 
 import math
 import struct
-from typing import Final
+from typing import Any, Final, final
 
 from librt.strings import BytesWriter, write_u64_le
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from .._formats import numbers
-from .library import print_number
+from .._formats.json_text import msgspec_json
 from .words import WORD, take_back
 
 EXACT_DIGITS: Final = 15
@@ -28,6 +28,34 @@ _NO_FRACTION: Final = 4503599627370496.0  # 2**52: a double this large has no bi
 _EIGHT_DIGITS: Final = 100_000_000
 _USUAL_DECIMALS: Final = 3
 _FLOAT32: Final = struct.Struct("<f")
+
+
+@final
+class _Functions:
+    """msgspec's conversions, looked up on first use and only once: a list calls them often."""
+
+    def __init__(self) -> None:
+        self.parse: Any = None
+        self.print: Any = None
+
+
+_FUNCTIONS: Final = _Functions()
+
+
+def parse_double(text: bytes) -> float:
+    if _FUNCTIONS.parse is None:
+        _FUNCTIONS.parse = msgspec_json().Decoder(float).decode
+    parse = _FUNCTIONS.parse
+    number: float = parse(text)
+    return number
+
+
+def print_number(number: object) -> bytes:
+    if _FUNCTIONS.print is None:
+        _FUNCTIONS.print = msgspec_json().Encoder().encode
+    print_ = _FUNCTIONS.print
+    text: bytes = print_(number)
+    return text
 
 
 def write_integer(out: BytesWriter, number: i64) -> None:

@@ -1,7 +1,7 @@
 """A field's strings, numbers, enums and times, from JSON to the binary form.
 
 The usual spelling of each is read here. Any other, such as `"1e2"` for an integer, is parsed by
-the library and goes through the converter that the wrapper uses.
+the library and goes through the converter that the rules use.
 """
 
 import math

@@ -20,8 +20,7 @@ from mypy_extensions import i64, mypyc_attr, u8
 from .._formats.json_text import dump_json
 from .._schema import policy
 from .buffers import Buffers
-from .digits import EXACT_DIGITS, EXACT_POWERS, POWERS_OF_TEN
-from .library import parse_double
+from .digits import EXACT_DIGITS, EXACT_POWERS, POWERS_OF_TEN, parse_double
 from .tables import Name, Names
 from .words import (
     copy,
