@@ -18,8 +18,9 @@ from support.pages import SHELL, Page
 from support.processes import ROOT, free_port, run
 
 PAGE = Page(ROOT, "docs/deploying.md")
+# One process, of whoever runs the test. A user is named because the default one may not exist.
 NGINX = """
-daemon off; master_process off; pid nginx.pid; events {{}}
+daemon off; master_process off; user root; pid nginx.pid; events {{}}
 http {{
     access_log off;
     client_body_temp_path t1; proxy_temp_path t2; fastcgi_temp_path t3;
