@@ -491,7 +491,8 @@ async def test_a_message_takes_over_from_a_function_that_waits_for_consent(store
 
 
 @in_loop
-async def test_a_function_finishes_after_its_question_has_been_answered(store):
+async def test_a_function_finishes_after_its_question_has_been_answered(store, monkeypatch):
+    monkeypatch.setattr(_run, "_GRACE_SECONDS", 600)
     go_on, finished = asyncio.Event(), []
 
     async def agent(message, call):
@@ -505,6 +506,23 @@ async def test_a_function_finishes_after_its_question_has_been_answered(store):
         go_on.set()
         await until(lambda: finished)
         assert await one.get_task(done.id) == done
+
+
+@in_loop
+async def test_a_cancel_gives_no_time_to_a_function_that_has_asked(store, monkeypatch):
+    monkeypatch.setattr(_run, "_GRACE_SECONDS", 600)
+    stopped = []
+
+    async def agent(message, call):
+        try:
+            yield new_status(INPUT_REQUIRED)
+            await asyncio.sleep(600)
+        finally:
+            stopped.append(True)
+
+    async with workers(agent, store) as (one, other):
+        await other.cancel_task((await one.send_message("hi")).id)
+        await until(lambda: stopped)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -74,13 +74,13 @@ class FunctionHandler(Handler):
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> pb.SendMessageResponse:
-        return await (await self._start(call, is_streamed=False)).answer()
+        return await (await self._start(call, is_streamed=False)).sender.answer()
 
     async def stream_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> AsyncGenerator[Event, None]:
         run = await self._start(call, is_streamed=True)
-        async with aclosing(run.stream()) as events:
+        async with aclosing(run.sender.stream()) as events:
             async for event in events:
                 yield event
 

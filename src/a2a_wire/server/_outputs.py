@@ -102,8 +102,9 @@ class Relay:
         elif isinstance(event, Task):  # a snapshot repeats what its stream has had
             known = {each.artifact_id: each for each in earlier.artifacts} if earlier else {}
             for update in as_updates(event):
-                is_artifact = isinstance(update, TaskArtifactUpdateEvent)
-                if is_artifact and known.get(update.artifact.artifact_id) != update.artifact:
+                if not isinstance(update, TaskArtifactUpdateEvent):
+                    break
+                if known.get(update.artifact.artifact_id) != update.artifact:
                     yield self._renamed(source, update)
         if theirs.status != earlier_status:
             yield from self._report(source, theirs)

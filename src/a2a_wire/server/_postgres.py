@@ -59,7 +59,7 @@ class Postgres:
                 await connection.execute(";".join([*tables, _NOTIFY]))
 
     async def read(self, sql: str, *values: Any) -> Sequence[Sequence[Any]]:
-        return await self._patiently(lambda connection: connection.fetch(_dialect(sql), *values))
+        return list(await self._patiently(lambda each: each.fetch(_dialect(sql), *values)))
 
     async def write(self, *statements: Statement) -> list[int]:
         async def attempt(connection: Any) -> list[int]:

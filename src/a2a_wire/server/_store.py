@@ -128,7 +128,8 @@ class Record:
         self.state, self.takes_message = status.state, status.state in INTERRUPTED
         # A status has milliseconds. The clock's microseconds order the tasks within one.
         start = status.timestamp.ToMicroseconds()
-        self.updated = min(max(start, time.time_ns() // 1000), start + 999)
+        if not start <= self.updated <= start + 999:
+            self.updated = min(max(start, time.time_ns() // 1000), start + 999)
 
     def status_event(self, state: TaskState.ValueType, text: str = "") -> StreamResponse:
         """An event that does not come from the task's function."""
@@ -384,7 +385,7 @@ class Store:
             for marks, ids in _batches(held):
                 renew = "UPDATE a2a_tasks SET lease = now_ms() + ? WHERE lease IS NOT NULL"
                 await self.database.write((f"{renew} AND id IN ({marks})", _lease_ms(), *ids))
-            query = f"SELECT {_RECORD} FROM a2a_tasks t WHERE lease < now_ms() LIMIT {_BATCH}"
+            query = f"SELECT {_RECORD} FROM a2a_tasks t WHERE lease < now_ms()"
             abandoned = [Record(*row) for row in await self.database.read(query)]
             # After a gap, the database or this machine was away, and the others need a round too.
             earlier, renewed = renewed, time.time()
@@ -406,7 +407,7 @@ class Store:
             SELECT e.task_id, e.event_count FROM a2a_events e JOIN a2a_snapshots s USING (task_id)
             WHERE written < now_ms() - ? AND e.event_count <= s.event_count AND NOT EXISTS (
                 SELECT 1 FROM a2a_webhooks w
-                WHERE w.task_id = e.task_id AND delivered < wanted AND delivered < e.event_count)
+                WHERE w.task_id = e.task_id AND delivered < e.event_count)
             LIMIT {_BATCH})"""
         while True:
             while await self.database.write((old_events, int(_LOG_SECONDS * 1000))):
