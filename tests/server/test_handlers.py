@@ -96,13 +96,17 @@ async def test_a_handler_that_only_sends_streams_if_its_card_says_so(streaming):
 
 
 @pytest.mark.parametrize("binding", BINDINGS)
+@pytest.mark.parametrize("is_function", [False, True])
 @in_loop
-async def test_the_extended_card_is_for_an_owner_and_is_completed_too(binding):
+async def test_the_extended_card_is_for_an_owner_and_is_completed_too(binding, is_function):
+    more = a2a.new_card("More", "For members")
+
     class Secretive(Handler):
         async def get_extended_card(self, request, call):
-            return a2a.new_card("More", "For members")
+            return more
 
-    app = App(Secretive(), CARD, owner=lambda call: call.headers.get("x-user"))
+    handler, given = (lambda message, call: "", more) if is_function else (Secretive(), None)
+    app = App(handler, CARD, extended_card=given, owner=lambda call: call.headers.get("x-user"))
     async with connected(app, binding) as agent:
         with pytest.raises(errors.ProtocolError) as refused:
             await agent.get_extended_card()

@@ -9,7 +9,6 @@ from urllib.parse import quote
 from a2a_wire_pb import AgentCard
 
 from .._extras import needs_extra
-from .._schema.official import as_ours
 from .._schema.options import BigInts, ReadOptions, Unpack, require_big_ints
 from ..bindings import errors
 from ..bindings.headers import HeaderMap
@@ -34,6 +33,7 @@ class App:
         card: The agent's card. Interfaces that it lacks come from each request's address, and
             capabilities from the handler. It may be left out if the handler has its own, as a
             `Gateway` does.
+        extended_card: A fuller card, which only a call with an owner can get.
         owner: A function of the call that says whose it is, as a string. By default that is the
             identity of the ASGI user.
         on_startup: A function with no arguments, async or not, to run before the first call, such
@@ -53,6 +53,7 @@ class App:
         handler: AgentFunction | Handler,
         card: AgentCard | None = None,
         *,
+        extended_card: AgentCard | None = None,
         owner: Owner | None = None,
         on_startup: Callable[[], object] | None = None,
         max_bytes: int = 16 * 2**20,
@@ -83,7 +84,7 @@ class App:
         )
         self._keep_alive = keep_alive
         self._service = Service(
-            handler, as_ours(card), allow_v03, owner, on_startup, self._addresses_of
+            handler, card, extended_card, allow_v03, owner, on_startup, self._addresses_of
         )
         self._http = HttpBindings(self._service, self._options, allow_v03, keep_alive)
         self._grpc_address: tuple[str, int] | None = None

@@ -9,9 +9,9 @@ from typing import Any
 import a2a_wire_pb as pb
 
 from .._content.messages import strings
-from .._content.new_card import new_card
 from .._protojson.problems import DecodeError, EncodeError
 from ..bindings import OPERATIONS, Operation, errors, headers, operations
+from ..cards._building import new_card
 from ..client import AsyncClient, ResponseInfo, TransportError, UntrustedHostError
 from ..client._clients import relay
 from ..client._errors import NotConnectedError

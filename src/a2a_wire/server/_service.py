@@ -47,6 +47,7 @@ class Service:
         self,
         handler: Handler,
         card: AgentCard | None,
+        extended_card: AgentCard | None,
         allow_v03: bool,
         owner: Owner | None,
         on_startup: Callable[[], object] | None,
@@ -59,7 +60,10 @@ class Service:
         # A function's outputs have been checked already, so that a bad one could fail its task.
         self._is_users_code = not isinstance(handler, FunctionHandler)
         self._allow_v03, self._addresses_of = allow_v03, addresses_of
-        self._given = None if card is None else ServedCard(card, AgentCard(), allow_v03)
+        self._given, self._extended = (
+            None if each is None else ServedCard(as_ours(each), AgentCard(), allow_v03)
+            for each in (card, extended_card)
+        )
         self._only_card: ServedCard | None = None
         self._served = lru_cache(_MAX_SERVED_CARDS)(self._complete)
 
@@ -97,6 +101,8 @@ class Service:
 
     def _complete(self, serialized: bytes) -> ServedCard:
         described = AgentCard.FromString(serialized)
+        if self._extended:
+            described.capabilities.extended_agent_card = True
         card = self._given.card if self._given else described
         return ServedCard(card, described, self._allow_v03)
 
@@ -141,16 +147,21 @@ class Service:
         card.admit(call, _CAPABILITIES.get(operation, ""))
         if operation == operations.GET_PUSH_CONFIG.name and not call.request.id:
             return self._first_push_config, card
-        if (
-            operation == operations.GET_EXTENDED_CARD.name
-            and handler._overrides("get_extended_card")
-            and not (call.owner or handler._is_gateway)
-        ):
-            raise errors.ProtocolError("Authenticate to get the extended card", http_status=401)
+        if operation == operations.GET_EXTENDED_CARD.name:
+            is_passed_on = handler._is_gateway and not self._extended
+            is_offered = self._extended or handler._overrides("get_extended_card")
+            if is_offered and not (call.owner or is_passed_on):
+                raise errors.ProtocolError("Authenticate to get the extended card", http_status=401)
+            if self._extended:
+                return self._given_extended_card, card
         method = getattr(handler, METHOD_NAMES[operation], None)
         if method is None:  # the operation is one of a newer schema
             raise errors.UnsupportedOperationError(f"This agent does not offer {operation}")
         return method, card
+
+    async def _given_extended_card(self, params: Any, call: Call) -> AgentCard:
+        assert self._extended
+        return self._extended.card
 
     async def _first_push_config(self, params: Any, call: Call) -> Any:
         """A v0.3 caller need not say which of a task's webhooks it wants."""
