@@ -731,6 +731,27 @@ async def test_a_shutdown_fails_its_own_tasks_at_work_and_no_other(store):
         assert a2a.answer_of(await task_when(one, others.id)) == "first second"
 
 
+@on_databases
+@in_loop
+async def test_a_function_that_blocks_the_event_loop_keeps_its_lease(store, monkeypatch):
+    monkeypatch.setattr(_store, "ROUND_SECONDS", 0.05)
+    leases = set()
+
+    def watch():
+        while len(leases) < 3:
+            leases.update(asyncio.run(sql(store, "SELECT lease FROM a2a_tasks")))
+
+    async def agent(message, call):
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        watcher.join(60)  # which blocks
+        return str(len(leases))
+
+    async with workers(agent, store) as (one, _):
+        task = await one.send_message("hi", return_immediately=True)
+        assert a2a.answer_of(await task_when(one, task.id)) == "3"
+
+
 def test_each_request_may_have_an_event_loop_of_its_own(store):
     app = new_app(echo, store)
 

@@ -72,6 +72,11 @@ class _Sqlite:
     async def write(self, *statements: Statement) -> list[int]:
         return await self._run(self._write, statements)
 
+    async def changes(self) -> AsyncGenerator[None, None]:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            yield None
+
     def _write(self, statements: tuple[Statement, ...]) -> list[int]:
         counts = []
         with self._connection as connection:  # which commits, or rolls back
@@ -116,10 +121,6 @@ class Memory(_Sqlite):
         with self._lock:
             return job(*arguments)
 
-    async def changes(self) -> AsyncGenerator[None, None]:
-        return  # there is no other worker
-        yield
-
     def is_full(self) -> bool:
         excess = self._number("PRAGMA page_count") - self._max_pages
         return excess > 0 and excess > self._number("PRAGMA freelist_count")
@@ -163,11 +164,6 @@ class SqliteFile(_Sqlite):
         if self._thread is None:
             raise RuntimeError("the store is closed")
         return await asyncio.get_running_loop().run_in_executor(self._thread, job, *arguments)
-
-    async def changes(self) -> AsyncGenerator[None, None]:
-        while True:
-            await asyncio.sleep(_POLL_SECONDS)
-            yield None
 
     def is_full(self) -> bool:
         return False

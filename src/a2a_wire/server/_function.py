@@ -14,7 +14,6 @@ from .._schema.options import Unpack
 from ..bindings import errors
 from ..push._addresses import networks
 from ._call import Call
-from ._database import database_at
 from ._handler import Handler
 from ._run import Run, owner_key
 from ._store import Store
@@ -50,18 +49,17 @@ class FunctionHandler(Handler):
         if unknown := options.keys() - TaskOptions.__annotations__.keys():
             raise TypeError(f"App has no option {min(unknown)!r}")
         self._function = function
-        self._is_in_memory = options.get("store") is None
         self._max_running = options.get("max_running", 1000)
         self._max_task_bytes = options.get("max_task_bytes", 64 * 2**20)
         max_memory_bytes = options.get("max_memory_bytes", 256 * 2**20)
         expire_after = options.get("expire_after")
-        if expire_after is None and self._is_in_memory:
+        if expire_after is None and options.get("store") is None:
             expire_after = _DAY
         limits = (self._max_running, self._max_task_bytes, max_memory_bytes, expire_after)
         if not all(limit is None or limit > 0 for limit in limits):
             raise ValueError("expire_after and each max_ option must be above 0")
 
-        self._store = Store(database_at(options.get("store"), max_memory_bytes), expire_after)
+        self._store = Store(options.get("store"), max_memory_bytes, expire_after)
         allow = [str(network) for network in networks(options.get("allow_webhooks", ()))]
         self._webhooks = Webhooks(self._store, allow)
         self._runs: dict[Run, asyncio.Task[None]] = {}
@@ -157,7 +155,7 @@ class FunctionHandler(Handler):
             try:
                 await self._require_task(call)
             except errors.TaskNotFoundError:
-                if self._is_in_memory:
+                if not self._store.is_shared:
                     log.warning(
                         "A message continues a task that is not in this process's memory. With "
                         "several workers, or to outlast a restart, pass store= to App."

@@ -22,7 +22,6 @@ from ..bindings import errors
 from ._call import Call
 from ._conversation import conversation
 from ._database import Statement
-from ._results import copy_of
 from ._store import STOPPED, Record, Snapshot, Store, key_of
 from ._turn import AgentFunction, Token, Turn
 from ._user_code import CallThread, log
@@ -221,7 +220,7 @@ class Run:
         snapshot = None
         while call.request.message.task_id and not self._record.version:
             record, snapshot = await store.load(call.task_id, self._record.owner)
-            turn = self._new_turn(copy_of(snapshot.task))
+            turn = self._new_turn(snapshot.task)
             if not record.takes_message:
                 raise errors.UnsupportedOperationError("The task is at work, and takes no message")
             if self._webhook:

@@ -16,10 +16,12 @@ import hashlib
 import json
 import re
 import secrets
+import threading
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from functools import partial
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
@@ -36,7 +38,7 @@ from .._content.events import INTERRUPTED, TERMINAL
 from .._content.messages import agent_message
 from .._tasks.assembler import TaskAssembler
 from ..bindings import errors
-from ._database import Database, Statement
+from ._database import Database, Statement, database_at
 from ._turn import stamp
 from ._user_code import log
 
@@ -155,8 +157,11 @@ class Snapshot:
 
 
 class Store:
-    def __init__(self, database: Database, expire_after: float | None) -> None:
-        self.database = database
+    def __init__(self, url: str | None, max_memory_bytes: int, expire_after: float | None) -> None:
+        self._new_database = partial(database_at, url, max_memory_bytes)
+        self.database = self._new_database()
+        self.is_shared = url is not None
+        self._last_round = 0.0
         self.webhooks_due = asyncio.Event()
         self._expire_after = expire_after
         # By task: whom to tell of each new version, and whether they hold the task's lease.
@@ -171,7 +176,8 @@ class Store:
 
     def jobs(self) -> list[Callable[[], Awaitable[None]]]:
         """What each worker keeps doing while the store is open."""
-        return [self._hear_other_workers, self._keep_leases, self._delete_what_is_old]
+        shared = [self._hear_other_workers, self._stand_in_for_the_loop] if self.is_shared else []
+        return [self._keep_leases, self._delete_what_is_old, *shared]
 
     # Reading
 
@@ -379,21 +385,46 @@ class Store:
     # Upkeep
 
     async def _keep_leases(self) -> None:
-        renewed = 0.0
         while True:
-            held = [task_id for task_id, by in self._watchers.items() if any(by.values())]
-            for marks, ids in _batches(held):
-                renew = "UPDATE a2a_tasks SET lease = now_ms() + ? WHERE lease IS NOT NULL"
-                await self.database.write((f"{renew} AND id IN ({marks})", _lease_ms(), *ids))
+            await self._renew(self.database)
             query = f"SELECT {_RECORD} FROM a2a_tasks t WHERE lease < now_ms()"
             abandoned = [Record(*row) for row in await self.database.read(query)]
             # After a gap, the database or this machine was away, and the others need a round too.
-            earlier, renewed = renewed, time.time()
-            if renewed - earlier < 2 * ROUND_SECONDS:
+            earlier, self._last_round = self._last_round, time.time()
+            if self._last_round - earlier < 2 * ROUND_SECONDS:
                 await asyncio.gather(*map(self._give_up, abandoned))
             await self._announce_all()  # in case a notice was lost
             self.webhooks_due.set()
             await asyncio.sleep(ROUND_SECONDS)
+
+    async def _renew(self, database: Database) -> None:
+        renew = "UPDATE a2a_tasks SET lease = now_ms() + ? WHERE lease IS NOT NULL AND id IN ({})"
+        held = [task_id for task_id, by in self._watchers.copy().items() if True in by.values()]
+        for marks, ids in _batches(held):
+            await database.write((renew.format(marks), _lease_ms(), *ids))
+
+    async def _stand_in_for_the_loop(self) -> None:
+        """An async function that blocks the event loop must not make its worker look dead."""
+
+        async def renew(database: Database) -> None:
+            try:
+                await database.open(TABLES)
+                await self._renew(database)
+            finally:
+                await database.close()
+
+        def stand_by() -> None:
+            while not is_closed.wait(ROUND_SECONDS):
+                if self._watchers and time.time() - self._last_round > 2 * ROUND_SECONDS:
+                    with suppress(Exception):  # if the database is away, the loop reports it
+                        asyncio.run(renew(self._new_database()))
+
+        is_closed = threading.Event()
+        threading.Thread(target=stand_by, name="a2a-wire-leases", daemon=True).start()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            is_closed.set()
 
     async def _give_up(self, record: Record) -> None:
         if record.state == TaskState.TASK_STATE_INPUT_REQUIRED:  # any worker can take the answer
