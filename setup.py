@@ -15,7 +15,10 @@ COMPILED = [*sorted(PACKAGE.glob("_transcoder/[!_]*.py")), PACKAGE / "_formats/t
 LIBRARY = "a2a_wire._transcoder.compiled"
 # Only the compiled modules are analysed. `make lint` checks the types of the whole package.
 MYPY_FLAGS = ["--config-file=", "--follow-imports=skip", "--ignore-missing-imports"]
-C_FLAGS = ["-ffp-contract=off"]  # doubles must round as they do in Python
+C_FLAGS = [
+    "-ffp-contract=off",  # doubles must round as they do in Python
+    "-finline-limit=400",  # mypyc's error handling makes the scanner's small methods look large
+]
 
 
 def go_on_uncompiled(error: BaseException) -> None:

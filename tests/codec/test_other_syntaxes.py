@@ -79,3 +79,22 @@ def test_a_string_that_is_not_utf8_is_refused(cls):
     if cls is not NewBox and api_implementation.Type() != "python":  # which checks every string
         unchecked = cls.FromString(b"\x0a\x01\xff")
         assert "UTF-8" in problems_of(to_json, unchecked, raises=EncodeError)["label"]
+
+
+def test_an_enums_value_may_have_its_own_name_in_json():
+    option = pytest.importorskip("google.protobuf.json_enumvalue_options_pb2")
+    file = load(f"""
+        name: "sky.proto" package: "sky" syntax: "proto3" dependency: "{option.DESCRIPTOR.name}"
+        enum_type {{
+          name: "Sky"
+          value {{ name: "CLEAR" number: 0 }}
+          value {{ name: "GREY" number: 1 options {{ [pb.enumvalue.json] {{ string: "a-b" }} }} }}
+        }}
+        message_type {{
+          name: "Day"
+          field {{ name: "sky" number: 1 type: TYPE_ENUM type_name: "Sky" label: LABEL_OPTIONAL }}
+        }}
+    """)
+    day = GetMessageClass(file.message_types_by_name["Day"])
+    for name in ("GREY", "a-b"):
+        assert to_json(from_json(f'{{"sky":"{name}"}}', day, strict=True)) == '{"sky":"a-b"}'

@@ -15,7 +15,6 @@ from .._formats import base64, numbers, times
 from .._schema import kept, policy, type_urls
 from .._schema.options import Settings
 from .._schema.shapes import DATA_KINDS, Field, Shape, shape_of
-from .._schema.shapes import M as M
 from .._schema.shapes import shape_of_class as shape_of_class
 from .scalars import read_map_key
 
@@ -124,8 +123,10 @@ def _scalar(value: Any, field: Field) -> Any:
         return str.__str__(value)  # of a subclass, such as an enum's member
     if field.kind == "bytes":
         return base64.in_one_url_safe_line(value)
-    if field.kind == "enum" and isinstance(value, str) and not numbers.is_number_text(value):
-        return value if _is_plain_name(value) else ""
+    if field.is_newer_name(value):
+        return value if _is_plain_name(value) else "_"
+    if isinstance(value, str) and value in field.enum_numbers:
+        return value
     if field.kind in ("int", "enum"):  # it would read "1e2" as a float, and refuse a list's null
         return numbers.to_integer(0 if value is None else value, *field.int_range)
     if field.kind == "float" and not field.is_double and value not in numbers.NOT_FINITE:

@@ -72,6 +72,14 @@ def _message_kind(descriptor: Any) -> Kind:
     return _WELL_KNOWN.get(descriptor.full_name, "message")
 
 
+def _json_name(enum_value: Any) -> str:
+    """The latest editions let a proto give an enum's value a name of its own in JSON."""
+    for option, setting in enum_value.GetOptions().ListFields():
+        if option.full_name == "pb.enumvalue.json":
+            return str(setting.string)
+    return str(enum_value.name)
+
+
 def _has_label(descriptor: Any, label: Literal["repeated", "required"]) -> bool:
     # `is_repeated` and `is_required` came in protobuf 6.31, and `label` went in 7.
     if hasattr(descriptor, f"is_{label}"):
@@ -107,9 +115,12 @@ class Field:
 
         enum = self.element.enum_type
         self.enum_name = schema_name(enum) if enum else ""
-        self.enum_numbers: dict[str, int] = {v.name: v.number for v in enum.values} if enum else {}
+        values = list(enum.values) if enum else []
+        self.enum_numbers: dict[str, int] = {
+            name: value.number for value in values for name in (value.name, _json_name(value))
+        }
         # Of two names for one number, the first is written.
-        self.enum_names = {number: name for name, number in reversed(self.enum_numbers.items())}
+        self.enum_names = {value.number: _json_name(value) for value in reversed(values)}
         self.v03_enum_names = policy.V03_ENUMS.get(_a2a_name(enum), {}) if enum else {}
         self.is_closed_enum = bool(enum and enum.is_closed)  # proto2's hold no other number
         self.takes_null = self.kind == "value" or self.enum_name == "google.protobuf.NullValue"

@@ -7,7 +7,7 @@ from typing import Any, Final, final
 
 from mypy_extensions import i64
 
-from .._formats.json_text import dump_json
+from .._formats.json_text import count_json_values, dump_json
 from .._schema import policy
 from .._schema.options import DEFAULTS
 from .reader import Reader
@@ -81,12 +81,17 @@ def _read(data: Any, cls: object, options: dict[str, Any], is_limited: bool) -> 
     text: bytes = data.encode() if isinstance(data, str) else data
     if not isinstance(text, bytes) or (is_limited and len(text) > most):
         raise ValueError
-    reader = Reader(_ended(text), _NO_LIMIT, big_ints, validate, strict, keep)
-    if is_limited and len(text) > _LEAST_VALUE_LIMIT:
-        reader.values_left = policy.value_limit(most)
-        reader.value_surcharge = policy.value_surcharge(most)
+    is_large = is_limited and len(text) > _LEAST_VALUE_LIMIT
+    limit: i64 = policy.value_limit(most) if is_large else _NO_LIMIT
     table = table_of(cls)
-    return table.parse(reader.read(table))
+    reader = Reader(_ended(text), limit, big_ints, validate, strict, keep)
+    wire = reader.read(table)
+    # The reader counts each value once. With its surcharges, a value counts three times at most.
+    if is_large and 3 * (limit - reader.values_left) >= limit:
+        surcharge = policy.value_surcharge(most)
+        if surcharge and count_json_values(text, limit, surcharge) > limit:
+            raise ValueError
+    return table.parse(wire)
 
 
 def _ended(text: bytes) -> bytes:

@@ -299,7 +299,6 @@ class Reader(ScalarReader):
         )
         reader.depth = self.depth + _LEVELS_OF_AN_ANY
         reader.nesting, reader.in_history = nesting, self.in_history
-        reader.value_surcharge = self.value_surcharge
         if reader.depth >= _MAX_DEPTH:
             raise ValueError
         if inner.kind == tables.MESSAGE:

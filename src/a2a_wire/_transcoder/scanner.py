@@ -67,7 +67,6 @@ class Scanner(Buffers):
         Buffers.__init__(self)
         self.text: Final = text
         self.values_left = value_limit
-        self.value_surcharge: i64 = 0  # `policy` explains it
         self.has_more = False
         self.nesting: i64 = 0
         # The last string's content is `chars[start:stop]`.
@@ -95,12 +94,11 @@ class Scanner(Buffers):
         if not self.has_more:
             return at + 1
         self.nesting += 1
-        self.values_left -= self.value_surcharge
         return at
 
     def advance(self, at: i64, closing: i64) -> i64:
         """Count the value that has been read, and go on to the next or past the bracket."""
-        self.values_left -= 1 + self.value_surcharge if closing == CLOSE_OBJECT else 1
+        self.values_left -= 1
         byte: i64 = self.text[at]
         if byte <= ord(" "):
             at = _after_spaces(self.text, at)
