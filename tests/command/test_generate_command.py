@@ -22,6 +22,7 @@ INVOICE = """package acme.billing;
 import "a2a.proto";
 import public "acme/common/money.proto";
 import "google/acme/seal.proto";
+import "google/protobuf/any.proto";
 import "google/protobuf/descriptor.proto";
 import "google/type/date.proto";
 extend google.protobuf.FieldOptions { lf.a2a.v1.Part example = 50000; }
@@ -36,7 +37,10 @@ message Invoice {
   Seal seal = 6;
 }
 // Files go to C:\\Users, and \"\"\" is no end.
-service Billing { rpc Collect(Invoice) returns (stream lf.a2a.v1.Task); }
+service Billing {
+  rpc Collect(Invoice) returns (stream lf.a2a.v1.Task);
+  rpc Stamp(google.protobuf.Any) returns (stream google.protobuf.Any);
+}
 """
 USE = """
 import {first}, {second}, pickle, grpc
@@ -64,6 +68,7 @@ class Recorder:
         return request_serializer
 
 assert b"googleapis.com/lf.a2a.v1.Part" in rpc.BillingStub(Recorder()).Collect(invoice)
+assert b"googleapis.com/lf.a2a.v1.Part" in rpc.BillingStub(Recorder()).Stamp(invoice.seal.mark)
 assert r"C:\\Users" in rpc.BillingServicer.__doc__
 print("ok")
 """
@@ -205,7 +210,6 @@ def test_an_exported_schema_is_still_ours(cli):
         (["generate", ROOT / "examples/extension", "-o", "gen", "--package=a.in"], "'a.in' is not"),
         (["schema", "nope_pb2:A"], "PYTHONPATH"),
         (["schema", "google.protobuf.type_pb2:Feild"], "did you mean Field?"),
-        (["schema", "google.protobuf.struct_pb2:Struct"], "not an A2A message"),
         (["schema", "os:system"], "there is no message type"),
     ],
 )

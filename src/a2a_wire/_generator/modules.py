@@ -30,8 +30,8 @@ _CODEC_IMPORTS = """import grpc
 from functools import partial as _partial
 from a2a_wire import from_binary as _from_binary, to_binary as _to_binary
 """
-# How a stub names a message class. The codec does not take a well-known type, such as `Empty`.
-_CLASS = r"\b(?!google_dot_protobuf_dot_)\w+__pb2\.[\w.]+"
+# How a stub names a message class. The well-known types other than `Any` need no translating.
+_CLASS = r"\b(?!google_dot_protobuf_dot_(?!any_))\w+__pb2\.[\w.]+"
 # Like `FromString`, it leaves required fields to the service and the size limit to gRPC.
 _CODEC_READER = r"_partial(_from_binary, cls=\1, validate=False, max_bytes=2**31)"
 
