@@ -542,6 +542,13 @@ async def test_where_the_agent_redirects_to_stays_here():
     assert (answer.status_code, "agent.test" in answer.text) == (503, False)
 
 
+@in_loop
+async def test_the_methods_that_the_agent_allows_are_not_passed_off_as_the_gateways():
+    app = old_gateway(lambda method: httpx.Response(405, headers={"Allow": "PUT"}))
+    answer = await http_to(app).get("/tasks/t")
+    assert (answer.status_code, "allow" in answer.headers) == (404, False)
+
+
 @pytest.mark.parametrize("status", [401, 404, 502])
 @in_loop
 async def test_a_gateway_that_got_no_card_says_nothing_of_why_and_tries_again(status):

@@ -2,11 +2,21 @@
 
 from ._app import App
 from ._call import Call
+from ._function import TaskOptions
 from ._gateway import Gateway
 from ._handler import Handler
 from ._turn import AgentFunction, Output, task_events
 
-__all__ = ["AgentFunction", "App", "Call", "Gateway", "Handler", "Output", "task_events"]
+__all__ = [
+    "AgentFunction",
+    "App",
+    "Call",
+    "Gateway",
+    "Handler",
+    "Output",
+    "TaskOptions",
+    "task_events",
+]
 
 for _public in (App, Call, Gateway, Handler):
     _public.__module__ = __name__

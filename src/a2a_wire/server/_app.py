@@ -1,7 +1,7 @@
 """The ASGI application."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, MutableMapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import quote
@@ -12,8 +12,8 @@ from .._extras import needs_extra
 from .._schema.options import BigInts, ReadOptions, Unpack, require_big_ints
 from ..bindings import errors
 from ..bindings.headers import HeaderMap
-from ._call import Owner
-from ._exchange import Exchange, Receive, Scope, Send, host_of, prefix_of
+from ._call import Call
+from ._exchange import Exchange, Receive, Send, host_of, prefix_of
 from ._function import FunctionHandler, TaskOptions
 from ._handler import Handler
 from ._http import HttpBindings, send_error
@@ -54,7 +54,7 @@ class App:
         card: AgentCard | None = None,
         *,
         extended_card: AgentCard | None = None,
-        owner: Owner | None = None,
+        owner: Callable[[Call], str | Awaitable[str | None] | None] | None = None,
         on_startup: Callable[[], object] | None = None,
         max_bytes: int = 16 * 2**20,
         keep_alive: float | None = 15.0,
@@ -89,7 +89,12 @@ class App:
         self._http = HttpBindings(self._service, self._options, allow_v03, keep_alive)
         self._grpc_address: tuple[str, int] | None = None
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def __call__(
+        self,
+        scope: MutableMapping[str, Any],
+        receive: Callable[[], Awaitable[MutableMapping[str, Any]]],
+        send: Callable[[MutableMapping[str, Any]], Awaitable[None]],
+    ) -> None:
         if scope["type"] == "http":
             exchange = Exchange(scope, receive, send)
             try:

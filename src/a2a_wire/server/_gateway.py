@@ -1,7 +1,15 @@
 """A handler that passes every call on to another agent."""
 
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+)
 from contextlib import aclosing, contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -18,7 +26,7 @@ from ..client._errors import NotConnectedError
 from ._call import Call
 from ._handler import METHOD_NAMES, Handler
 from ._results import copy_of, errors_in, paths_of
-from ._upstream import Link, Source, Upstream, unavailable
+from ._upstream import Link, Upstream, unavailable
 from ._user_code import log, result_of
 
 # They describe the caller's connection or request, and the gateway makes its own.
@@ -52,7 +60,12 @@ class Gateway(Handler):
     keep_unknown = True
     _is_gateway = True
 
-    def __init__(self, agent: Source, *, forward_headers: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        agent: str | AsyncClient | Callable[[], Awaitable[AsyncClient]],
+        *,
+        forward_headers: Iterable[str] = (),
+    ) -> None:
         if not (isinstance(agent, (str, AsyncClient)) or callable(agent)):
             raise TypeError(
                 "expected a URL, an AsyncClient or `lambda: AsyncClient.connect(...)`, "
@@ -140,7 +153,7 @@ class Gateway(Handler):
                     return
                 except (TransportError, errors.ProtocolError) as error:
                     reached_nobody = _reached_nobody(error)
-                    if reached_nobody or isinstance(error, TransportError):
+                    if reached_nobody or _is_redirect(error) or isinstance(error, TransportError):
                         link.stale_at = 0
                     if not (may_repeat and reached_nobody):
                         raise
@@ -230,6 +243,10 @@ def _reached_nobody(error: Exception) -> bool:
     return is_about_the_address and error.http_status in (404, 405, 410)
 
 
+def _is_redirect(error: Exception) -> bool:
+    return isinstance(error, errors.InvalidAgentResponseError) and "location" in error.headers
+
+
 @contextmanager
 def _reported_to_caller() -> Iterator[None]:
     """Turn the client's exceptions into protocol errors that do not give the agent's address."""
@@ -237,10 +254,12 @@ def _reported_to_caller() -> Iterator[None]:
         yield
     except (TransportError, UntrustedHostError) as error:
         raise unavailable(error) from error
-    except errors.InvalidAgentResponseError as error:
-        if "location" not in error.headers:
-            raise
-        raise unavailable(error) from error  # a redirect that cannot be followed, and its target
+    except errors.ProtocolError as error:
+        if _is_redirect(error):  # which the client could not follow, and whose target it names
+            raise unavailable(error) from error
+        if error.http_status == 405:  # its Allow header is about the gateway's own request
+            raise errors.MethodNotFoundError from error
+        raise
     except DecodeError as error:
         log.warning("The agent behind the gateway gave an invalid answer: %s", paths_of(error))
         raise errors.InvalidAgentResponseError from error

@@ -19,7 +19,6 @@ from ..bindings import errors
 from ..client import AsyncClient, TransportError, UntrustedHostError
 from ._user_code import log
 
-Source = str | AsyncClient | Callable[[], Awaitable[AsyncClient]]
 _Key = tuple[tuple[str, str], ...]  # the headers with which a card is fetched
 
 _LEAST_SECONDS, _MOST_SECONDS = 1, 300  # for which a card is kept, whatever it says
@@ -52,7 +51,11 @@ class Link:
 
 
 class Upstream:
-    def __init__(self, source: Source, forwards_headers: bool) -> None:
+    def __init__(
+        self,
+        source: str | AsyncClient | Callable[[], Awaitable[AsyncClient]],
+        forwards_headers: bool,
+    ) -> None:
         self._source = source
         self._given = Link(source, 0) if isinstance(source, AsyncClient) else None
         self._can_ask_as_caller = forwards_headers and isinstance(source, str)
