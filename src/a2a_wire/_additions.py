@@ -37,9 +37,9 @@ _LARGEST_EXACT_INTEGER = 2**53
 def install() -> None:
     for name in a2a_wire_pb.__all__:
         generated: Any = getattr(a2a_wire_pb, name)
-        if isinstance(generated, EnumTypeWrapper):
-            # Dask, Ray and Spark pickle a function with the globals that it uses, such as an enum.
-            generated.__dict__.update(__reduce_ex__=partial(_pickle_by_name, name))
+        is_enum = isinstance(generated, EnumTypeWrapper)
+        if is_enum:  # Dask, Ray and Spark pickle a function with the globals that it uses
+            generated.__reduce_ex__ = partial(_pickle_by_name, name)
         else:
             generated.__repr__ = _compact_repr  # `str` stays protobuf's text format
 
