@@ -17,7 +17,6 @@ def _short_pauses(monkeypatch):
     monkeypatch.setattr(_follower, "RETRY_PAUSES", (0.001,) * len(_follower.RETRY_PAUSES))
     monkeypatch.setattr(_follower, "FIRST_PAUSE", 0.002)
     monkeypatch.setattr(_follower, "LOOK_PAUSE", 0.01)
-    monkeypatch.setattr(_follower, "STORE_LAG_LOOKS", 3)
 
 
 @pytest.fixture

@@ -277,3 +277,57 @@ def test_the_client_and_the_server_use_only_public_names_of_bindings():
     assert used
     for module, name in used:
         assert "._" not in module and name in import_module(f"a2a_wire.{module}").__all__
+
+
+@both_clients
+def test_a_message_goes_out_as_it_was_when_the_stream_was_made(cls, server):
+    server.routes["/message:stream"] = streaming(DONE)
+    with connected(cls, server.url) as agent:
+        request = a2a.SendMessageRequest(message=a2a.user_message("before"))
+        streams = [
+            agent.stream_message(request.message),
+            agent.call("SendStreamingMessage", request),
+        ]
+        request.message.parts[0].text = "after"
+        assert [len(list(stream)) for stream in streams] == [1, 1]
+    assert [b"before" in body for *_, body in server.requests[1:]] == [True, True]
+
+
+@both_clients
+def test_a_context_and_the_official_classes(cls, server):
+    from a2a import types
+
+    message = types.Message(message_id="m", role=types.ROLE_USER, parts=[{"text": "x"}])
+    server.routes["/tasks/t1"] = in_turn(DONE["task"])
+    with connected(cls, server.url) as agent:
+        for given in ("x", message, types.SendMessageRequest(message=message)):
+            agent.send_message(given, context_id="c9")
+            assert b'"contextId":"c9"' in server.requests[-1][3]
+        assert a2a.is_terminal(agent.wait(types.Task(id="t1")))
+        assert agent.call("GetTask", types.GetTaskRequest(id="t1")).id == "t1"
+
+
+def test_the_extended_card_becomes_the_card_unless_it_is_another_users(server):
+    server.routes["/extendedAgentCard"] = lambda h: h.reply(card_json(name=h.headers["x-user"]))
+    with Client.connect(server.url, headers={"x-user": "José"}) as agent:
+        agent.get_extended_card()
+        assert agent.get_extended_card(headers={"x-user": "bo"}).name == "bo"
+        assert agent.card.name == "José"
+
+
+def test_hints_for_cards_that_are_wrong(scripted):
+    scripted.offer((f"http://127.0.0.1:{free_port()}", "JSONRPC"))
+    with (
+        Client.connect(scripted.url) as agent,
+        pytest.raises(TransportError, match="from the card"),
+    ):
+        agent.send_message("x")
+    scripted.offer(("/", "JSONRPC"))
+    scripted.routes["/"] = lambda h: h.reply(
+        {"id": None, "error": {"code": -32601, "message": "?"}}
+    )
+    with (
+        Client.connect(scripted.url) as agent,
+        pytest.raises(errors.MethodNotFoundError, match='version="0.3"'),
+    ):
+        list(agent.stream_message("x"))

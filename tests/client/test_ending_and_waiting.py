@@ -375,7 +375,9 @@ def test_an_async_stream_that_is_canceled_or_left_open_closes_quietly(server, ca
     ],
     ids=["one", "two", "last", "one of two", "none", "store lags", "no store"],
 )
-def test_chunks_that_the_snapshot_has_are_left_out(agent, server, opening, chunks, stored, text):
+def test_a_store_that_is_out_of_step(agent, server, opening, chunks, stored, text, monkeypatch):
+    if not (stored and a2a.is_terminal(a2a.from_dict(stored[-1], a2a.Task))):
+        monkeypatch.setattr(_follower, "STORE_LAG_SECONDS", 0.03)
     server.routes["/message:send"] = in_turn(SUBMITTED)
     events = [{"task": holding(opening)}, *map(chunk, chunks), status("COMPLETED")]
     server.routes[STREAM] = streaming(WORKING, chunk("a ", False), then="drop")

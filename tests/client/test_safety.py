@@ -1,5 +1,7 @@
 """The client against servers that misbehave."""
 
+import asyncio
+import gc
 import gzip
 import json
 import os
@@ -8,13 +10,14 @@ import time
 import tracemalloc
 import zlib
 
+import anyio
 import grpc
 import httpx
 import pytest
 
 import a2a_wire as a2a
 from a2a_wire.bindings import errors
-from a2a_wire.client import Client, TransportError, UntrustedHostError
+from a2a_wire.client import AsyncClient, Client, TransportError, UntrustedHostError, _channels
 from support.clients import both_clients, connected
 from support.processes import ROOT, run
 from support.samples import message_json, task_json
@@ -438,3 +441,55 @@ def test_a_forked_child_gets_its_own_connections_or_an_error(server):
         "http_client: your http_client was opened before this process was forked",
         "stream: this stream was opened before this process was forked",
     ]
+
+
+def test_an_idle_connection_is_dropped_long_before_a_server_would(server, monkeypatch):
+    server.routes["/tasks/t"] = lambda h: h.reply(task_json(id=str(h.client_address[1])))
+    with Client.connect(server.url) as agent:
+        first, clock = agent.get_task("t").id, time.monotonic
+        monkeypatch.setattr(time, "monotonic", lambda: clock() + 3)
+        assert agent.get_task("t").id != first
+
+
+@pytest.mark.parametrize("canceller", ["asyncio", "anyio"])
+def test_a_call_that_is_cancelled_at_any_step_leaks_no_connection(server, canceller):
+    async def cancel_after(steps, agent):
+        async def call():
+            with scope:
+                await agent.get_task("t")
+
+        scope = anyio.CancelScope()
+        calling = asyncio.create_task(call())
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        (calling if canceller == "asyncio" else scope).cancel()
+        await asyncio.wait([calling])
+
+    async def scenario():
+        async with AsyncClient(server.url, "HTTP+JSON") as agent:
+            for steps in range(1, 40):
+                await cancel_after(steps, agent)
+            pool = agent._core.transport.http_client()._transport._pool
+            assert await asyncio.to_thread(server.is_idle)
+            assert [c for c in pool.connections if not c.is_closed()] == []
+
+    server.routes["/tasks/t"] = lambda h: h.stall()
+    gc.disable()  # which would hide some leaks
+    try:
+        asyncio.run(scenario())
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(
+    "no_proxy", ["a.example", ".a.example", "example", "A.Example:81", "http://a.example", "b, *"]
+)
+def test_grpc_reads_no_proxy_as_http_does(no_proxy, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ALL_PROXY", "http://127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    with httpx.Client(verify=False) as http:
+        for url in map(httpx.URL, ["http://a.example:81", "https://b.a.example:82"]):
+            is_direct = http._transport_for_url(url) is http._transport
+            assert ("grpc.http_proxy" not in _channels._proxy_options(url)) == is_direct

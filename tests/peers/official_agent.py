@@ -10,7 +10,7 @@ from a2a import types
 from a2a.helpers import get_message_text, new_task_from_user_message, new_text_message
 from a2a.server import routes, tasks
 from a2a.server.agent_execution import AgentExecutor
-from a2a.server.request_handlers import DefaultRequestHandler, GrpcHandler
+from a2a.server.request_handlers import DefaultRequestHandler, GrpcHandler, LegacyRequestHandler
 from a2a.types import Part, a2a_pb2_grpc
 from a2a.utils.errors import ContentTypeNotSupportedError, InvalidParamsError
 from starlette.applications import Starlette
@@ -53,6 +53,10 @@ class Executor(AgentExecutor):
             await task.add_artifact([Part(text="partial")], "story")
             await asyncio.sleep(0.05)
             raise InvalidParamsError("bad thing mid-stream") if text == "boom" else RuntimeError
+        elif text == "repeat":
+            for at, token in enumerate("100100001100"):
+                await asyncio.sleep(0.01)
+                await task.add_artifact([Part(text=token)], "digits", append=at > 0)
         elif text == "stream":
             for at, piece in enumerate(["Hel", "lo, wor", "ld\n\u2028é😀"]):
                 await task.add_artifact(
@@ -96,7 +100,7 @@ async def main(port):
         skills=[{"id": "demo", "name": "Demo", "description": "Demo", "tags": ["demo"]}],
     )
     webhooks = tasks.InMemoryPushNotificationConfigStore()
-    handler = DefaultRequestHandler(
+    handler = (LegacyRequestHandler if "--legacy" in sys.argv else DefaultRequestHandler)(
         Executor(),
         tasks.InMemoryTaskStore(),
         card,
@@ -118,4 +122,4 @@ async def main(port):
     await uvicorn.Server(uvicorn.Config(app, "127.0.0.1", port, log_level="warning")).serve()
 
 
-asyncio.run(main(int(sys.argv[1])))
+asyncio.run(main(int(sys.argv[-1])))

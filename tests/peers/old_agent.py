@@ -26,10 +26,10 @@ class Executor(AgentExecutor):
             return await task.requires_input(new_agent_text_message("Which boat?"), final=True)
         if text == "slow":
             await asyncio.sleep(600)
-        if text == "count":
-            for number in range(10):
+        if tokens := {"count": "0123456789", "repeat": "100100001100"}.get(text):
+            for number, token in enumerate(tokens):
                 await asyncio.sleep(0.02)
-                parts = [types.Part(types.TextPart(text=str(number)))]
+                parts = [types.Part(types.TextPart(text=token))]
                 await task.add_artifact(parts, artifact_id="digits", append=number > 0)
             return await task.complete()
         await task.add_artifact(context.message.parts)

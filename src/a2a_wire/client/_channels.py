@@ -23,7 +23,6 @@ from .._extras import needs_extra
 from ._calls import CONNECT_SECONDS, CallSettings
 from ._errors import DeadlineError, NotConnectedError, TransportError
 from ._hosts import address_of
-from ._options import GrpcChannel
 from ._time import deadline_in, least, seconds_until
 from ._transport import AsyncTransport, before
 
@@ -188,6 +187,7 @@ class _SyncStream:
 class AsyncChannel:
     def __init__(self, channel: grpc.aio.Channel) -> None:
         self._channel = channel
+        self._methods: dict[str, Any] = {}
         self.is_closed = False
 
     async def connects(self, seconds: float | None) -> bool:
@@ -203,8 +203,9 @@ class AsyncChannel:
     def start(
         self, path: str, request: bytes, metadata: Metadata, streams: bool, seconds: float | None
     ) -> "_AsyncRpc":
-        channel: GrpcChannel = self._channel
-        method = channel.unary_stream(path) if streams else channel.unary_unary(path)
+        if (method := self._methods.get(path)) is None:
+            new: Any = self._channel.unary_stream if streams else self._channel.unary_unary
+            method = self._methods[path] = new(path)
         return _AsyncRpc(self, method(request, timeout=seconds, metadata=tuple(metadata)), streams)
 
     async def aclose(self) -> None:
@@ -224,7 +225,7 @@ class _AsyncRpc:
 
     async def read(self, deadline: float | None) -> bytes | None:
         self._deadline = deadline
-        if self._streams and least(deadline, self._alarm) != self._alarm:
+        if self._streams and deadline and (self._alarm is None or deadline < self._alarm):
             self._watch()
         try:
             data = await (self._call.read() if self._streams else self._call)

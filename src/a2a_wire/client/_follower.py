@@ -54,8 +54,8 @@ LOOK_PAUSE = 0.2  # between looks, while content keeps coming
 _LOOK_BYTES_PER_SECOND = 2_000_000  # so that a larger task is fetched less often
 OPENING_SECONDS = 2.0  # a subscription that opens with nothing may have missed the task's end
 QUIET_SECONDS = 30.0  # a replica that does not run the task may never send an event
-STORE_LAG_LOOKS = 10  # how often the stored task may be at work after a stream said that it ended
-_MAX_HELD_BYTES = 8 * 2**20  # of chunks, which are held only to compare snapshots with
+STORE_LAG_SECONDS = 10.0  # for a stored task to learn of the end that a stream has told
+_MAX_HELD_BYTES = 8 * 2**20  # of events, which are held only to compare snapshots with
 
 _FAILURES = (errors.ProtocolError, TransportError)
 _NO_SUCH_ROUTE = (404, 405, 501)
@@ -91,6 +91,43 @@ async def read_once(core: "Core", call: "AgentCall", progress: phases.Progress) 
         raise IncompleteStreamError(f"the stream {how}", progress.task_id)
 
 
+class _Shown:
+    """What the caller has been given. Most streams never need it, so it is folded on demand."""
+
+    def __init__(self) -> None:
+        self._assembler: TaskAssembler | None = None
+        self._unfolded: list[bytes] = []
+        self._size = 0
+
+    def add(self, event: pb.StreamResponse, compares: bool = False) -> bool:
+        """With `compares`, says whether the event changes the task."""
+        if self._size > _MAX_HELD_BYTES:  # then any snapshot counts as news, which does no harm
+            self._assembler, self._size = TaskAssembler(pb.Task(status=self.status)), 0
+        before = self.fold().task if compares else None
+        self._unfolded.append(wire := event.SerializeToString())
+        self._size += len(wire)
+        return before is None or before != self.fold().task
+
+    def fold(self) -> TaskAssembler:
+        assembler = self._assembler or TaskAssembler()
+        for event in map(pb.StreamResponse.FromString, self._unfolded):
+            try:
+                assembler.apply(event)
+            except ValueError:  # the agent has gone over to another task
+                assembler = TaskAssembler()
+                assembler.apply(event)
+        self._assembler, self._unfolded = assembler, []
+        return assembler
+
+    @property
+    def status(self) -> pb.TaskStatus:
+        return self.fold().status
+
+    def is_ahead_of(self, task: pb.Task) -> bool:
+        shown = self.fold().task
+        return shown is not None and is_beginning_of(task.artifacts, shown.artifacts)
+
+
 class Follower:
     """Follows one task for one caller, through `stream`, `subscribe`, `send` or `wait`."""
 
@@ -103,7 +140,7 @@ class Follower:
         self._deadline = deadline_in(settings.silence)
         self._not_before = 0.0  # as the agent's `Retry-After` asks
 
-        self._shown = TaskAssembler()  # what the caller has been given
+        self._shown = _Shown()
         self._last_stored: pb.Task | None = None  # the one whose artifacts the caller has exactly
         self._has_news = self._is_done = False
 
@@ -112,22 +149,33 @@ class Follower:
         self._heard_end: pb.StreamResponse | None = None  # until the stored task confirms it
         self._store_refusal: Exception | None = None
         self._next_look = 0.0
-        self._lagging_looks = self._lagging_size = 0
+        self._lag = -1, 0.0  # since then, the size of the stored task and when it came to that
 
     # The four ways in
 
     async def stream(self, request: pb.SendMessageRequest) -> Events:
         self._begin(request)
         cause: Exception | None = None
+        streams = self._core.can_stream
         try:
-            async with Nested(self._send_and_read(request)) as events:
-                async for event in events:
-                    yield event
+            if streams:
+                async with Nested(self._read_turn(request)) as events:
+                    async for event in events:
+                        yield event
         except _FAILURES as error:
-            if not self._is_break(error):
+            if self._is_break(error):
+                cause = error
+                self._note_retry_after(error)
+            elif isinstance(error, TransportError) or not self._refuses_streaming(error, request):
                 raise
-            cause = error
-            self._note_retry_after(error)
+            else:
+                streams = False
+        if not streams:
+            event = self._mender.mend(as_stream_response(await self._send(request)))
+            self._is_done = event.HasField("message") or event.task.status.state in ENDING
+            self._is_subscription_refused = True
+            self._hand_on(event)
+            yield event
         if self._is_done:
             return
         log.debug("Following a task whose stream stopped before its end")
@@ -150,7 +198,7 @@ class Follower:
         if request.configuration.return_immediately or response.task.status.state in ENDING:
             return response.task
         self._begin(request)
-        self._shown.apply(response)
+        self._shown.add(as_stream_response(response))
         return await self.wait(response.task.id, self._history_length, names_the_task=True)
 
     async def wait(
@@ -177,22 +225,6 @@ class Follower:
             raise errors.InvalidAgentResponseError("The answer holds neither a task nor a message")
         return response
 
-    async def _send_and_read(self, request: pb.SendMessageRequest) -> Events:
-        if self._core.can_stream:
-            try:
-                async with Nested(self._read_turn(request)) as events:
-                    async for event in events:
-                        yield event
-                return
-            except errors.ProtocolError as error:
-                if not self._refuses_streaming(error, request):
-                    raise
-        self._is_subscription_refused = True
-        event = self._mender.mend(as_stream_response(await self._send(request)))
-        self._is_done = event.HasField("message") or event.task.status.state in ENDING
-        self._hand_on(event)
-        yield event
-
     def _refuses_streaming(self, error: errors.ProtocolError, request: Any) -> bool:
         """Whether it was streaming that the agent refused, so that a plain send is its first."""
         if self._progress.phase is not phases.START:
@@ -206,21 +238,21 @@ class Follower:
 
     async def _read_turn(self, request: pb.SendMessageRequest) -> Events:
         call = self._core.prepare(operations.SEND_STREAMING_MESSAGE, request, self._settings)
-        progress, held, must_check = self._progress, 0, False
+        progress, mender, has_chunks, must_check = self._progress, self._mender, False, False
         async with Nested(read_once(self._core, call, progress)) as events:
             async for event in events:
-                self._mender.mend(event, progress.task_id)
+                mender.mend(event, progress.task_id)
+                is_closing = False
                 if event.HasField("artifact_update"):
-                    if (held := held + event.ByteSize()) > _MAX_HELD_BYTES:
-                        self._shown, held = TaskAssembler(pb.Task(status=self._shown.status)), 1
-                elif held and event.task.artifacts and event.task.status.state not in ENDING:
-                    # Among chunks, a snapshot may be a copy from a store that is out of step.
-                    must_check = True
-                    if self._is_behind(event.task):
-                        event.task.ClearField("artifacts")
-                is_closing = progress.phase in phases.COMPLETE_IF_OPEN and event.HasField("task")
-                last_words = self._mender.last_words(event) if call.saw_final else ()
-                if self._fold(event, compares=is_closing) or self._mender.is_for_relay:
+                    has_chunks = True
+                elif event.HasField("task"):
+                    is_closing = progress.phase in phases.COMPLETE_IF_OPEN
+                    if has_chunks and event.task.artifacts and not is_closing:
+                        must_check = True  # it may be a copy from a store that is out of step
+                        if self._shown.is_ahead_of(event.task):
+                            event.task.ClearField("artifacts")
+                last_words = mender.last_words(event) if call.saw_final else ()
+                if self._shown.add(event, compares=is_closing) or mender.is_for_relay:
                     yield event
                 for message in last_words:
                     yield message
@@ -231,8 +263,8 @@ class Follower:
             with suppress(errors.ProtocolError):
                 stored = await self._stored_task()
             self._is_done = stored is None or progress.points_to(stored) is phases.OLD_PAUSE
-        elif must_check and self._shown.state in TERMINAL:
-            self._heard = self._shown
+        elif must_check and self._shown.status.state in TERMINAL:
+            self._heard = self._shown.fold()
             self._heard_end = as_stream_response(pb.Task(status=self._shown.status))
         else:
             self._is_done = True
@@ -283,7 +315,7 @@ class Follower:
             if self._is_done:
                 return
             subscription = None
-            is_busy = self._has_news and not self._is_waiting
+            is_busy = self._heard_end or (self._has_news and not self._is_waiting)
             await self._sleep_until(max(started + pause, self._next_look, self._not_before))
             pause = min(pause * _GROWTH, LOOK_PAUSE if is_busy else _LONGEST_PAUSE)
 
@@ -450,7 +482,7 @@ class Follower:
         return self._heard_task()
 
     def _heard_task(self) -> pb.StreamResponse | None:
-        task, shown = self._heard and self._heard.task, self._shown.task or pb.Task()
+        task, shown = self._heard and self._heard.task, self._shown.fold().task or pb.Task()
         if not task:
             return None
         self._next_look = time.monotonic() + task.ByteSize() / _LOOK_BYTES_PER_SECOND
@@ -480,7 +512,7 @@ class Follower:
             else:
                 return
         task, status = stored.task, stored.task.status
-        if not self._is_done and (is_stale or self._is_behind(task)):
+        if not self._is_done and (is_stale or self._shown.is_ahead_of(task)):
             return
 
         before, self._last_stored = self._last_stored, pb.Task()
@@ -502,13 +534,13 @@ class Follower:
             yield stored
 
     def _is_stuck(self, task: pb.Task) -> bool:
-        size = task.ByteSize()
-        self._lagging_looks = self._lagging_looks + 1 if size == self._lagging_size else 0
-        self._lagging_size = size
-        return self._lagging_looks == STORE_LAG_LOOKS
+        if (size := task.ByteSize()) != self._lag[0]:
+            self._lag = size, time.monotonic()
+        return time.monotonic() - self._lag[1] > STORE_LAG_SECONDS
 
     def _completed(self, stored: pb.StreamResponse, end: pb.StreamResponse) -> pb.StreamResponse:
         """A stored task that never learns of its end, with what the subscription adds to it."""
+        log.warning("A stream said that its task had ended, but the stored task stays at work")
         heard = self._heard_task()
         if heard and is_beginning_of(stored.task.artifacts, heard.task.artifacts):
             return heard
@@ -517,22 +549,9 @@ class Follower:
         )
         return stored
 
-    def _is_behind(self, task: pb.Task) -> bool:
-        shown = self._shown.task
-        return shown is not None and is_beginning_of(task.artifacts, shown.artifacts)
-
     def _hand_on(self, event: pb.StreamResponse) -> bool:
         """Note an event that is about to be yielded. Says False of a snapshot that adds nothing."""
         self._progress.see(event)
-        adds = self._fold(event, compares=event.HasField("task"))
+        adds = self._shown.add(event, compares=event.HasField("task"))
         self._has_news |= adds
         return adds
-
-    def _fold(self, event: pb.StreamResponse, compares: bool) -> bool:
-        before = self._shown.task if compares else None
-        try:
-            self._shown.apply(event)
-        except ValueError:  # the agent has gone over to another task
-            self._shown = TaskAssembler()
-            self._shown.apply(event)
-        return before is None or before != self._shown.task

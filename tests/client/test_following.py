@@ -1,0 +1,153 @@
+"""The follower against agents that are busy, or that bend the specification."""
+
+import json
+import time
+from email.utils import formatdate
+
+import pytest
+
+import a2a_wire as a2a
+from a2a_wire import TaskAssembler, text_of
+from a2a_wire.client import Client, IncompleteStreamError, TaskTimeoutError, _follower
+from a2a_wire.client._time import retry_after
+from support.clients import both_clients, connected
+from support.following import follow, gateway_to
+from support.samples import message_json, task_json
+from support.scripted import SUBMITTED, WORKING, chunk, holding, in_turn, status, streaming
+
+STREAM, SUBSCRIBE, GET = "/message:stream", "/tasks/t1:subscribe", "/tasks/t1"
+END = status("COMPLETED")
+
+
+@pytest.fixture
+def agent(server):
+    with Client.connect(server.url, timeout=20) as client:
+        yield client
+
+
+def told(events):
+    assembler = TaskAssembler()
+    return "".join(map(assembler.apply, events)), text_of(assembler.task)
+
+
+@pytest.mark.parametrize("way", ["stream", "subscribe", "wait", "send"])
+@pytest.mark.parametrize("busy", [GET, SUBSCRIBE])
+def test_retry_after_is_obeyed(server, way, busy, capsys):
+    def noting(answer):
+        return lambda handler: (times.append(time.monotonic()), answer(handler))
+
+    times, done = [], holding("hi", "COMPLETED")
+    server.routes["/message:send"] = in_turn(SUBMITTED)
+    server.routes[STREAM] = server.routes[SUBSCRIBE] = streaming(WORKING, then="drop")
+    server.routes[GET] = noting(in_turn(done))
+    refusal = noting(lambda h: h.reply("", 503, retry_after=0.2))
+    server.routes[busy] = in_turn(refusal, server.routes[busy])
+    assert follow(way, server.url, "x", capsys)[0] == "hi"
+    assert times[1] - times[0] >= 0.2
+
+
+def test_the_forms_of_retry_after():
+    assert 50 < retry_after({"retry-after": formatdate(time.time() + 60, usegmt=True)}) <= 60
+    values = ["7", "0", formatdate(0), "soon", "-1", "nan", "²", ""]
+    assert [retry_after({"retry-after": value}) for value in values] == [7, 0, 0, *[None] * 5]
+
+
+def test_429s_are_waited_out_until_the_timeout(agent, server):
+    server.routes[GET] = in_turn(*[lambda h: h.reply("", 429)] * 8, holding("hi", "COMPLETED"))
+    assert text_of(agent.wait("t1")) == "hi"
+    server.routes[GET] = lambda h: h.reply("", 429, retry_after=3600)
+    with pytest.raises(TaskTimeoutError):
+        agent.wait("t1", timeout=0.2)
+
+
+def test_a_subscription_gives_what_grew_as_chunks(agent, server):
+    events = [{"task": holding("0")}, chunk("0"), 0.03, chunk("0"), 0.03, END]
+    server.routes[SUBSCRIBE] = streaming(*events)
+    server.routes[GET] = in_turn(holding("00"), holding("000"), holding("000", "COMPLETED"))
+    first, *rest = map(a2a.to_dict, agent.subscribe_to_task("t1"))
+    assert (first, rest) == (events[0], [chunk("0"), chunk("0"), END])
+
+
+def test_the_end_of_a_burst_is_shown_though_the_agent_falls_silent(agent, server):
+    server.routes[SUBSCRIBE] = streaming({"task": holding("0")}, *[chunk("0")] * 2, then="ping")
+    server.routes[GET] = in_turn(holding("00"), holding("000"))
+    events = agent.subscribe_to_task("t1")
+    assert told(next(events) for _ in range(3)) == ("000", "000")
+
+
+def test_keep_alives_are_no_silence(agent, server, monkeypatch):
+    monkeypatch.setattr(_follower, "QUIET_SECONDS", 0.6)
+    server.routes[SUBSCRIBE] = in_turn(
+        *[streaming(WORKING, then="ping")] * 2, streaming({"task": holding("hi", "COMPLETED")})
+    )
+    server.routes[GET] = lambda h: h.reply(
+        holding("hi", "COMPLETED") if server.count(SUBSCRIBE) > 2 else task_json()
+    )
+    assert told(agent.subscribe_to_task("t1", timeout=1)) == ("hi", "hi")
+
+
+def test_a_gap_that_nothing_can_fill_is_an_error(agent, server):
+    server.routes[STREAM] = streaming(WORKING, chunk("one ", False), then="drop")
+    server.routes[SUBSCRIBE] = streaming(WORKING, chunk("three"), END)
+    with pytest.raises(IncompleteStreamError, match="404"):
+        list(agent.stream_message("x"))
+
+
+@pytest.mark.parametrize("copy", ["0", "000"], ids=["behind", "ahead"])
+def test_a_heartbeat_that_is_out_of_step_does_not_spoil_the_task(agent, server, copy):
+    events = [chunk("0", False), chunk("0"), {"task": holding(copy)}, chunk("0"), END]
+    server.routes[STREAM] = streaming(*events)
+    server.routes[GET] = in_turn(holding("000", "COMPLETED"))
+    assert told(agent.stream_message("x"))[1] == "000"
+
+
+@both_clients
+def test_a_closing_task_that_adds_nothing_is_left_out_and_the_connection_kept(cls, server):
+    def serve(handler):
+        ports.add(handler.client_address[1])
+        handler.stream(*events, {"task": holding(closing, "COMPLETED")})
+
+    ports, events = set(), [WORKING, chunk("h", False), chunk("i"), END]
+    server.routes[STREAM] = serve
+    with connected(cls, server.url) as agent:
+        for closing in ("hi", "hi!"):
+            assert len(list(agent.stream_message("x"))) == len(events) + (closing != "hi")
+    assert len(ports) == 1
+
+
+def test_missing_ids_and_false_last_chunks_are_mended(agent, server):
+    marked = {"artifact": chunk("0")["artifactUpdate"]["artifact"], "lastChunk": True}
+    chunks = [{"artifactUpdate": {**marked, "append": number > 0}} for number in range(3)]
+    server.routes[STREAM] = streaming(WORKING, *chunks, END)
+    events = list(agent.stream_message("x"))
+    updates = [event.artifact_update for event in events[1:4]]
+    assert told(events) == ("000", "000")
+    assert {(update.task_id, update.context_id) for update in updates} == {("t1", "c1")}
+    assert [update.last_chunk for update in updates] == [True, False, False]
+
+
+@pytest.mark.parametrize("place", ["status", "artifact"])
+def test_an_answer_that_ends_in_a_final_working_status(scripted, place, capsys):
+    def answer(handler):
+        request = json.loads(handler.body)
+        envelope = {"jsonrpc": "2.0", "id": request["id"]}
+        assert request["method"] == "message/stream"
+        handler.stream(*({**envelope, "result": result} for result in results))
+
+    said = {"message": message_json(role="ROLE_AGENT")} if place == "status" else {}
+    last = {"kind": "status-update", "taskId": "t1", "status": {"state": "working", **said}}
+    results = [task_json() if said else holding("hi"), {**last, "final": True}]
+    scripted.offer(("/rpc", "JSONRPC", "0.3"))
+    scripted.routes["/rpc"] = answer
+    with gateway_to(scripted.url) as gateway:
+        for url in (scripted.url, gateway):
+            shown, task = follow("stream", url, "x", capsys)
+            assert (shown, text_of(task)) == ("hi", "hi")
+
+
+def test_a_long_stream_is_not_held_in_memory(monkeypatch):
+    monkeypatch.setattr(_follower, "_MAX_HELD_BYTES", 1000)
+    shown = _follower._Shown()
+    for event in [WORKING, *[chunk("0" * 100)] * 100]:
+        shown.add(a2a.from_dict(event, a2a.StreamResponse))
+    assert (len(text_of(shown.fold().task)) < 1000, shown.status.state) == (True, 2)
