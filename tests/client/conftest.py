@@ -16,7 +16,8 @@ from support.scripted import DONE, ScriptedServer
 def _short_pauses(monkeypatch):
     monkeypatch.setattr(_follower, "RETRY_PAUSES", (0.001,) * len(_follower.RETRY_PAUSES))
     monkeypatch.setattr(_follower, "FIRST_PAUSE", 0.002)
-    monkeypatch.setattr(_follower, "LOOK_PAUSE", 0.01)
+    monkeypatch.setattr(_follower, "LOOK_PAUSE", 0.004)
+    monkeypatch.setattr(_follower, "GROWING_SECONDS", 0)
 
 
 @pytest.fixture

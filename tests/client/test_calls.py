@@ -297,7 +297,7 @@ def test_a_message_goes_out_as_it_was_when_the_stream_was_made(cls, server):
 def test_a_context_and_the_official_classes(cls, server):
     from a2a import types
 
-    message = types.Message(message_id="m", role=types.ROLE_USER, parts=[{"text": "x"}])
+    message = types.Message(message_id="m", role="ROLE_USER", parts=[{"text": "x"}])
     server.routes["/tasks/t1"] = in_turn(DONE["task"])
     with connected(cls, server.url) as agent:
         for given in ("x", message, types.SendMessageRequest(message=message)):

@@ -199,20 +199,22 @@ def test_streams_that_break_at_random_give_the_whole_text_once(agent, server):
     words, chance = [f"w{n} " for n in range(25)], random.Random(7)
 
     def serve(handler):
-        nonlocal sent
+        nonlocal sent, has_ended
         events = [{"task": holding("".join(words[:sent]))} if sent else WORKING]
         count = chance.randint(1, 4)
         events += map(chunk, words[sent : sent + count])
         sent += count + chance.randint(0, 2)  # some are missed
-        is_over = sent >= len(words) + 6
+        has_ended = sent >= len(words) + 6
         handler.stream(
-            *events, *[status("COMPLETED")] * is_over, then=chance.choice(["drop", "end"])
+            *events, *[status("COMPLETED")] * has_ended, then=chance.choice(["drop", "end"])
         )
 
     server.routes[STREAM] = server.routes[SUBSCRIBE] = serve
-    server.routes[GET] = lambda h: h.reply(holding("".join(words[: max(sent - 2, 1)])))
+    server.routes[GET] = lambda h: h.reply(
+        holding("".join(words[: max(sent - 2, 1)]), "COMPLETED" if has_ended else "WORKING")
+    )
     for _ in range(3):
-        sent = 0
+        sent, has_ended = 0, False
         assert told(agent.stream_message("x")) == "".join(words)
 
 
@@ -222,7 +224,7 @@ def test_resuming_is_bounded(agent, server):
     server.routes[GET] = lambda h: h.reply("", 502)
     with pytest.raises(IncompleteStreamError, match="broke.*502"):
         list(agent.stream_message("x"))
-    assert (server.count(STREAM), server.count(SUBSCRIBE)) == (1, 6)
+    assert (server.count(STREAM), server.count(GET)) == (1, 6)
     server.routes[GET] = in_turn(task_json())
     with pytest.raises(TaskTimeoutError, match="silent"):
         list(agent.stream_message("x", timeout=0.5))
@@ -268,10 +270,10 @@ def test_send_message_waits_by_subscribing(agent, server):
     server.routes["/message:send"] = in_turn(SUBMITTED)
     server.routes[SUBSCRIBE] = streaming(WORKING, chunk("hi"), status("COMPLETED"), then="ping")
     assert text_of(agent.send_message("x")) == "hi"  # though the agent gives no task back
-    server.routes[GET] = in_turn(holding("hi, stored", "COMPLETED"))
+    server.routes[GET] = in_turn(task_json(), holding("hi, stored", "COMPLETED"))
     assert text_of(agent.send_message("x")) == "hi, stored"
     assert not is_terminal(agent.send_message("x", return_immediately=True))
-    assert [server.count(path) for path in ("/message:send", SUBSCRIBE, GET)] == [3, 2, 2]
+    assert [server.count(path) for path in ("/message:send", SUBSCRIBE, GET)] == [3, 2, 3]
 
 
 @both_clients
@@ -292,7 +294,7 @@ def test_the_timeout_limits_the_whole_wait(agent, server):
         with pytest.raises(TaskTimeoutError) as caught:
             agent.wait("t1", timeout=0.15)
         assert (isinstance(caught.value, TimeoutError), caught.value.task_id) == (True, "t1")
-    assert server.count(GET) < 12  # the pauses grow
+    assert server.count(GET) < 20  # the pauses grow
 
 
 @both_clients

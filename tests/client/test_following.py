@@ -39,9 +39,10 @@ def test_retry_after_is_obeyed(server, way, busy, capsys):
     times, done = [], holding("hi", "COMPLETED")
     server.routes["/message:send"] = in_turn(SUBMITTED)
     server.routes[STREAM] = server.routes[SUBSCRIBE] = streaming(WORKING, then="drop")
-    server.routes[GET] = noting(in_turn(done))
     refusal = noting(lambda h: h.reply("", 503, retry_after=0.2))
-    server.routes[busy] = in_turn(refusal, server.routes[busy])
+    server.routes[GET] = in_turn(task_json(), *[refusal] * (busy == GET), noting(in_turn(done)))
+    if busy == SUBSCRIBE:
+        server.routes[SUBSCRIBE] = refusal
     assert follow(way, server.url, "x", capsys)[0] == "hi"
     assert times[1] - times[0] >= 0.2
 
@@ -61,18 +62,25 @@ def test_429s_are_waited_out_until_the_timeout(agent, server):
 
 
 def test_a_subscription_gives_what_grew_as_chunks(agent, server):
-    events = [{"task": holding("0")}, chunk("0"), 0.03, chunk("0"), 0.03, END]
-    server.routes[SUBSCRIBE] = streaming(*events)
-    server.routes[GET] = in_turn(holding("00"), holding("000"), holding("000", "COMPLETED"))
-    first, *rest = map(a2a.to_dict, agent.subscribe_to_task("t1"))
-    assert (first, rest) == (events[0], [chunk("0"), chunk("0"), END])
+    server.routes[SUBSCRIBE] = streaming(WORKING, chunk("0", False), chunk("0"), then="ping")
+    stored = [task_json(), *map(holding, ["0", "00", "000"]), holding("000", "COMPLETED")]
+    server.routes[GET] = in_turn(*stored)
+    events = list(map(a2a.to_dict, agent.subscribe_to_task("t1")))
+    first = chunk("0")
+    del first["artifactUpdate"]["append"]
+    assert events == [WORKING, first, chunk("0"), chunk("0"), END]
 
 
-def test_the_end_of_a_burst_is_shown_though_the_agent_falls_silent(agent, server):
-    server.routes[SUBSCRIBE] = streaming({"task": holding("0")}, *[chunk("0")] * 2, then="ping")
-    server.routes[GET] = in_turn(holding("00"), holding("000"))
-    events = agent.subscribe_to_task("t1")
-    assert told(next(events) for _ in range(3)) == ("000", "000")
+def test_nobody_subscribes_while_content_is_growing(agent, server, monkeypatch):
+    monkeypatch.setattr(_follower, "GROWING_SECONDS", 60)
+    server.routes[GET] = in_turn(*map(holding, ["0", "00"]), holding("000", "COMPLETED"))
+    assert (told(agent.subscribe_to_task("t1")), server.count(SUBSCRIBE)) == (("000", "000"), 0)
+
+
+def test_a_store_that_keeps_failing_gives_way_to_the_subscription(agent, server):
+    server.routes[SUBSCRIBE] = streaming(WORKING, chunk("hi", False), END)
+    server.routes[GET] = lambda h: h.reply("", 500)
+    assert text_of(agent.wait("t1")) == "hi"
 
 
 def test_keep_alives_are_no_silence(agent, server, monkeypatch):

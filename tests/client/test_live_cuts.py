@@ -19,6 +19,11 @@ from support.processes import ROOT, serving
 ROUNDS = int(os.environ.get("SIMULATION_SEEDS", "1"))
 
 
+@pytest.fixture(autouse=True)
+def _short_pauses():
+    """Real servers get the real pauses."""
+
+
 @pytest.fixture(scope="module")
 def legacy_agent():
     with serving(sys.executable, ROOT / "tests/peers/official_agent.py", "--legacy") as server:

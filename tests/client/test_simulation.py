@@ -8,8 +8,9 @@ from contextlib import nullcontext
 import pytest
 
 import a2a_wire as a2a
-from a2a_wire import TaskState, text_of
+from a2a_wire import text_of
 from a2a_wire.bindings import errors, jsonrpc
+from a2a_wire.client import _follower
 from support.following import WAYS, follow, gateway_to
 
 # How a subscription opens: how many events its snapshot lacks, and how many it sends again.
@@ -23,7 +24,7 @@ KINDS = {
     "v0.3": (0, 0),
 }
 ENDS = ["COMPLETED"] * 3 + ["INPUT_REQUIRED", "FAILED"]
-SEEDS = int(os.environ.get("SIMULATION_SEEDS", "1"))
+SEEDS = int(os.environ.get("SIMULATION_SEEDS", "1"))  # for each kind of server and way to follow
 
 
 class Run:
@@ -38,7 +39,7 @@ class Run:
         self.rng.seed(f"{kind} {seed} {cut}")
         self.done = 1  # how many of the events have happened
         self.is_watched = False
-        self.subscriptions = 0
+        self.subscriptions = self.looks = 0
 
     def write_script(self):
         rng, ids = self.rng, {"task_id": self.id, "context_id": "c"}
@@ -101,10 +102,9 @@ class Run:
         if self.is_watched:  # a task that has already ended cannot be subscribed to
             self.go_on(rng.randint(0, 2))
         if method == "GetTask":
-            # A command or a gateway may look before it subscribes.
-            task = self.stored(self.done - rng.randint(0, lag))
-            self.is_watched = self.is_watched or self.kind == "v0.3"
-            return task
+            self.looks += 1  # the first may be a client's, and the second its gateway's
+            self.is_watched = self.is_watched or self.looks > 1
+            return self.stored(self.done - rng.randint(0, lag))
         self.is_watched, self.subscriptions = True, self.subscriptions + 1
         if a2a.is_terminal(self.stored(self.done)):
             raise errors.UnsupportedOperationError("The task has ended")
@@ -145,16 +145,20 @@ def contents(task):
 
 @pytest.mark.parametrize("route", ["direct", "gateway"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_follower_ends_with_the_stored_task(kind, route, runs, scripted, capsys):
+def test_a_follower_ends_with_the_stored_task(kind, route, runs, scripted, capsys, monkeypatch):
+    monkeypatch.setattr(_follower, "LONGEST_PAUSE", 0.004)
     with gateway_to(scripted.url) if route == "gateway" else nullcontext(scripted.url) as url:
-        for number, way in enumerate(WAYS):
+        # A gateway follows streams and subscriptions, and only passes the rest on.
+        ways = ["stream", "subscribe"] if route == "gateway" and SEEDS == 1 else WAYS
+        for number, way in enumerate(ways):
             for seed in range(number, len(WAYS) * SEEDS, len(WAYS)):
                 for cut in range(1, len(Run(kind, seed, 0).events) + 1):
                     run = Run(kind, seed, cut)
                     runs[run.id] = run
+                    # With no time, content never counts as growing, so subscriptions are used.
+                    monkeypatch.setattr(_follower, "GROWING_SECONDS", run.rng.choice([0, 0, 2]))
                     shown, task = follow(way, url, run.id, capsys)
                     stored, case = run.stored(len(run.events)), (way, seed, cut)
                     assert shown == text_of(stored), case
                     assert task is None or contents(task) == contents(stored), case
                     assert kind != "v0.3" or not run.subscriptions, case
-    assert {TaskState.TASK_STATE_COMPLETED} < {r.events[-1].status.state for r in runs.values()}

@@ -78,7 +78,7 @@ class TaskAssembler:
         for pieces in self._artifacts.values():
             for piece in pieces:
                 task.artifacts.add().MergeFromString(_serialized(piece))
-        task.history.extend(self._history)
+        self._history.write_to(task)
         # An agent may answer with a Message after its Task, and `text_of` must find it.
         is_answer = self._reply_id is not None and not self._with_text
         if is_answer and (self.state not in ANSWERED or text_of(self._status)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from a2a_wire_pb import Message, Role
+from a2a_wire_pb import Message, Role, Task
 
 from .._content.reading import last_reply, text_of
 from .drafts import unknown_fields
@@ -44,6 +44,10 @@ class History:
 
     def __len__(self) -> int:
         return len(self._messages)
+
+    def write_to(self, task: Task) -> None:
+        for stored in self._messages:
+            task.history.add().MergeFromString(bytes(stored))
 
     def last_reply(self) -> Message:
         """The agent's last text of this turn, without a search."""

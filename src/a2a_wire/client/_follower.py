@@ -3,13 +3,17 @@
 Chunks are trusted only on the connection that sent the message, since only that one saw the turn
 from its start. On any other, the events cannot show whether a chunk repeats the snapshot: servers
 open a subscription ahead of their chunks, behind them, or with a bare task, and an agent may say a
-word twice. So after a gap, each round has two steps:
+word twice. So after a gap, the follower goes in rounds of two steps:
 
 1. Listen to a subscription. It says what the status is, and when to look.
 2. Look at the stored task, and hand on what it adds.
 
-If the agent cannot be subscribed to, the rounds are plain polling. If it keeps no tasks, what the
-subscription itself adds up to stands in for the stored task.
+The first step is left out where it could do harm. The official v0.3 server, and 1.x with its
+`LegacyRequestHandler`, store a chunk once more for a subscriber who joins in the middle of an
+artifact, which garbles the task for good. So we never join while content is growing, and never
+subscribe to a v0.3 agent. The rounds are then plain polling, as for an agent that cannot stream.
+
+If the agent keeps no tasks, what the subscription adds up to stands in for the stored task.
 """
 
 import logging
@@ -49,9 +53,10 @@ Events = AsyncGenerator[pb.StreamResponse, None]
 
 GRACE_SECONDS = 1.8  # for a final snapshot, after the update that settles the task
 RETRY_PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)  # after each failure in a row
-FIRST_PAUSE, _GROWTH, _LONGEST_PAUSE = 0.05, 1.5, 5.0  # between rounds
+FIRST_PAUSE, _GROWTH, LONGEST_PAUSE = 0.05, 1.5, 5.0  # between rounds
 LOOK_PAUSE = 0.2  # between looks, while content keeps coming
 _LOOK_BYTES_PER_SECOND = 2_000_000  # so that a larger task is fetched less often
+GROWING_SECONDS = 2.0  # content that has changed within this time counts as growing
 OPENING_SECONDS = 2.0  # a subscription that opens with nothing may have missed the task's end
 QUIET_SECONDS = 30.0  # a replica that does not run the task may never send an event
 STORE_LAG_SECONDS = 10.0  # for a stored task to learn of the end that a stream has told
@@ -138,6 +143,7 @@ class Follower:
         self._is_waiting = False  # the caller wants only the last task, within the timeout
         self._is_subscriber = False  # the caller stays through a pause for consent
         self._deadline = deadline_in(settings.silence)
+        self._failures = 0  # in a row
         self._not_before = 0.0  # as the agent's `Retry-After` asks
 
         self._shown = _Shown()
@@ -147,9 +153,12 @@ class Follower:
         self._is_subscription_refused = False
         self._heard: TaskAssembler | None = None  # what the last subscription adds up to
         self._heard_end: pb.StreamResponse | None = None  # until the stored task confirms it
+        self._heard_end_at = 0.0
         self._store_refusal: Exception | None = None
         self._next_look = 0.0
-        self._lag = -1, 0.0  # since then, the size of the stored task and when it came to that
+        self._closed_in: phases.Phase | None = None  # if the agent closed the last subscription
+        self._has_looked = False
+        self._content_size, self._grew_at = 0, float("-inf")
 
     # The four ways in
 
@@ -244,7 +253,7 @@ class Follower:
                 mender.mend(event, progress.task_id)
                 is_closing = False
                 if event.HasField("artifact_update"):
-                    has_chunks = True
+                    has_chunks, self._grew_at = True, time.monotonic()
                 elif event.HasField("task"):
                     is_closing = progress.phase in phases.COMPLETE_IF_OPEN
                     if has_chunks and event.task.artifacts and not is_closing:
@@ -264,7 +273,7 @@ class Follower:
                 stored = await self._stored_task()
             self._is_done = stored is None or progress.points_to(stored) is phases.OLD_PAUSE
         elif must_check and self._shown.status.state in TERMINAL:
-            self._heard = self._shown.fold()
+            self._heard, self._heard_end_at = self._shown.fold(), time.monotonic()
             self._heard_end = as_stream_response(pb.Task(status=self._shown.status))
         else:
             self._is_done = True
@@ -287,7 +296,7 @@ class Follower:
         subscription: pb.SubscribeToTaskRequest | None = None,
     ) -> Events:
         """Once the agent has taken a message, a failure must not hide which task it became."""
-        failures, pause = 0, FIRST_PAUSE
+        pause = FIRST_PAUSE
         while True:
             started, self._has_news = time.monotonic(), False
             try:
@@ -296,40 +305,42 @@ class Follower:
                         yield event
                         if not self._is_waiting:
                             self._deadline = deadline_in(self._settings.silence)
-                failures = 0
+                self._failures = 0
             except DeadlineError:
                 self._deadline = started
             except _FAILURES as error:
                 has_begun = self._progress.phase is not phases.START
-                is_unreachable = isinstance(error, NotConnectedError) and self._is_subscriber
-                if failures == len(RETRY_PAUSES) or not is_passing(error) or (
-                    is_unreachable and not has_begun
-                ):  # fmt: skip
+                if self._gives_up(error):
                     if isinstance(cause, errors.ProtocolError):
                         raise cause from error
                     if names_the_task or (self._is_subscriber and has_begun):
-                        raise self._lost(cause, error) from error
+                        lead = getattr(cause, "reason", "the agent has the task")
+                        reason = f"{lead}, and following it failed ({error})"
+                        raise IncompleteStreamError(reason, self._progress.task_id) from error
                     raise
-                self._not_before = max(self._not_before, time.monotonic() + RETRY_PAUSES[failures])
-                failures += not self._note_retry_after(error)
+                self._wait_at_least(RETRY_PAUSES[self._failures])
+                self._failures += not self._note_retry_after(error)
             if self._is_done:
                 return
-            subscription = None
             is_busy = self._heard_end or (self._has_news and not self._is_waiting)
             await self._sleep_until(max(started + pause, self._next_look, self._not_before))
-            pause = min(pause * _GROWTH, LOOK_PAUSE if is_busy else _LONGEST_PAUSE)
+            pause = min(pause * _GROWTH, LOOK_PAUSE if is_busy else LONGEST_PAUSE)
 
-    def _lost(self, cause: Exception | None, error: Exception) -> IncompleteStreamError:
-        lead = getattr(cause, "reason", "the agent has the task")
-        reason = f"{lead}, and following it failed ({error})"
-        return IncompleteStreamError(reason, self._progress.task_id)
+    def _gives_up(self, error: Exception) -> bool:
+        is_start = self._is_subscriber and self._progress.phase is phases.START
+        if is_start and isinstance(error, NotConnectedError):  # nothing has broken: nobody is there
+            return True
+        return self._failures == len(RETRY_PAUSES) or not is_passing(error)
+
+    def _wait_at_least(self, seconds: float) -> None:
+        self._not_before = max(self._not_before, time.monotonic() + seconds)
 
     def _note_retry_after(self, error: Exception) -> bool:
         """Says whether the agent is only asking for patience, which counts as no failure."""
         if not isinstance(error, errors.ProtocolError):
             return False
         seconds = retry_after(error.headers)
-        self._not_before = max(self._not_before, time.monotonic() + (seconds or 0))
+        self._wait_at_least(seconds or 0)
         return seconds is not None or error.http_status == 429
 
     async def _sleep_until(self, moment: float) -> None:
@@ -345,101 +356,116 @@ class Follower:
 
     @property
     def _subscribes(self) -> bool:
-        """The official v0.3 server stores each chunk once more for every subscriber, which garbles
-        the task for good. So a v0.3 agent is polled, unless it refuses that."""
         is_safe = self._core.endpoints[0].version != "0.3" or self._store_refusal is not None
         return self._core.can_stream and is_safe and not self._is_subscription_refused
 
+    @property
+    def _is_growing(self) -> bool:
+        return not self._store_refusal and time.monotonic() - self._grew_at < GROWING_SECONDS
+
     async def _round(self, callers_request: pb.SubscribeToTaskRequest | None) -> Events:
-        failure: Exception | None = None
-        closed_in = None
-        if self._subscribes and not self._heard_end:
+        is_first, failure, self._closed_in = not self._has_looked, None, None
+        was_quiet, self._has_looked = False, True
+        if is_first:
+            stored = await self._stored_task()
+            if callers_request and stored and stored.task.status.state in TERMINAL:
+                if self._subscribes:  # the agent says what a subscription to it gives
+                    stored = None
+                elif self._mender.is_for_relay:
+                    raise errors.UnsupportedOperationError("The task has ended")
+            for event in self._news_in(stored, takes_status=True):
+                yield event
+        if self._subscribes and not (self._is_done or self._is_growing or self._heard_end):
             try:
                 async with Nested(self._listen(callers_request)) as events:
                     async for event in events:
                         yield event
-                closed_in = self._progress.phase
             except DeadlineError:
-                pass
+                was_quiet = True
             except (*_FAILURES, ValueError) as error:
                 failure = error
+                self._note_retry_after(error)
                 if not is_passing(error):  # as when the task has just ended
-                    if callers_request and not isinstance(error, errors.MethodNotFoundError):
+                    is_callers = callers_request and self._progress.phase is phases.START
+                    if is_callers and not isinstance(error, errors.MethodNotFoundError):
                         raise
                     self._is_subscription_refused = True
-                self._note_retry_after(error)
-                if self._not_before > time.monotonic():
-                    await self._sleep_until(self._not_before)
+            if self._not_before > time.monotonic():
+                await self._sleep_until(self._not_before)
+        elif is_first and not self._store_refusal:
+            return
         if self._is_done:
             return
 
-        stored = await self._stored_task()
-        is_refused = self._mender.is_for_relay and callers_request and not self._subscribes
-        if is_refused and stored and stored.task.status.state in TERMINAL and not self._has_news:
-            raise errors.UnsupportedOperationError("The task has ended, and has no more events")
+        stored, closed_in = await self._stored_task(), self._closed_in
         for event in self._news_in(stored, takes_status=closed_in is not phases.REPLYING):
             yield event
         if closed_in is phases.REPLYING and not self._is_waiting:
             self._is_done = True
         elif closed_in and self._is_subscriber:
             self._is_done |= self._progress.phase in phases.COMPLETE_IF_CLOSED
-        if self._store_refusal and not (self._is_done or (stored and self._has_news)):
+        if self._store_refusal and not (
+            self._is_done or (stored and (self._has_news or was_quiet))
+        ):
             if not self._subscribes:
                 raise self._store_refusal
-            raise failure or TransportError("the agent keeps no task that could be fetched")
+            raise failure or TransportError(f"the agent gives no task back: {self._store_refusal}")
 
     async def _listen(self, callers_request: pb.SubscribeToTaskRequest | None) -> Events:
         progress, self._heard = self._progress, None
         request = callers_request or pb.SubscribeToTaskRequest(id=progress.task_id)
         call = self._core.prepare(operations.SUBSCRIBE_TO_TASK, request, self._settings)
         call.deadline = self._deadline_for_event(OPENING_SECONDS)
-        heard, is_first, must_look = TaskAssembler(), True, False
-        last_event_at = float("inf")
+        heard, count, must_look, last_event_at = TaskAssembler(), 0, False, float("inf")
         try:
             async with Nested(self._core.responses(call)) as events:
                 async for event in events:
+                    count += 1
                     heard.apply(self._mender.mend(event, progress.task_id))
-                    if is_first and (event.HasField("task") or progress.phase is phases.START):
+                    is_opening = count == 1 and event.HasField("task")
+                    if is_opening or progress.phase is phases.START:
                         self._heard = heard
                     if call.saw_final or self._is_rest(event):
-                        self._heard_end = event
+                        self._heard_end, self._heard_end_at = event, time.monotonic()
                         return
 
-                    is_content = event.WhichOneof("payload") in ("task", "artifact_update")
-                    opens_whole = is_first and bool(event.task.artifacts)
-                    must_look |= (is_content or is_first) and not opens_whole
-                    if self._is_waiting:
-                        must_look = is_first and not event.HasField("task")
-                    if is_first and event.HasField("task"):
+                    if is_opening:
                         for news in self._news_in(event, takes_status=True):
                             yield news
-                    if must_look and (is_first or time.monotonic() >= self._next_look):
-                        before, stored = self._last_stored, await self._stored_task()
+                    elif event.WhichOneof("payload") in ("task", "artifact_update"):
+                        must_look = not self._is_waiting
+                    if count == 2 and event.artifact_update.append:
+                        self._grew_at = time.monotonic()
+                    if count <= 2 and self._is_growing:  # we have joined in the middle after all
+                        self._wait_at_least(LOOK_PAUSE)
+                        return
+
+                    if must_look and time.monotonic() >= self._next_look:
+                        before, stored = self._content_size, await self._stored_task()
                         for news in self._news_in(stored, takes_status=False):
                             yield news
                         if self._is_done:
                             return
-                        # A chunk may be sent before it is stored.
-                        must_look = event.HasField("artifact_update") and (
-                            before is not None and before == self._last_stored
-                        )
+                        is_chunk = event.HasField("artifact_update")  # it may not be stored yet
+                        must_look = is_chunk and before == self._content_size
                     if self._is_worth_passing_on(event):
                         self._hand_on(event)
                         yield event
 
-                    is_first, last_event_at = False, time.monotonic()
                     # A read cannot be left and taken up again. So in a lull with content still
-                    # unseen, the subscription is given up, and the next round opens another.
-                    lull = (seconds_until(self._next_look) or 0) + 2 * LOOK_PAUSE
+                    # unseen, the subscription is given up, and a later round opens another.
+                    last_event_at = time.monotonic()
+                    lull = max(self._next_look - last_event_at, 0) + 2 * LOOK_PAUSE
                     call.deadline = self._deadline_for_event(lull if must_look else QUIET_SECONDS)
+            self._closed_in = progress.phase
         finally:
             if call.read_at > last_event_at and not self._is_waiting:  # keep-alives are no silence
                 self._deadline = deadline_in(self._settings.silence)
 
     def _deadline_for_event(self, seconds: float) -> float | None:
         whole = self._deadline if self._is_waiting else None
-        if self._store_refusal:  # there is nowhere else to look
-            return whole
+        if self._store_refusal:  # only a subscription can tell, so it gets its time
+            seconds = QUIET_SECONDS
         if whole is not None:  # leave time for a look
             seconds = min(seconds, (self._settings.silence or 0) / 2)
         return least(whole, deadline_in(seconds))
@@ -469,7 +495,8 @@ class Follower:
                     operations.GET_TASK, request, self._settings, deadline
                 )
             except (errors.ProtocolError, DecodeError) as error:
-                if is_passing(error):
+                is_last_try = self._heard_end and self._failures == len(RETRY_PAUSES)
+                if is_passing(error) and not is_last_try:
                     self._note_retry_after(error)
                     raise
                 self._store_refusal = error
@@ -499,6 +526,9 @@ class Follower:
         """What the stored task adds, as events. This is where following comes to its end."""
         if stored is None:
             return
+        size = sum(artifact.ByteSize() for artifact in stored.task.artifacts)
+        if size and size != self._content_size:
+            self._content_size, self._grew_at = size, time.monotonic()
         status, end = stored.task.status, self._heard_end
         is_stale = status.state not in TERMINAL and is_older(status, self._shown.status)
         self._is_done = self._is_rest(stored) and not is_stale
@@ -507,7 +537,7 @@ class Follower:
                 self._is_done = True
             elif self._progress.points_to(end) is not phases.ENDED:
                 self._heard_end = None  # the task has gone on from that pause
-            elif self._is_stuck(stored.task):
+            elif time.monotonic() - max(self._heard_end_at, self._grew_at) > STORE_LAG_SECONDS:
                 stored, self._is_done = self._completed(stored, end), True
             else:
                 return
@@ -532,11 +562,6 @@ class Follower:
             yield event
         if (chunks is None or self._is_done) and self._hand_on(stored):
             yield stored
-
-    def _is_stuck(self, task: pb.Task) -> bool:
-        if (size := task.ByteSize()) != self._lag[0]:
-            self._lag = size, time.monotonic()
-        return time.monotonic() - self._lag[1] > STORE_LAG_SECONDS
 
     def _completed(self, stored: pb.StreamResponse, end: pb.StreamResponse) -> pb.StreamResponse:
         """A stored task that never learns of its end, with what the subscription adds to it."""

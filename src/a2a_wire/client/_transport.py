@@ -188,7 +188,8 @@ class AsyncExchange:
         self._client = client
         self._response: httpx.Response | None = None
         self._chunks: AsyncIterator[bytes] | None = None
-        self._is_connecting = self._is_abandoned = False
+        self._is_connecting: bool | None = None  # until httpcore reports a step
+        self._is_abandoned = False
 
     async def send(
         self, request: httpx.Request, with_auth: bool, deadline: float | None
@@ -206,8 +207,10 @@ class AsyncExchange:
             self._is_abandoned = True
             self._left_behind.add(sending)
             sending.add_done_callback(self._forget)
-            if not self._is_connecting:
-                sending.cancel()
+            if self._is_connecting is None:  # it is about to connect, or httpcore is not in use
+                loop.call_later(0.1, self._stop, sending)
+            else:
+                self._stop(sending)
             raise
 
     async def _send(self, request: httpx.Request, with_auth: bool) -> httpx.Response:
@@ -226,6 +229,10 @@ class AsyncExchange:
             self._is_connecting = False
             if self._is_abandoned:
                 raise DeadlineError
+
+    def _stop(self, sending: "asyncio.Task[Any]") -> None:
+        if not self._is_connecting:
+            sending.cancel()
 
     def _forget(self, sending: "asyncio.Task[Any]") -> None:
         self._left_behind.discard(sending)
