@@ -1,5 +1,7 @@
 """A file in proto2 or in editions: what it adds is supported, or refused in our own words."""
 
+from functools import cache
+
 import pytest
 from google.protobuf import descriptor_pool, text_format
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -13,6 +15,7 @@ from support.samples import problems_of
 pytestmark = pytest.mark.usefixtures("both_paths")
 
 
+@cache
 def load(text):
     file = text_format.Parse(text, FileDescriptorProto())
     return descriptor_pool.Default().AddSerializedFile(file.SerializeToString())
