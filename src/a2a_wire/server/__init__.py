@@ -18,5 +18,5 @@ __all__ = [
     "task_events",
 ]
 
-for _public in (App, Call, Gateway, Handler):
+for _public in (App, Call, Gateway, Handler, TaskOptions):
     _public.__module__ = __name__
