@@ -15,13 +15,13 @@ async def agent(message, call):
     text = a2a.text_of(message)
     if text == "error":
         raise errors.ContentTypeNotSupportedError("only text/plain, please")
+    if text == "slow":
+        await asyncio.sleep(600)  # with no output before it, as when a model is called
     yield a2a.new_status(TaskState.TASK_STATE_WORKING)
     if text == "ask":
         for colour in ("red", "blue"):
             yield a2a.new_artifact(f"A {colour} boat", artifact_id=colour)
         yield a2a.new_status(TaskState.TASK_STATE_INPUT_REQUIRED, "Which boat?")
-    elif text == "slow":
-        await asyncio.sleep(600)
     elif text == "fail":
         yield a2a.new_status(TaskState.TASK_STATE_FAILED, "out of paint")
     elif text == "stream":

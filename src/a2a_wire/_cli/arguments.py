@@ -10,7 +10,6 @@ from google.protobuf.message import Message
 import a2a_wire_pb
 
 from .._protojson import texts
-from .._protojson.wrapper import shape_of_class
 from .._schema.options import BigInts, ReadOptions
 from .._schema.policy import MAX_BYTES
 
@@ -29,10 +28,6 @@ def message_type(name: str) -> type[Message]:
             hint = texts.did_you_mean(step, classes) or usual
             raise argparse.ArgumentTypeError(f"there is no message type {name!r}{hint}")
         found = classes[step]
-    try:
-        shape_of_class(found)
-    except TypeError as error:  # a well-known type, such as Struct
-        raise argparse.ArgumentTypeError(str(error)) from None
     cls: type[Message] = found
     return cls
 

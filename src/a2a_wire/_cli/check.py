@@ -8,7 +8,7 @@ from .._protojson.codec import check, from_binary
 from .._protojson.json_schema import json_schema
 from .._protojson.problems import DecodeError, Problem
 from .._protojson.syntax import print_json
-from .arguments import TYPE_HELP, add_input, add_reading, message_type
+from .arguments import TYPE_HELP, add_input, add_reading, message_type, read_options
 from .records import BINARY, content_of, explained, label, quick_reader, records
 from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hint
 
@@ -62,17 +62,15 @@ def _problems_by_record(
 
 
 def _problems_in(data: bytes, args: argparse.Namespace) -> list[Problem]:
-    options = {"validate": args.validate, "keep_unknown": args.keep_unknown}
     try:
         content = content_of(data, args)
         if args.source in BINARY:
             message = from_binary(data, content.cls, validate=False, max_bytes=args.max_bytes)
-            return check(message, **options)
+            return check(message, **read_options(args))
     except DecodeError as error:
         return error.problems
-    options |= {"big_ints": args.big_ints, "max_bytes": args.max_bytes}
     find = v03.check if content.may_be_v03 else check
-    return content.located(find(content.data, content.cls, **options))
+    return content.located(find(content.data, content.cls, **read_options(args)))
 
 
 def _report(name: str, number: int | None, problem: Problem, style: str) -> None:
