@@ -51,7 +51,7 @@ NAMES = {
     """,
     "a2a_wire.pydantic": "Options ProtoJSON with_options",
     "a2a_wire.push": "PushError is_allowed receive send send_async",
-    "a2a_wire.server": "AgentFunction App Call Gateway Handler Output task_events",
+    "a2a_wire.server": "AgentFunction App Call Gateway Handler Output TaskOptions task_events",
     "a2a_wire.v03": "check from_dict from_json read_stream to_dict to_json",
 }
 

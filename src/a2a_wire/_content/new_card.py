@@ -1,1 +1,0 @@
-from ..cards._building import new_card as new_card
