@@ -105,9 +105,7 @@ class _Codec:
 
 def _is_message_like(value: Any, cls: type[Message]) -> bool:
     """Whether a value is a `cls`, be that ours or the official SDK's."""
-    return isinstance(value, Message) and schema_name(value.DESCRIPTOR) == schema_name(
-        cls.DESCRIPTOR
-    )
+    return isinstance(value, Message) and schema_name(value.DESCRIPTOR) == shape_of_class(cls).name
 
 
 def _validation_error(cls: type[Message], problems: list[Problem]) -> ValidationError:
