@@ -120,6 +120,8 @@ def _withdraw_v03(card: AgentCard) -> None:
 
 
 def _names_a_webhook(request: Any) -> bool:
-    return isinstance(request, SendMessageRequest) and request.configuration.HasField(
-        "task_push_notification_config"
+    return (
+        isinstance(request, SendMessageRequest)
+        and request.HasField("configuration")  # protobuf is slow to make up an absent one
+        and request.configuration.HasField("task_push_notification_config")
     )

@@ -57,10 +57,13 @@ class Trimmer:
     """Leaves a result no more history and artifacts than its request asks for (3.1.4, 3.2.4)."""
 
     def __init__(self, request: Any) -> None:
-        self._drops_artifacts = not getattr(request, "include_artifacts", True)
-        holder = getattr(request, "configuration", request)
-        is_limited = hasattr(holder, "history_length") and holder.HasField("history_length")
-        self._history_length: int | None = holder.history_length if is_limited else None
+        fields = request.DESCRIPTOR.fields_by_name
+        self._drops_artifacts = "include_artifacts" in fields and not request.include_artifacts
+        self._history_length: int | None = None
+        if isinstance(request, pb.SendMessageRequest) and request.HasField("configuration"):
+            request, fields = request.configuration, request.configuration.DESCRIPTOR.fields_by_name
+        if "history_length" in fields and request.HasField("history_length"):
+            self._history_length = request.history_length
 
     def trimmed(self, result: Any) -> Any:
         if (self._history_length is None and not self._drops_artifacts) or not tasks_in(result):
