@@ -8,7 +8,7 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire.bindings import errors
-from a2a_wire.server import App, Gateway, Handler, _http
+from a2a_wire.server import App, Gateway, Handler, _v03_answers
 from support.apps import CARD, OLD_MESSAGE, Caller, client_of, data_lines, http_to, in_loop, rpc
 
 STREAM = rpc("message/stream", {"message": OLD_MESSAGE})
@@ -57,7 +57,7 @@ async def heard_from(app):
 
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
-    monkeypatch.setattr(_http, "_PAUSE_SECONDS", 60)
+    monkeypatch.setattr(_v03_answers, "_HOLD_SECONDS", 60)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,7 @@ def patient(monkeypatch):
         ("WORKING input-required", "WORKING input-required!"),
         ("WORKING auth-required chunk failed", "WORKING auth-required chunk failed!"),
         ("WORKING input-required chunk", "WORKING input-required chunk input-required!"),
+        ("WORKING completed chunk completed", "WORKING chunk completed!"),
         ("COMPLETED", "COMPLETED completed!"),
         ("message", "message"),
         ("WORKING message", "WORKING message working!"),
@@ -96,8 +97,41 @@ async def test_any_stream_that_comes_to_rest_has_one_final_event_at_its_end(is_g
 
 
 @in_loop
+async def test_what_only_the_closing_task_holds_comes_before_the_end():
+    def artifact(name, *texts):
+        return a2a.Artifact(artifact_id=name, parts=[{"text": text} for text in texts])
+
+    class Closing(Handler):
+        async def stream_message(self, request, call):
+            yield event_for("WORKING")
+            for name, text in [("whole", "a"), ("whole", "b"), ("begun", "c")]:
+                chunk = artifact(name, text)
+                yield a2a.TaskArtifactUpdateEvent(artifact=chunk, append=text == "b", **IDS)
+            yield event_for("completed")
+            task = event_for("COMPLETED")
+            task.artifacts.extend(map(artifact, ["whole", "begun", "new"], ["ab", "cd", "e"]))
+            yield task
+
+    answer = await http_to(App(Closing(), CARD), {}).post("/", json=STREAM)
+    _, *chunks, last = data_lines(answer.text)
+    texts = [chunk["result"]["artifact"]["parts"][0]["text"] for chunk in chunks]
+    assert (texts, word_for(last)) == (["a", "b", "c", "cd", "e"], "completed!")
+
+
+@in_loop
+async def test_an_end_is_heard_though_the_handler_goes_on_and_nothing_follows_it(monkeypatch):
+    monkeypatch.setattr(_v03_answers, "_HOLD_SECONDS", 0.001)
+    handler = Scripted("WORKING completed wait chunk")
+    caller = Caller(App(handler, CARD), STREAM, headers={"Content-Type": "application/json"})
+    await caller.read_until(b'"final":true')
+    handler.go_on.set()
+    assert await caller.next() == {"type": "http.response.body", "body": b"", "more_body": False}
+    await caller.running
+
+
+@in_loop
 async def test_a_pause_is_heard_while_the_work_waits(monkeypatch):
-    monkeypatch.setattr(_http, "_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(_v03_answers, "_HOLD_SECONDS", 0.001)
     handler = Scripted("WORKING auth-required wait completed")
     caller = Caller(App(handler, CARD), STREAM, headers={"Content-Type": "application/json"})
 

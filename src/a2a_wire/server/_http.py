@@ -1,25 +1,18 @@
 """Answering JSON-RPC and HTTP+JSON."""
 
-import asyncio
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import partial
-from typing import Any
 
-from a2a_wire_pb import Message, Task, TaskStatusUpdateEvent
-
-from .._content.events import is_interrupted, is_terminal, payload_of
-from .._protojson.problems import EncodeError, quote
+from .._protojson.problems import quote
 from .._schema.options import ReadOptions
 from ..bindings import OPERATIONS, Request, errors, headers, jsonrpc, rest
 from ._call import Call
 from ._exchange import NOT_CACHED, Exchange, HeaderList
-from ._results import paths_of
-from ._service import CANCELLABLE, CallerLeftError, Service, error_headers, log_refusal, sendable
+from ._service import CANCELLABLE, Service, error_headers, log_refusal, sendable
+from ._v03_answers import V03Stream, write_v03
 
 # JSON-RPC reports errors with status 200, but proxies and HTTP clients act on these.
 _HTTP_LEVEL_STATUSES = {401, 403, 413, 415, 429, 503}
-_PAUSE_SECONDS = 0.5  # how long a pause waits to learn whether it ends a v0.3 stream
 
 
 class HttpBindings:
@@ -97,7 +90,7 @@ class HttpBindings:
     async def _answer_once(self, exchange: Exchange, request: Request, call: Call) -> None:
         write = (rest if exchange.path else jsonrpc).write_response
         if request.version == "0.3":
-            write = partial(_write_old, write)
+            write = partial(write_v03, write)
         with exchange.watch() if request.operation in CANCELLABLE else nullcontext():
             body = await self._service.answer(request, call, write)
         if request.is_notification:
@@ -113,7 +106,7 @@ class HttpBindings:
             return
         with exchange.watch(self._keep_alive):
             if request.version == "0.3":
-                async with _OldStream(exchange, request) as old:
+                async with V03Stream(exchange, request) as old:
                     await self._service.stream(request, call, old.send)
             else:
                 write = (rest if exchange.path else jsonrpc).write_event
@@ -121,92 +114,6 @@ class HttpBindings:
                     request, call, lambda event: exchange.write(write(request, event))
                 )
         await exchange.write(b"", is_last=True)
-
-
-class _OldStream:
-    """Writes a v0.3 stream, whose last event alone says `final: true`.
-
-    An end is final at once, and nothing is sent after it. A pause may be the last event, as a
-    question is, or the work may go on, as after consent is given. So a pause is held back until
-    the next event or the stream's end tells which, or else for a moment. Where the stream then ends
-    with the task at rest and nothing said to be final, the last status is sent again. A stream that
-    leaves its task at work has no final event, since callers would take half an answer as whole.
-    """
-
-    def __init__(self, exchange: Exchange, request: Request) -> None:
-        self._exchange, self._request = exchange, request
-        self._closing_frame = b""  # the task's last status, as a final one
-        self._is_at_rest = self._has_ended = False
-        self._held_frame = b""
-        self._timer: asyncio.Task[None] | None = None
-
-    async def send(self, event: Any) -> None:
-        if self._has_ended:
-            return
-        await self._release()
-        frame, payload = self._frame(event, final=False), payload_of(event)
-        if isinstance(payload, (Task, TaskStatusUpdateEvent)):
-            self._closing_frame = self._frame(_as_update(payload), final=True)
-            self._is_at_rest = is_terminal(payload) or is_interrupted(payload)
-        elif isinstance(payload, Message):  # some agents answer so, and leave the task as it is
-            self._is_at_rest = bool(self._closing_frame)
-        if not (self._is_at_rest and isinstance(payload, TaskStatusUpdateEvent)):
-            await self._exchange.write(frame)
-        elif is_terminal(payload):
-            self._has_ended = True
-            await self._exchange.write(self._closing_frame)
-        else:
-            self._held_frame = frame
-            self._timer = asyncio.create_task(self._release_soon())
-
-    async def __aenter__(self) -> "_OldStream":
-        return self
-
-    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
-        self._stop_timer()
-        if isinstance(error, errors.ProtocolError):
-            await self._release()
-            return self._has_ended  # not even an error follows the final event
-        if error is None and self._is_at_rest and not self._has_ended:
-            await self._exchange.write(self._closing_frame)
-        return False
-
-    def _frame(self, event: Any, final: bool) -> bytes:
-        return _write_old(partial(jsonrpc.write_event, final=final), self._request, event)
-
-    def _stop_timer(self) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-            self._timer = None
-
-    async def _release(self) -> None:
-        self._stop_timer()
-        if frame := self._held_frame:
-            self._held_frame = b""
-            await self._exchange.write(frame)
-
-    async def _release_soon(self) -> None:
-        await asyncio.sleep(_PAUSE_SECONDS)
-        self._timer = None  # a write that has begun is not cancelled, and later ones wait for it
-        with suppress(CallerLeftError):
-            await self._release()
-
-
-def _as_update(holder: Task | TaskStatusUpdateEvent) -> TaskStatusUpdateEvent:
-    if isinstance(holder, TaskStatusUpdateEvent):
-        return holder
-    return TaskStatusUpdateEvent(
-        task_id=holder.id, context_id=holder.context_id, status=holder.status
-    )
-
-
-def _write_old(write: Callable[[Request, Any], bytes], request: Request, result: Any) -> bytes:
-    try:
-        return write(request, result)
-    except EncodeError as error:
-        raise errors.VersionNotSupportedError(
-            f"A2A 0.3 cannot express the answer's {paths_of(error)}; call with version 1.0"
-        ) from error
 
 
 async def _discard(event: object) -> None:
