@@ -89,7 +89,7 @@ class _Sqlite:
 
     def _connect(self, path: str) -> None:
         self._connection = connection = sqlite3.connect(
-            path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+            path, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
         )
         weakref.finalize(self, connection.close).atexit = False  # a mounted app is never closed
         connection.create_function("now_ms", 0, lambda: time.time_ns() // 10**6)

@@ -81,7 +81,7 @@ class Postgres:
             if self._pool is None:
                 raise RuntimeError("the store is closed")
             try:
-                async with self._pool.acquire() as connection:
+                async with self._pool.acquire(timeout=PATIENCE_SECONDS) as connection:
                     return await attempt(connection)
             except _TEMPORARY:
                 if time.monotonic() > deadline:
