@@ -413,6 +413,19 @@ async def test_stop_iteration_from_a_blocking_function_is_an_error_like_any_othe
 
 
 @in_loop
+async def test_with_no_store_a_conversation_is_the_given_tasks():
+    async def agent(message, call):
+        return "+".join(map(text_of, await call.conversation()))
+
+    asked = await answer_of(giving("Boats", new_status(INPUT_REQUIRED, "Which?")))
+    request = a2a.SendMessageRequest(message=a2a.reply(asked, "red"))
+    _, chunk, _ = [event async for event in task_events(agent, Call(request), asked)]
+    assert text_of(chunk) == "hi+Boats+Which?"
+    with pytest.raises(errors.TaskNotFoundError):
+        await anext(task_events(agent, Call(request)))
+
+
+@in_loop
 async def test_the_official_sdks_classes_are_taken_as_ours():
     ours = [a2a.text_part("a"), a2a.new_artifact("b"), new_status(INPUT_REQUIRED, "Which?")]
     theirs = [a2a.convert(each, getattr(types, type(each).__name__)) for each in ours]
@@ -471,5 +484,5 @@ async def test_another_agents_failure_or_question_is_no_success_unless_we_go_on(
     task = await answer_of((await relaying(other, how))[0])
     assert (task.status.state, text_of(task.status)) == (state, said)
     assert ("hunter2" in a2a.to_json(task)) == (state != FAILED)
-    task = await answer_of((await relaying(other, how, "Never mind"))[0])
-    assert task.status.state == COMPLETED
+    for more in ("Never mind", agent_message("A third agent's answer", context_id="third")):
+        assert (await answer_of((await relaying(other, how, more))[0])).status.state == COMPLETED

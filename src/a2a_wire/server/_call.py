@@ -2,12 +2,13 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
-from a2a_wire_pb import Message, SendMessageRequest, Task
+from a2a_wire_pb import Message, Role, SendMessageRequest, Task
 
+from .._content.events import ANSWERED
 from .._content.messages import new_id
 from .._schema.official import as_ours
 from .._telemetry import task_named_by
@@ -15,7 +16,8 @@ from ..bindings import Binding, Version
 from ..bindings.headers import HeaderMap
 from ._user_code import log
 
-_Recall = Callable[[], Coroutine[None, None, list[Message]]]
+_Recall = Callable[[], Coroutine[None, None, Sequence[tuple[Task, list[int]]]]]
+"""Gives the other tasks of the context, oldest first."""
 
 
 class Call:
@@ -52,6 +54,7 @@ class Call:
         self.tenant: str = getattr(request, "tenant", "")
         self.task_id, self.context_id = _ids_of(request)
         self.task: Task | None = None
+        self._turn_starts: list[int] = []
         self._recall: tuple[_Recall, asyncio.AbstractEventLoop] | None = None
         self.extensions: list[str] = []
         self.binding: Binding = binding
@@ -63,12 +66,16 @@ class Call:
 
         A function that is not async calls `asyncio.run(call.conversation())`.
         """
-        if self._recall is None:  # no store is behind this call
-            return []
-        recall, loop = self._recall
-        if loop is asyncio.get_running_loop():
-            return await recall()
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(recall(), loop))
+        tasks = [] if self.task is None else [(self.task, self._turn_starts)]
+        if self._recall is not None:
+            recall, loop = self._recall
+            if loop is asyncio.get_running_loop():
+                tasks[:0] = await recall()
+            else:
+                tasks[:0] = await asyncio.wrap_future(
+                    asyncio.run_coroutine_threadsafe(recall(), loop)
+                )
+        return [message for each in tasks for message in _messages_of(*each)]
 
     @cached_property
     def headers(self) -> Mapping[str, str]:
@@ -102,6 +109,39 @@ async def identify(call: Call, owner: Owner) -> None:
     if not isinstance(name, str | None):
         raise TypeError(f"owner= must give a string or None, not {type(name).__name__}")
     call.owner = name or ""
+
+
+def _messages_of(task: Task, turn_starts: list[int]) -> Iterator[Message]:
+    """For each turn: the caller's message, the artifacts, and the agent's closing words.
+
+    `turn_starts` says how many artifacts the task had at each follow-up.
+    """
+    turns: list[list[Message]] = []
+    for message in task.history:
+        if message.role == Role.ROLE_USER or not turns:
+            turns.append([])
+        turns[-1].append(message)
+
+    # A task from another store has no such counts, and its artifacts come last.
+    counts = ([0] * len(turns) + turn_starts + [len(task.artifacts)])[-len(turns) - 1 :]
+    for number, (asked, *said) in enumerate(turns):
+        yield asked
+        if number == len(turns) - 1:
+            if task.status.state not in ANSWERED:  # half an answer would pass for a whole one
+                return
+            if task.status.HasField("message"):
+                said = [task.status.message]
+            elif task.artifacts[counts[number] :]:
+                said = []  # it was progress
+        for artifact in task.artifacts[counts[number] : counts[number + 1]]:
+            yield Message(
+                message_id=artifact.artifact_id,
+                context_id=task.context_id,
+                task_id=task.id,
+                role=Role.ROLE_AGENT,
+                parts=artifact.parts,
+            )
+        yield from said[-1:]
 
 
 def _ids_of(request: Any) -> tuple[str, str]:

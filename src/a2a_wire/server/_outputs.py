@@ -90,11 +90,13 @@ class Relay:
     def outputs(self, event: Payload) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
         source = task_id_of(event) or event.context_id
         if isinstance(event, Message):
+            if source not in self._tasks:  # one agent's answer makes up for another's failure
+                self.ending = None
             yield self._answer(source, event)
             return
         theirs = self._tasks.setdefault(source, TaskAssembler())
-        earlier_status = copy_of(theirs.status)
-        earlier = theirs.task if isinstance(event, Task) else None
+        earlier_status = theirs.status
+        earlier = theirs.task if isinstance(event, Task) and event.artifacts else None
         theirs.apply(event)
 
         if isinstance(event, TaskArtifactUpdateEvent):

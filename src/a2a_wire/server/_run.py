@@ -20,7 +20,6 @@ from .._content.events import ENDING, TERMINAL, as_stream_response
 from .._tasks.assembler import TaskAssembler
 from ..bindings import errors
 from ._call import Call
-from ._conversation import conversation
 from ._database import Statement
 from ._store import STOPPED, Record, Snapshot, Store, key_of
 from ._turn import AgentFunction, Token, Turn
@@ -228,8 +227,9 @@ class Run:
             record.takes_message = False
             if await store.save(record, is_at_work=True):
                 self._record, self._earlier_events = record, record.event_count
+                call._turn_starts = snapshot.turns
                 self._turns = [*snapshot.turns, len(snapshot.task.artifacts)]
-        recall = partial(conversation, store, self._record, snapshot)
+        recall = partial(store.others_in_context, self._record)
         call._recall = recall, asyncio.get_running_loop()
         return turn if snapshot else self._new_turn(None)
 

@@ -23,7 +23,7 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import partial
 from json.encoder import encode_basestring_ascii
-from typing import Any
+from typing import Any, NamedTuple
 
 from a2a_wire_pb import (
     ListTasksRequest,
@@ -150,8 +150,7 @@ class Record:
         return event
 
 
-@dataclass(slots=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     task: Task
     turns: list[int]  # how many artifacts it had at each follow-up
 

@@ -71,8 +71,9 @@ async def task_events(
         yield turn.begin().task
     async with aclosing(turn.events(function)) as events:
         async for event in events:
-            if whole := event.event if isinstance(event, Token) else event:
-                yield payload_of(whole)
+            whole = event.event if isinstance(event, Token) else event
+            assert whole is not None  # since nothing is gathered here
+            yield payload_of(whole)
 
 
 def stamp(status: TaskStatus, earliest: int) -> int:
