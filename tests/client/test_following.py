@@ -94,6 +94,13 @@ def test_keep_alives_are_no_silence(agent, server, monkeypatch):
     assert told(agent.subscribe_to_task("t1", timeout=1)) == ("hi", "hi")
 
 
+def test_subscriptions_that_bring_nothing_new_are_silence(agent, server):
+    server.routes[SUBSCRIBE] = streaming({"task": holding("0")}, 0.01, chunk("0"), then="drop")
+    server.routes[GET] = in_turn(holding("0"))
+    with pytest.raises(TaskTimeoutError):
+        list(agent.subscribe_to_task("t1", timeout=0.3))
+
+
 def test_a_gap_that_nothing_can_fill_is_an_error(agent, server):
     server.routes[STREAM] = streaming(WORKING, chunk("one ", False), then="drop")
     server.routes[SUBSCRIBE] = streaming(WORKING, chunk("three"), END)

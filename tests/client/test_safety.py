@@ -17,7 +17,7 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire.bindings import errors
-from a2a_wire.client import AsyncClient, Client, TransportError, UntrustedHostError, _channels
+from a2a_wire.client import AsyncClient, Client, TransportError, UntrustedHostError, _grpc
 from support.clients import both_clients, connected
 from support.processes import ROOT, run
 from support.samples import message_json, task_json
@@ -463,7 +463,7 @@ def test_a_call_that_is_cancelled_at_any_step_leaks_no_connection(server, cancel
         for _ in range(steps):
             await asyncio.sleep(0)
         (calling if canceller == "asyncio" else scope).cancel()
-        await asyncio.wait([calling])
+        await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()})
 
     async def scenario():
         async with AsyncClient(server.url, "HTTP+JSON") as agent:
@@ -492,4 +492,4 @@ def test_grpc_reads_no_proxy_as_http_does(no_proxy, monkeypatch):
     with httpx.Client(verify=False) as http:
         for url in map(httpx.URL, ["http://a.example:81", "https://b.a.example:82"]):
             is_direct = http._transport_for_url(url) is http._transport
-            assert ("grpc.http_proxy" not in _channels._proxy_options(url)) == is_direct
+            assert ("grpc.http_proxy" not in _grpc._proxy_options(url)) == is_direct

@@ -7,7 +7,7 @@ from typing import Any, overload
 from a2a_wire_pb import Artifact, Part, StreamResponse, Task, TaskArtifactUpdateEvent
 
 from .._content.messages import new_artifact
-from .._protojson.data import BigInts
+from .._schema.options import BigInts
 
 Piece = str | bytes | bytearray | memoryview
 """Some of an artifact's text or bytes."""

@@ -16,10 +16,12 @@ subscribe to a v0.3 agent. The rounds are then plain polling, as for an agent th
 If the agent keeps no tasks, what the subscription adds up to stands in for the stored task.
 """
 
+import itertools
 import logging
 import time
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import suppress
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import a2a_wire_pb as pb
@@ -30,6 +32,7 @@ from .._tasks.assembler import TaskAssembler, is_beginning_of, is_older
 from .._tasks.chunks import chunks_between
 from ..bindings import errors, operations
 from . import _phases as phases
+from . import _time as timing
 from ._errors import (
     DeadlineError,
     IncompleteStreamError,
@@ -41,7 +44,7 @@ from ._errors import (
 )
 from ._generators import Nested
 from ._mending import Mender
-from ._time import deadline_in, least, retry_after, seconds_until
+from ._time import deadline_in, least, seconds_until
 
 if TYPE_CHECKING:
     from ._calls import AgentCall, CallSettings
@@ -52,10 +55,6 @@ log = logging.getLogger("a2a_wire")
 Events = AsyncGenerator[pb.StreamResponse, None]
 
 GRACE_SECONDS = 1.8  # for a final snapshot, after the update that settles the task
-RETRY_PAUSES = (0.05, 0.2, 0.5, 1.0, 2.0)  # after each failure in a row
-FIRST_PAUSE, _GROWTH, LONGEST_PAUSE = 0.05, 1.5, 5.0  # between rounds
-LOOK_PAUSE = 0.2  # between looks, while content keeps coming
-_LOOK_BYTES_PER_SECOND = 2_000_000  # so that a larger task is fetched less often
 GROWING_SECONDS = 2.0  # content that has changed within this time counts as growing
 OPENING_SECONDS = 2.0  # a subscription that opens with nothing may have missed the task's end
 QUIET_SECONDS = 30.0  # a replica that does not run the task may never send an event
@@ -100,6 +99,8 @@ class _Shown:
     """What the caller has been given. Most streams never need it, so it is folded on demand."""
 
     def __init__(self) -> None:
+        self.stored: pb.Task | None = None
+        """The last stored task that was handed on. The caller has exactly its artifacts."""
         self._assembler: TaskAssembler | None = None
         self._unfolded: list[bytes] = []
         self._size = 0
@@ -128,6 +129,12 @@ class _Shown:
     def status(self) -> pb.TaskStatus:
         return self.fold().status
 
+    def has_status_of(self, event: pb.StreamResponse) -> bool:
+        """Whether an event is a status update that we have, or are past."""
+        update = event.status_update
+        is_same = update.status == self.status and not update.HasField("metadata")
+        return update.HasField("status") and (is_same or is_older(update.status, self.status))
+
     def is_ahead_of(self, task: pb.Task) -> bool:
         shown = self.fold().task
         return shown is not None and is_beginning_of(task.artifacts, shown.artifacts)
@@ -138,27 +145,30 @@ class Follower:
 
     def __init__(self, core: "Core", settings: "CallSettings", mender: Mender | None = None):
         self._core, self._settings, self._mender = core, settings, mender or Mender()
-        self._progress = phases.Progress("", False)
         self._history_length: int | None = None
         self._is_waiting = False  # the caller wants only the last task, within the timeout
-        self._is_subscriber = False  # the caller stays through a pause for consent
+        self._subscription: pb.SubscribeToTaskRequest | None = None  # if the caller asked for one
         self._deadline = deadline_in(settings.silence)
-        self._failures = 0  # in a row
-        self._not_before = 0.0  # as the agent's `Retry-After` asks
+        self._pace = timing.Pace()
 
+        # What the caller has been given
+        self._progress = phases.Progress("", False)
         self._shown = _Shown()
-        self._last_stored: pb.Task | None = None  # the one whose artifacts the caller has exactly
-        self._has_news = self._is_done = False
+        self._has_news = False  # in this round
+        self._is_done = False
 
+        # What subscriptions have told
         self._is_subscription_refused = False
-        self._heard: TaskAssembler | None = None  # what the last subscription adds up to
+        self._heard: TaskAssembler | None = None  # what the last one adds up to
         self._heard_end: pb.StreamResponse | None = None  # until the stored task confirms it
         self._heard_end_at = 0.0
+        self._closed_in: phases.Phase | None = None  # if the agent closed this round's
+
+        # What the stored task has told
         self._store_refusal: Exception | None = None
-        self._next_look = 0.0
-        self._closed_in: phases.Phase | None = None  # if the agent closed the last subscription
-        self._has_looked = False
-        self._content_size, self._grew_at = 0, float("-inf")
+        self._content_size = 0
+        self._left_at_size = -1  # if the store has not grown since we left, only listening helps
+        self._grew_at, self._seen_at = float("-inf"), 0.0
 
     # The four ways in
 
@@ -174,7 +184,7 @@ class Follower:
         except _FAILURES as error:
             if self._is_break(error):
                 cause = error
-                self._note_retry_after(error)
+                self._pace.obey(error)
             elif isinstance(error, TransportError) or not self._refuses_streaming(error, request):
                 raise
             else:
@@ -188,15 +198,15 @@ class Follower:
         if self._is_done:
             return
         log.debug("Following a task whose stream stopped before its end")
-        self._deadline = deadline_in(self._settings.silence)
+        self._note_sign_of_life()
         async with Nested(self._rounds(cause, names_the_task=True)) as events:
             async for event in events:
                 yield event
 
     async def subscribe(self, request: pb.SubscribeToTaskRequest) -> Events:
-        self._progress, self._is_subscriber = phases.Progress(request.id, True), True
-        self._deadline = deadline_in(self._settings.silence)
-        async with Nested(self._rounds(subscription=request)) as events:
+        self._progress, self._subscription = phases.Progress(request.id, True), request
+        self._note_sign_of_life()
+        async with Nested(self._rounds()) as events:
             async for event in events:
                 yield event
 
@@ -218,8 +228,8 @@ class Follower:
         async with Nested(self._rounds(names_the_task=names_the_task)) as events:
             async for _ in events:
                 pass
-        assert self._last_stored is not None
-        return self._last_stored
+        assert self._shown.stored is not None
+        return self._shown.stored
 
     # The connection that sends the message
 
@@ -267,11 +277,10 @@ class Follower:
                     yield message
 
         if progress.phase is phases.OLD_PAUSE:  # the whole answer, or a stream that was cut short?
-            await self._core.transport.sleep(RETRY_PAUSES[1])
-            stored = None
-            with suppress(errors.ProtocolError):
+            await self._core.transport.sleep(timing.RETRY_PAUSES[1])
+            with suppress(*_FAILURES, DeadlineError):
                 stored = await self._stored_task()
-            self._is_done = stored is None or progress.points_to(stored) is phases.OLD_PAUSE
+                self._is_done = not stored or progress.points_to(stored) is phases.OLD_PAUSE
         elif must_check and self._shown.status.state in TERMINAL:
             self._heard, self._heard_end_at = self._shown.fold(), time.monotonic()
             self._heard_end = as_stream_response(pb.Task(status=self._shown.status))
@@ -289,59 +298,45 @@ class Follower:
 
     # After a gap
 
-    async def _rounds(
-        self,
-        cause: Exception | None = None,
-        names_the_task: bool = False,
-        subscription: pb.SubscribeToTaskRequest | None = None,
-    ) -> Events:
-        """Once the agent has taken a message, a failure must not hide which task it became."""
-        pause = FIRST_PAUSE
-        while True:
+    async def _rounds(self, cause: Exception | None = None, names_the_task: bool = False) -> Events:
+        """`names_the_task` says that the agent has taken a message, so failures name its task."""
+        for number in itertools.count():
             started, self._has_news = time.monotonic(), False
             try:
-                async with Nested(self._round(subscription)) as events:
+                async with Nested(self._round(is_first=not number)) as events:
                     async for event in events:
                         yield event
-                        if not self._is_waiting:
-                            self._deadline = deadline_in(self._settings.silence)
-                self._failures = 0
+                        self._note_sign_of_life()
+                self._pace.failures = 0
             except DeadlineError:
                 self._deadline = started
             except _FAILURES as error:
-                has_begun = self._progress.phase is not phases.START
-                if self._gives_up(error):
-                    if isinstance(cause, errors.ProtocolError):
-                        raise cause from error
-                    if names_the_task or (self._is_subscriber and has_begun):
-                        lead = getattr(cause, "reason", "the agent has the task")
-                        reason = f"{lead}, and following it failed ({error})"
-                        raise IncompleteStreamError(reason, self._progress.task_id) from error
+                is_new = self._subscription and self._progress.phase is phases.START
+                is_nobody_there = is_new and isinstance(error, NotConnectedError)
+                if is_passing(error) and not (is_nobody_there or self._is_last_try):
+                    self._pace.failed(error)
+                elif isinstance(cause, errors.ProtocolError):
+                    raise cause from error
+                elif names_the_task or (self._subscription and not is_new):
+                    lead = getattr(cause, "reason", "the agent has the task")
+                    reason = f"{lead}, and following it failed ({error})"
+                    raise IncompleteStreamError(reason, self._progress.task_id) from error
+                else:
                     raise
-                self._wait_at_least(RETRY_PAUSES[self._failures])
-                self._failures += not self._note_retry_after(error)
             if self._is_done:
                 return
-            is_busy = self._heard_end or (self._has_news and not self._is_waiting)
-            await self._sleep_until(max(started + pause, self._next_look, self._not_before))
-            pause = min(pause * _GROWTH, LOOK_PAUSE if is_busy else LONGEST_PAUSE)
+            longest = timing.LONGEST_PAUSE
+            if self._has_news or self._heard_end:
+                longest = timing.LOOK_PAUSE * (5 if self._is_waiting else 1)
+            await self._sleep_until(self._pace.next_round(started, longest))
 
-    def _gives_up(self, error: Exception) -> bool:
-        is_start = self._is_subscriber and self._progress.phase is phases.START
-        if is_start and isinstance(error, NotConnectedError):  # nothing has broken: nobody is there
-            return True
-        return self._failures == len(RETRY_PAUSES) or not is_passing(error)
+    @property
+    def _is_last_try(self) -> bool:
+        return self._pace.failures == len(timing.RETRY_PAUSES)
 
-    def _wait_at_least(self, seconds: float) -> None:
-        self._not_before = max(self._not_before, time.monotonic() + seconds)
-
-    def _note_retry_after(self, error: Exception) -> bool:
-        """Says whether the agent is only asking for patience, which counts as no failure."""
-        if not isinstance(error, errors.ProtocolError):
-            return False
-        seconds = retry_after(error.headers)
-        self._wait_at_least(seconds or 0)
-        return seconds is not None or error.http_status == 429
+    def _note_sign_of_life(self) -> None:
+        if not self._is_waiting:  # then the timeout limits only silence
+            self._deadline = deadline_in(self._settings.silence)
 
     async def _sleep_until(self, moment: float) -> None:
         if seconds := seconds_until(least(moment, self._deadline)):
@@ -361,66 +356,71 @@ class Follower:
 
     @property
     def _is_growing(self) -> bool:
-        return not self._store_refusal and time.monotonic() - self._grew_at < GROWING_SECONDS
+        can_poll = not self._store_refusal and self._pace.failures < 2
+        return can_poll and self._seen_at - self._grew_at < GROWING_SECONDS
 
-    async def _round(self, callers_request: pb.SubscribeToTaskRequest | None) -> Events:
-        is_first, failure, self._closed_in = not self._has_looked, None, None
-        was_quiet, self._has_looked = False, True
-        if is_first:
-            stored = await self._stored_task()
-            if callers_request and stored and stored.task.status.state in TERMINAL:
-                if self._subscribes:  # the agent says what a subscription to it gives
-                    stored = None
-                elif self._mender.is_for_relay:
-                    raise errors.UnsupportedOperationError("The task has ended")
-            for event in self._news_in(stored, takes_status=True):
+    async def _round(self, is_first: bool) -> Events:
+        if is_first:  # to see whether it is safe to subscribe
+            for event in self._news_in(await self._first_stored_task()):
                 yield event
-        if self._subscribes and not (self._is_done or self._is_growing or self._heard_end):
+        listens = self._subscribes and not (self._is_growing or self._heard_end)
+        if self._is_done or (is_first and not (listens or self._store_refusal)):
+            return
+
+        ending: Exception | None = None
+        self._closed_in = None
+        if listens:
             try:
-                async with Nested(self._listen(callers_request)) as events:
+                async with Nested(self._listen()) as events:
                     async for event in events:
                         yield event
-            except DeadlineError:
-                was_quiet = True
-            except (*_FAILURES, ValueError) as error:
-                failure = error
-                self._note_retry_after(error)
-                if not is_passing(error):  # as when the task has just ended
-                    is_callers = callers_request and self._progress.phase is phases.START
-                    if is_callers and not isinstance(error, errors.MethodNotFoundError):
-                        raise
-                    self._is_subscription_refused = True
-            if self._not_before > time.monotonic():
-                await self._sleep_until(self._not_before)
-        elif is_first and not self._store_refusal:
-            return
-        if self._is_done:
-            return
+            except (*_FAILURES, ValueError, DeadlineError) as error:
+                self._note_failed_subscription(ending := error)
+            if self._is_done:
+                return
+            if self._pace.not_before > time.monotonic():
+                await self._sleep_until(self._pace.not_before)
 
-        stored, closed_in = await self._stored_task(), self._closed_in
-        for event in self._news_in(stored, takes_status=closed_in is not phases.REPLYING):
+        stored, has_replied = await self._stored_task(), self._closed_in is phases.REPLYING
+        for event in self._news_in(stored, takes_status=not has_replied):
             yield event
-        if closed_in is phases.REPLYING and not self._is_waiting:
-            self._is_done = True
-        elif closed_in and self._is_subscriber:
-            self._is_done |= self._progress.phase in phases.COMPLETE_IF_CLOSED
-        if self._store_refusal and not (
-            self._is_done or (stored and (self._has_news or was_quiet))
-        ):
+        if self._closed_in and not self._is_waiting:
+            is_complete = self._progress.phase in phases.COMPLETE_IF_CLOSED
+            self._is_done |= has_replied or (is_complete and self._subscription is not None)
+        goes_on = stored and (self._has_news or isinstance(ending, DeadlineError))
+        if self._store_refusal and not (self._is_done or goes_on):
             if not self._subscribes:
                 raise self._store_refusal
-            raise failure or TransportError(f"the agent gives no task back: {self._store_refusal}")
+            raise TransportError(f"the agent gives no task back: {self._store_refusal}") from ending
 
-    async def _listen(self, callers_request: pb.SubscribeToTaskRequest | None) -> Events:
-        progress, self._heard = self._progress, None
-        request = callers_request or pb.SubscribeToTaskRequest(id=progress.task_id)
+    async def _first_stored_task(self) -> pb.StreamResponse | None:
+        stored = await self._stored_task()
+        if self._subscription and stored and stored.task.status.state in TERMINAL:
+            if self._subscribes:  # the agent says what a subscription to an ended task gives
+                return None
+            if self._mender.is_for_relay:
+                raise errors.UnsupportedOperationError("The task has ended, and has no more events")
+        return stored
+
+    def _note_failed_subscription(self, error: Exception) -> None:
+        self._pace.obey(error)
+        if is_passing(error) or isinstance(error, DeadlineError):
+            return
+        is_new = self._subscription and self._progress.phase is phases.START
+        if is_new and not isinstance(error, errors.MethodNotFoundError):
+            raise error
+        self._is_subscription_refused = True  # as when the task has just ended
+
+    async def _listen(self) -> Events:
+        progress, pace, self._heard = self._progress, self._pace, None
+        request = self._subscription or pb.SubscribeToTaskRequest(id=progress.task_id)
         call = self._core.prepare(operations.SUBSCRIBE_TO_TASK, request, self._settings)
         call.deadline = self._deadline_for_event(OPENING_SECONDS)
         heard, count, must_look, last_event_at = TaskAssembler(), 0, False, float("inf")
         try:
             async with Nested(self._core.responses(call)) as events:
                 async for event in events:
-                    count += 1
+                    count, last_event_at = count + 1, time.monotonic()
                     heard.apply(self._mender.mend(event, progress.task_id))
                     is_opening = count == 1 and event.HasField("task")
                     if is_opening or progress.phase is phases.START:
@@ -429,38 +429,39 @@ class Follower:
                         self._heard_end, self._heard_end_at = event, time.monotonic()
                         return
 
-                    if is_opening:
-                        for news in self._news_in(event, takes_status=True):
-                            yield news
-                    elif event.WhichOneof("payload") in ("task", "artifact_update"):
-                        must_look = not self._is_waiting
-                    if count == 2 and event.artifact_update.append:
-                        self._grew_at = time.monotonic()
+                    is_content = event.WhichOneof("payload") in ("task", "artifact_update")
+                    must_look |= is_content and not (is_opening or self._is_waiting)
+                    if event.HasField("task") and not is_opening:  # a heartbeat
+                        self._note_sign_of_life()
+                    for news in self._news_in(event if is_opening else None):
+                        yield news
+                    is_mid_artifact = count == 2 and event.artifact_update.append
+                    if is_mid_artifact and self._left_at_size != self._content_size:
+                        self._grew_at, self._left_at_size = last_event_at, self._content_size
                     if count <= 2 and self._is_growing:  # we have joined in the middle after all
-                        self._wait_at_least(LOOK_PAUSE)
+                        pace.hold(timing.LOOK_PAUSE)
                         return
 
-                    if must_look and time.monotonic() >= self._next_look:
-                        before, stored = self._content_size, await self._stored_task()
-                        for news in self._news_in(stored, takes_status=False):
+                    if must_look and time.monotonic() >= pace.next_look:
+                        size = self._content_size
+                        for news in self._news_in(await self._stored_task(), takes_status=False):
                             yield news
                         if self._is_done:
                             return
-                        is_chunk = event.HasField("artifact_update")  # it may not be stored yet
-                        must_look = is_chunk and before == self._content_size
-                    if self._is_worth_passing_on(event):
+                        # A chunk may be sent before it is stored.
+                        must_look = event.HasField("artifact_update") and size == self._content_size
+                    if not (is_content or self._shown.has_status_of(event)):
                         self._hand_on(event)
                         yield event
 
                     # A read cannot be left and taken up again. So in a lull with content still
                     # unseen, the subscription is given up, and a later round opens another.
-                    last_event_at = time.monotonic()
-                    lull = max(self._next_look - last_event_at, 0) + 2 * LOOK_PAUSE
+                    lull = max(pace.next_look - time.monotonic(), 0) + 2 * timing.LOOK_PAUSE
                     call.deadline = self._deadline_for_event(lull if must_look else QUIET_SECONDS)
             self._closed_in = progress.phase
         finally:
-            if call.read_at > last_event_at and not self._is_waiting:  # keep-alives are no silence
-                self._deadline = deadline_in(self._settings.silence)
+            if call.read_at > last_event_at:  # a keep-alive
+                self._note_sign_of_life()
 
     def _deadline_for_event(self, seconds: float) -> float | None:
         whole = self._deadline if self._is_waiting else None
@@ -473,92 +474,76 @@ class Follower:
     def _is_rest(self, event: pb.StreamResponse) -> bool:
         target = self._progress.points_to(event)
         if target is phases.CONSENT:
-            return not (self._is_subscriber and self._subscribes)
+            return not (self._subscription and self._subscribes)  # a subscriber stays
         return target in phases.COMPLETE_IF_OPEN
-
-    def _is_worth_passing_on(self, event: pb.StreamResponse) -> bool:
-        if event.HasField("status_update"):
-            status, shown = event.status_update.status, self._shown.status
-            is_repeat = status == shown and not event.status_update.HasField("metadata")
-            return not (is_repeat or is_older(status, shown))
-        return event.WhichOneof("payload") not in ("task", "artifact_update")
 
     async def _stored_task(self) -> pb.StreamResponse | None:
         """As an event. None if the agent does not give it, and no subscription has either."""
-        if self._store_refusal is None:
-            request = pb.GetTaskRequest(
-                id=self._progress.task_id, history_length=self._history_length
-            )
-            deadline = self._deadline if self._is_waiting else None
-            try:
-                task = await self._core.fetch(
-                    operations.GET_TASK, request, self._settings, deadline
-                )
-            except (errors.ProtocolError, DecodeError) as error:
-                is_last_try = self._heard_end and self._failures == len(RETRY_PAUSES)
-                if is_passing(error) and not is_last_try:
-                    self._note_retry_after(error)
-                    raise
-                self._store_refusal = error
-            except SilenceError:
-                raise DeadlineError from None
-            else:
-                pause = task.ByteSize() / _LOOK_BYTES_PER_SECOND
-                self._next_look = time.monotonic() + pause + LOOK_PAUSE * (not self._is_waiting)
-                return self._mender.mend(as_stream_response(task))
-        return self._heard_task()
+        if self._store_refusal:
+            return self._heard_task()
+        request = pb.GetTaskRequest(id=self._progress.task_id, history_length=self._history_length)
+        deadline = self._deadline if self._is_waiting else None
+        try:
+            task = await self._core.fetch(operations.GET_TASK, request, self._settings, deadline)
+        except (errors.ProtocolError, DecodeError) as error:
+            if is_passing(error) and not (self._heard_end and self._is_last_try):
+                raise
+            self._store_refusal = error
+            return self._heard_task()
+        except SilenceError:
+            raise DeadlineError from None
+        self._pace.looked(task.ByteSize(), 0 if self._is_waiting else timing.LOOK_PAUSE)
+        return self._mender.mend(as_stream_response(task))
 
     def _heard_task(self) -> pb.StreamResponse | None:
-        task, shown = self._heard and self._heard.task, self._shown.fold().task or pb.Task()
-        if not task:
+        task, shown = self._heard.task if self._heard else None, self._shown.fold().task
+        if task is None:
             return None
-        self._next_look = time.monotonic() + task.ByteSize() / _LOOK_BYTES_PER_SECOND
-        ours, theirs = shown.artifacts, task.artifacts
-        if ours and not is_beginning_of(ours, theirs, or_all=True):  # it has missed the beginning
-            return None
+        self._pace.looked(task.ByteSize(), 0)
+        if shown and not is_beginning_of(shown.artifacts, task.artifacts, or_all=True):
+            return None  # the subscription has missed the beginning
         if self._history_length is not None:
             del task.history[: max(len(task.history) - self._history_length, 0)]
         return as_stream_response(task)
 
     def _news_in(
-        self, stored: pb.StreamResponse | None, takes_status: bool
+        self, stored: pb.StreamResponse | None, takes_status: bool = True
     ) -> Iterator[pb.StreamResponse]:
         """What the stored task adds, as events. This is where following comes to its end."""
         if stored is None:
             return
         size = sum(artifact.ByteSize() for artifact in stored.task.artifacts)
-        if size and size != self._content_size:
-            self._content_size, self._grew_at = size, time.monotonic()
+        self._seen_at = time.monotonic()
+        if size > self._content_size:
+            self._content_size, self._grew_at, self._has_news = size, self._seen_at, True
         status, end = stored.task.status, self._heard_end
         is_stale = status.state not in TERMINAL and is_older(status, self._shown.status)
         self._is_done = self._is_rest(stored) and not is_stale
-        if end and not self._is_done:
+        if end and not self._is_done:  # the subscription and the stored task disagree
             if self._store_refusal:
                 self._is_done = True
             elif self._progress.points_to(end) is not phases.ENDED:
                 self._heard_end = None  # the task has gone on from that pause
-            elif time.monotonic() - max(self._heard_end_at, self._grew_at) > STORE_LAG_SECONDS:
+            elif self._seen_at - max(self._heard_end_at, self._grew_at) > STORE_LAG_SECONDS:
                 stored, self._is_done = self._completed(stored, end), True
             else:
                 return
-        task, status = stored.task, stored.task.status
-        if not self._is_done and (is_stale or self._shown.is_ahead_of(task)):
+        if not self._is_done and (is_stale or self._shown.is_ahead_of(stored.task)):
             return
 
-        before, self._last_stored = self._last_stored, pb.Task()
-        self._last_stored.CopyFrom(task)
+        before, task = self._shown.stored, deepcopy(stored.task)
+        self._shown.stored = task
         if self._is_waiting:
-            self._has_news = before != task
             return
         chunks = chunks_between(before, task) if before and self._core.can_stream else None
         updates = [as_stream_response(chunk) for chunk in chunks or ()]
-        is_status_news = (takes_status or self._is_done) and status != self._shown.status
-        if chunks is not None and is_status_news:
-            is_as_heard = end is not None and end.status_update.status == status
-            update = as_stream_response(pb.TaskStatusUpdateEvent(task_id=task.id, status=status))
-            updates.append(end if end and is_as_heard else self._mender.mend(update))
+        takes_status = (takes_status or self._is_done) and task.status != self._shown.status
+        if chunks is not None and takes_status:
+            update = pb.TaskStatusUpdateEvent(task_id=task.id, status=task.status)
+            is_as_heard = end and end.status_update.status == task.status  # which has its metadata
+            updates.append(end if end and is_as_heard else as_stream_response(update))
         for event in updates:
-            self._hand_on(event)
+            self._hand_on(self._mender.mend(event))
             yield event
         if (chunks is None or self._is_done) and self._hand_on(stored):
             yield stored
