@@ -33,6 +33,7 @@ SECTIONS = {
     "binding-helpers": binding_helpers.compare,
     "client": streaming.compare,
     "server": serving.compare,
+    "stores": serving.stores,
     "files": files_and_command.compare,
     "imports": features.imports,
     "scaling": scaling.growth,
