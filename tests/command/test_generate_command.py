@@ -279,11 +279,25 @@ def test_features_for_other_languages(cli):
 
 
 def test_output_that_would_not_import_is_refused(cli):
-    write("a.proto", "message DESCRIPTOR {}")  # which hides the module's own
-    write("b.proto", 'import "a.proto"; message B { DESCRIPTOR it = 1; }')
-    result = cli("generate", "a.proto", "b.proto", "-o", "gen")
-    assert (result.status, "could not import b_pb2.py" in result.err) == (1, True), result.err
+    write("a.proto", "message _descriptor {}")  # which hides one of the module's imports
+    result = cli("generate", "a.proto", "-o", "gen")
+    assert (result.status, "could not import a_pb2.py" in result.err) == (1, True), result.err
     assert not Path("gen").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("message DESCRIPTOR {}", "DESCRIPTOR"),
+        ("enum Kind { DESCRIPTOR = 0; }", "Kind.DESCRIPTOR"),
+        ("message A { string DESCRIPTOR = 1; }", "A.DESCRIPTOR"),
+        ("message A { message B { bool ListFields = 1; } }", "A.B.ListFields"),
+    ],
+)
+def test_a_name_that_protobuf_needs_is_refused(cli, text, name):
+    write("a.proto", text)
+    result = cli("generate", "a.proto", "-o", "gen")
+    assert (result.status, f"a.proto: rename {name}," in result.err) == (1, True), result.err
 
 
 @pytest.mark.parametrize("name", ["grpc", "ShopStub"])

@@ -35,6 +35,12 @@ _CLASS = r"\b(?!google_dot_protobuf_dot_(?!any_))\w+__pb2\.[\w.]+"
 # Like `FromString`, it leaves required fields to the service and the size limit to gRPC.
 _CODEC_READER = r"_partial(_from_binary, cls=\1, validate=False, max_bytes=2**31)"
 
+# In Python, a field hides the method of the same name. json_format, gRPC or the codec calls these.
+_NEEDED_METHODS = {
+    "ClearField", "CopyFrom", "DiscardUnknownFields", "FromString", "ListFields", "MergeFromString",
+    "SerializePartialToString", "SerializeToString", "SetInParent",
+}  # fmt: skip
+
 _WAS_A_KEYWORD = "_WAS_A_KEYWORD_"
 
 
@@ -52,6 +58,17 @@ def classes(files: Files, names: list[str], prefixed: Collection[str]) -> dict[s
         code = re.sub(r"(AndMessages\(DESCRIPTOR, )'[^']*'", r"\1__name__", code)
         texts[file.name] = _QUIET_CODE + code + renaming.keyword_aliases(file)
     return texts
+
+
+def refuse_reserved_names(file: FileDescriptorProto) -> None:
+    """Such a class would import, and fail only when it is used."""
+    fields = dict(renaming.definitions(file, "field"))
+    for path, item in renaming.definitions(file):
+        if item.name == "DESCRIPTOR" or (item.name in _NEEDED_METHODS and path in fields):
+            advice = "; `json_name` can keep its name in JSON" if path in fields else ""
+            raise tools.GeneratorError(
+                f"{file.name}: rename {path}, since Python's protobuf needs that name{advice}"
+            )
 
 
 def path_of(name: str) -> str:

@@ -68,6 +68,9 @@ def users_modules(
     # No package has the modules of protobuf's files for other languages, such as go_features.proto.
     wanted = [name for name in places if name in names or name.startswith("google/protobuf/")]
 
+    for file in (file for file in files if file.name in places):
+        modules.refuse_reserved_names(file)
+
     # A type checker runs no code, so typed stubs have to import each other by their full names.
     in_full = {name: folder + places[name] for name in wanted}
     stubs = modules.typed_stubs(renaming.with_files_moved(files, in_full), [*in_full.values()])
