@@ -19,19 +19,14 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 import a2a_wire_pb
 
-from ._redaction import (
-    MASK,
-    is_web_address,
-    is_webhook,
-    names_a_credential,
-    url_without_credentials,
-)
+from ._redaction import MASK, is_credential, is_credential_entry, without_credentials
 
 _LONGEST_TEXT = 80
 _LONGEST_BYTES = 24
 _MOST_ITEMS = 10  # of one list or mapping
 _LINE_LENGTH = 800  # once this many characters are written, all that is left becomes "..."
 _LARGEST_EXACT_INTEGER = 2**53
+_MEMBERS = Struct.DESCRIPTOR.fields_by_name["fields"]
 
 
 def install() -> None:
@@ -58,20 +53,21 @@ class _Line:
     def __init__(self) -> None:
         self._room = _LINE_LENGTH
 
-    def show(self, value: Any) -> str:
+    def show(self, value: Any, field: Any = None) -> str:
+        """`field` is the one that holds the value, if it is not inside data."""
         if isinstance(value, Value):
             kind = value.WhichOneof("kind") or "null_value"
             value = None if kind == "null_value" else getattr(value, kind)
         if value is None or isinstance(value, (str, bytes, int, float, Timestamp)):
-            return self._count(_scalar(value))
+            return self._count(_scalar(value, field))
         if isinstance(value, Struct):
-            value = value.fields
+            value, field = value.fields, _MEMBERS
         elif isinstance(value, ListValue):
             value = value.values
         elif isinstance(value, Message):
             return self._message(value)
         if isinstance(value, Mapping):
-            return self._join("{", self._entries(value), len(value), "}")
+            return self._join("{", self._entries(value, field), len(value), "}")
         return self._join("[", map(self.show, value[:_MOST_ITEMS]), len(value), "]")
 
     def _message(self, message: Message) -> str:
@@ -86,20 +82,12 @@ class _Line:
         label = self._count(f"{field.name}=")
         if isinstance(value, int) and field.enum_type and value in field.enum_type.values_by_number:
             return label + self._count(field.enum_type.values_by_number[value].name)
-        if field.name == "url" and isinstance(value, str):
-            value = url_without_credentials(value, is_webhook(field))
-        # The OAuth flows `password` and `client_credentials` are messages, and hold no secret.
-        is_secret = isinstance(value, str) and names_a_credential(field.name)
-        return label + self.show(MASK if is_secret else value)
+        return label + (self.show(MASK) if is_credential(field) else self.show(value, field))
 
-    def _entries(self, mapping: Mapping[str, Any]) -> Iterator[str]:
+    def _entries(self, mapping: Mapping[str, Any], field: Any) -> Iterator[str]:
         for key in heapq.nsmallest(_MOST_ITEMS, mapping):
-            value = mapping[key]
-            # The keys of a card's maps name schemes and scopes, such as "bearer".
-            is_data = isinstance(value, Value)
-            yield f"{self.show(key)}: " + self.show(
-                MASK if is_data and names_a_credential(key) else value
-            )
+            value = MASK if is_credential_entry(field, key) else mapping[key]
+            yield f"{self.show(key)}: {self.show(value)}"
 
     def _join(self, opening: str, pieces: Iterable[str], total: int, closing: str) -> str:
         """`pieces` is lazy, so what does not fit is never looked at."""
@@ -117,9 +105,9 @@ class _Line:
         return text
 
 
-def _scalar(value: str | bytes | float | Timestamp | None) -> str:
+def _scalar(value: str | bytes | float | Timestamp | None, field: Any) -> str:
     if isinstance(value, str):
-        text = url_without_credentials(value) if is_web_address(value[:_LINE_LENGTH]) else value
+        text = without_credentials(value, field)
         if len(text) > _LONGEST_TEXT:
             return f"{text[:_LONGEST_TEXT]!r}... ({len(value)} characters)"
         return repr(text)

@@ -141,6 +141,44 @@ def test_credentials_are_found_wherever_a_users_message_holds_them():
     assert opened["oneAny"]["id"] == "w1"
 
 
+@pytest.mark.parametrize("keep_content", [False, True])
+def test_all_that_stands_under_a_credentials_name_is_masked(keep_content):
+    message = a2a.from_dict(
+        {
+            "mapOfValue": {"password": ["s3cret"], "cookie": 4711},
+            "mapOfStruct": {"credentials": {"user": "s3cret"}},
+            "mapOfAny": {"token": {"@type": "a/lf.a2a.v1.Task", "id": "s3cret"}},
+            "mapOfInt64": {"secret": "4711", "count": "3"},
+        },
+        Every,
+        validate=False,
+    )
+    line = a2a.to_json(redacted(message, keep_content=keep_content))
+    assert ("s3cret" in line, "4711" in line, '"count":"3"' in line) == (False, False, True)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://me:s3cret/s3cret@db.example/tasks",
+        "https://me:s3cret?s3cret@a.example",
+        "https://me:s3cret#s3cret@a.example",
+        "jdbc:postgresql://db.example/tasks?password=s3cret",
+        " https://a.example/f?sig=s3cret\n",
+    ],
+)
+def test_an_untidy_url_is_masked_as_a_value_and_as_a_key(url):
+    part = a2a.url_part(url, metadata={"link": url, url: 1})
+    for shown in (repr(part), str(redacted(part)), str(redacted(part, keep_content=True))):
+        assert "s3cret" not in shown
+    assert 1 in a2a.metadata_of(redacted(part, keep_content=True)).values()
+
+
+@pytest.mark.parametrize("url", ["https://a.example:8443/@me", "http://[::1]/@me", "s3://a/b:c/@d"])
+def test_a_url_with_no_credential_stays(url):
+    assert redacted(a2a.url_part(url), keep_content=True).url == url
+
+
 def test_a_redacted_card_is_still_the_card():
     flows = {"client_credentials": {"token_url": "https://a.example", "scopes": {"secrets": "All"}}}
     scheme = a2a.SecurityScheme(oauth2_security_scheme={"flows": flows})

@@ -153,6 +153,17 @@ def test_the_helpers():
     assert not a2a.is_terminal(HELD) and not a2a.is_interrupted(HELD)
 
 
+def test_new_credentials_and_content_stay_out_of_logs():
+    webhook = a2a.TaskPushNotificationConfig(
+        headers={"Authorization": "s3cret"},
+        signing_secret=b"s3cret",
+        client_credentials={"title": "s3cret"},
+        fallback_url="https://hooks.example/s3cret",
+    )
+    assert "s3cret" not in repr(webhook) + str(a2a.redacted(webhook, keep_content=True))
+    assert a2a.redacted(a2a.Artifact(labels=["s3cret"], price=2.5)) == a2a.Artifact(labels=["***"])
+
+
 def test_an_extension_sees_the_new_field():
     text = '{"task":{"id":"t","status":{"state":"TASK_STATE_HELD"},"generation":"7"}}'
     assert a2a.to_dict(a2a.from_json(text, Ticket)) == json.loads(text)

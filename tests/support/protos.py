@@ -22,7 +22,9 @@ _ADDITIONS = {
     "message TaskStatusUpdateEvent {": "int64 generation = 25;",
     "message TaskArtifactUpdateEvent {": "int64 generation = 26;",
     "message GetTaskRequest {": "optional int64 current_generation = 24;",
-    "message Artifact {": "repeated string labels = 23;",
+    "message Artifact {": "repeated string labels = 23; double price = 24;",
+    "message TaskPushNotificationConfig {": """map<string, string> headers = 20;
+      bytes signing_secret = 21; Table client_credentials = 22; string fallback_url = 23;""",
     "TaskStatusUpdateEvent status_update = 3;": "Progress progress = 22;",
     "oneof content {": "string markdown = 20; Table table = 21;",
     "TASK_STATE_UNSPECIFIED = 0;": "TASK_STATE_HELD = 20;",

@@ -32,8 +32,8 @@ class NoAnswerError(Exception):
     """A task has failed, was cancelled or rejected, asks for something, or is still at work."""
 
     def __init__(self, task: Task) -> None:
-        super().__init__(task)  # the arguments are what pickle keeps
-        self.task = task
+        self.task = as_ours(task)
+        super().__init__(self.task)  # the arguments are what pickle keeps
 
     def __str__(self) -> str:
         state, reason = self.task.status.state, text_of(self.task.status)
