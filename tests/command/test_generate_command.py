@@ -289,12 +289,13 @@ def test_output_that_would_not_import_is_refused(cli):
     ("text", "name"),
     [
         ("message DESCRIPTOR {}", "DESCRIPTOR"),
+        ("message None {} message None_ {}", "None_"),
         ("enum Kind { DESCRIPTOR = 0; }", "Kind.DESCRIPTOR"),
         ("message A { string DESCRIPTOR = 1; }", "A.DESCRIPTOR"),
         ("message A { message B { bool ListFields = 1; } }", "A.B.ListFields"),
     ],
 )
-def test_a_name_that_protobuf_needs_is_refused(cli, text, name):
+def test_a_name_that_the_classes_need_is_refused(cli, text, name):
     write("a.proto", text)
     result = cli("generate", "a.proto", "-o", "gen")
     assert (result.status, f"a.proto: rename {name}," in result.err) == (1, True), result.err

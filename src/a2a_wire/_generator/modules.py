@@ -63,11 +63,13 @@ def classes(files: Files, names: list[str], prefixed: Collection[str]) -> dict[s
 def refuse_reserved_names(file: FileDescriptorProto) -> None:
     """Such a class would import, and fail only when it is used."""
     fields = dict(renaming.definitions(file, "field"))
+    aliases = {f"{path}_" for path in renaming.keyword_named(file)}
     for path, item in renaming.definitions(file):
-        if item.name == "DESCRIPTOR" or (item.name in _NEEDED_METHODS and path in fields):
+        hides_method = item.name in _NEEDED_METHODS and path in fields
+        if hides_method or item.name == "DESCRIPTOR" or path in aliases:
             advice = "; `json_name` can keep its name in JSON" if path in fields else ""
             raise tools.GeneratorError(
-                f"{file.name}: rename {path}, since Python's protobuf needs that name{advice}"
+                f"{file.name}: rename {path}, since the Python classes need that name{advice}"
             )
 
 

@@ -15,6 +15,7 @@ Files = list[FileDescriptorProto]
 # The lists in which a file, a message, an enum or a service holds what it defines.
 _TYPES = ("message_type", "nested_type", "enum_type")
 _MEMBERS = ("field", "extension", "oneof_decl", "value", "service", "method")
+_ESCAPED = (*_TYPES, "extension", "service", "method")  # if a keyword names one
 # Where a field or an RPC names a type, by its full name with a leading dot.
 _REFERENCES = ("type_name", "extendee", "input_type", "output_type")
 
@@ -74,11 +75,16 @@ def with_keywords_escaped(files: Files, ending: str) -> Files:
         setattr(item, place, _escaped(getattr(item, place), ending))
     for file in files:
         file.package = _escaped(file.package, ending)
-        for _, item in definitions(file, *_TYPES, "extension", "service", "method"):
+        for _, item in definitions(file, *_ESCAPED):
             item.name = _escaped(item.name, ending)
         for _, extension in definitions(file, "extension"):
             extension.ClearField("json_name")  # protoc refuses one that is not made from the name
     return files
+
+
+def keyword_named(file: FileDescriptorProto) -> list[str]:
+    """What gains an underscore in Python."""
+    return [path for path, item in definitions(file, *_ESCAPED) if iskeyword(item.name)]
 
 
 def keyword_aliases(file: FileDescriptorProto) -> str:
