@@ -5,7 +5,6 @@ from a2a_wire_pb import *
 
 from . import _additions
 from ._content.events import Event, Payload, is_interrupted, is_terminal, payload_of, timestamp_of
-from ._content.extensions import extension_of, set_extension
 from ._content.messages import (
     ArtifactRef,
     agent_message,
@@ -13,6 +12,7 @@ from ._content.messages import (
     new_artifact,
     new_status,
     reply,
+    set_extension,
     user_message,
 )
 from ._content.parts import data_part, file_part, is_accepted, raw_part, text_part, url_part
@@ -20,6 +20,7 @@ from ._content.reading import (
     NoAnswerError,
     answer_of,
     data_of,
+    extension_of,
     metadata_of,
     raw_of,
     text_of,

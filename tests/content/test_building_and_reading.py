@@ -251,3 +251,9 @@ def test_only_a_completed_task_or_a_message_has_an_answer():
         with pytest.raises(a2a.NoAnswerError, match=r"'t1' is .*: 'Out of \\x1b") as caught:
             a2a.answer_of(a2a.SendMessageResponse(task=task))
         assert caught.value.task == pickle.loads(pickle.dumps(caught.value)).task == task
+
+
+def test_a_fresh_id_is_a_random_uuid():
+    ids = {a2a.user_message("Hi").message_id for _ in range(200)}
+    assert len(ids) == 200
+    assert all(str(uuid.UUID(each, version=4)) == each for each in ids)  # it sets version bits

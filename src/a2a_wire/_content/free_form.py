@@ -24,14 +24,10 @@ def fill(target: Struct | Value, value: Any, big_ints: BigInts) -> None:
     fill_data(target, value, big_ints, _simplify)
 
 
-def plain(source: Struct | ListValue | Value, *where: str) -> Any:
-    return read_data(source, *where)
-
-
 def _simplify(value: Any) -> Any:
     """A simpler value, or the same one if there is none. `ValueError` says what would be lost."""
     if isinstance(value, (Struct, ListValue, Value)):
-        return plain(value)
+        return read_data(value)
     if isinstance(value, protobuf.Message):
         return to_dict(value)
     if isinstance(value, Enum):

@@ -1,9 +1,11 @@
 """Building messages, artifacts and statuses."""
 
+import os
 from collections.abc import Iterable
 from datetime import datetime, timezone
 from typing import Any, NamedTuple
-from uuid import uuid4
+
+from google.protobuf.struct_pb2 import Struct
 
 from a2a_wire_pb import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 
@@ -24,7 +26,10 @@ class ArtifactRef(NamedTuple):
 
 
 def new_id() -> str:
-    return str(uuid4())
+    """A random UUID, as from `str(uuid4())` but quicker: a server needs several for each send."""
+    digits = os.urandom(16).hex()
+    variant = "89ab"[int(digits[16], 16) % 4]
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"
 
 
 def user_message(
@@ -122,6 +127,29 @@ def _add_content(
         fill(holder.metadata, metadata, big_ints)
 
 
+def set_extension(
+    holder: Message | Artifact, uri: str, value: Any, *, big_ints: BigInts = "refuse"
+) -> None:
+    """Put a value under an extension's URI in `metadata`, and list it in `extensions` (4.6.2).
+
+    The value is a protobuf message or anything else that `data_part` takes, and replaces an earlier
+    one. What cannot be carried raises `EncodeError`, and leaves the holder as it was.
+    """
+    require_holder(holder)
+    if not uri:
+        raise ValueError("an extension needs a URI")
+    entry = Struct()
+    fill(entry, {uri: value}, big_ints)
+    holder.metadata.fields[uri].CopyFrom(entry.fields[uri])
+    if uri not in holder.extensions:
+        holder.extensions.append(uri)
+
+
+def require_holder(holder: object) -> None:
+    if not isinstance(as_ours(holder), (Message, Artifact)):
+        raise TypeError(f"expected a Message or an Artifact, not {type(holder).__name__}")
+
+
 def new_status(
     state: TaskState.ValueType,
     message: Message | str | None = None,
@@ -164,7 +192,7 @@ def reply(
     source = payload_of(task)
     source_id = source.id if isinstance(source, Task) else source.task_id
     context_id = context_id or source.context_id
-    message = _new_message(Role.ROLE_USER, message_id, context_id, task_id, reference_task_ids)
+    message = _new_message(_USER, message_id, context_id, task_id, reference_task_ids)
     _add_content(message, parts, extensions, metadata, big_ints)
     if not is_terminal(source):
         message.task_id = task_id or source_id

@@ -20,9 +20,11 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
+from .._protojson.codec import read_data
 from .._schema.official import as_ours
 from .events import ANSWERED, RESPONSES, Event, payload_of
-from .free_form import as_type, plain
+from .free_form import as_type
+from .messages import require_holder
 
 T = TypeVar("T")
 _LONGEST_QUOTE = 200
@@ -129,7 +131,7 @@ def data_of(part: Part, cls: Any = None) -> Any:
 
     A value that does not fit `cls` raises `DecodeError`.
     """
-    value = plain(_holding(part, "data").data, "data")
+    value = read_data(_holding(part, "data").data, "data")
     return value if cls is None else as_type(value, cls, "data")
 
 
@@ -143,8 +145,25 @@ def metadata_of(holder: Any, cls: Any = None) -> Any:
         holder = payload_of(holder)
     if not hasattr(holder, "metadata"):
         raise TypeError(f"a {type(holder).__name__} has no metadata")
-    value = plain(holder.metadata, "metadata")
+    value = read_data(holder.metadata, "metadata")
     return value if cls is None else as_type(value, cls, "metadata")
+
+
+@overload
+def extension_of(holder: Message | Artifact, uri: str) -> Any: ...
+@overload
+def extension_of(holder: Message | Artifact, uri: str, cls: type[T]) -> T | None: ...
+def extension_of(holder: Message | Artifact, uri: str, cls: Any = None) -> Any:
+    """The value under an extension's URI in `metadata`, or None if there is none.
+
+    It is plain data, or a `cls`: a protobuf message, a pydantic model or a dataclass. A value that
+    does not fit raises `DecodeError`. The URI need not be in `extensions`, which some peers omit.
+    """
+    require_holder(holder)
+    if uri not in holder.metadata.fields:  # a bare look-up would insert the key
+        return None
+    value = read_data(holder.metadata.fields[uri], "metadata", uri)
+    return value if cls is None else as_type(value, cls, "metadata", uri)
 
 
 def _holding(part: Part, kind: Literal["text", "raw", "url", "data"]) -> Part:

@@ -10,9 +10,9 @@ from google.protobuf.any_pb2 import Any as Packed
 from google.protobuf.struct_pb2 import Struct
 from google.rpc import code_pb2, error_details_pb2, status_pb2  # noqa: F401  (registers the details)
 
-from .._content.free_form import fill, plain
+from .._content.free_form import fill
 from .._formats import base64
-from .._protojson.codec import to_binary
+from .._protojson.codec import to_binary, to_dict
 from .._protojson.problems import DecodeError, EncodeError
 from .._schema.options import ReadOptions, Unpack
 from .._schema.shapes import M
@@ -131,6 +131,6 @@ def _unpack(detail: Packed) -> dict[str, Any]:
     with suppress(*_UNPACKABLE):
         struct = Struct()
         if detail.Unpack(struct) and "@type" in struct.fields:
-            return dict(plain(struct))
+            return to_dict(struct)
         return dict(json_format.MessageToDict(detail))
     return {"@type": detail.type_url, "@bytes": base64.encode(detail.value)}

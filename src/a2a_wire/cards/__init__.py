@@ -1,10 +1,9 @@
 """Agent cards: reading them as they are really sent, publishing them, and signing them (8.4)."""
 
-from ._canonical import SignatureError, canonical
 from ._downgrade import to_json
 from ._interfaces import usable_interfaces
 from ._reading import Reading, from_json, read
-from ._signing import sign, verify
+from ._signing import SignatureError, canonical, sign, verify
 
 __all__ = [
     "Reading",

@@ -1,6 +1,7 @@
-"""A card's JSON Web Signatures (8.4). Needs the `signing` extra."""
+"""A card's JSON Web Signatures (8.4), and the bytes that they cover. Needs the `signing` extra."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,16 +10,21 @@ from a2a_wire_pb import AgentCard, AgentCardSignature
 from .._content.messages import strings
 from .._extras import needs_extra
 from .._formats import base64
+from .._protojson.codec import to_dict
 from .._protojson.problems import quote
 from .._protojson.syntax import parse_json
 from .._schema.official import as_ours
-from ._canonical import SignatureError, canonical, stripped
+from .._schema.shapes import Shape, shape_of
 
 _MAX_SIGNATURES = 32  # each costs a pass over the whole card
 
 # A card's stripped form is also the canonical form of another card, one without its empty security
 # requirements. This protected header keeps our second signature from vouching for that card.
 _STRIPPED_HEADER = "a2a_stripped"
+
+
+class SignatureError(ValueError):
+    """The card cannot be signed as asked, or none of its signatures verifies."""
 
 
 class StrippedSignatureError(SignatureError):
@@ -241,3 +247,62 @@ def _material(key: Any) -> Any:
         return None
     # A PyJWK verifies only its own algorithm, and the bare key any that fits it.
     return jwk.key if jwk.key_type == "RSA" and not names_algorithm else jwk
+
+
+def canonical(card: AgentCard) -> bytes:
+    """The bytes that a signature covers (8.4.1): RFC 8785 JSON of the card, less its signatures.
+
+    Fields that were read with `keep_unknown` are part of it.
+    """
+    obj = _unsigned(card)
+    _add_required(obj, shape_of(AgentCard.DESCRIPTOR))
+    return _serialize(obj)
+
+
+def stripped(card: AgentCard) -> bytes:
+    """What the official Python SDK signs instead: the same, without any empty value."""
+    return _serialize(_strip(_unsigned(card)))
+
+
+def _unsigned(card: AgentCard) -> dict[str, Any]:
+    obj = to_dict(card)
+    obj.pop("signatures", None)
+    return obj
+
+
+def _add_required(obj: dict[str, Any], shape: Shape) -> None:
+    for field in shape.fields:
+        if field.required and field.json_name not in obj:
+            obj[field.json_name] = field.empty_json()
+        if field.kind == "message" and (value := obj.get(field.json_name)) is not None:
+            for item in [value] if field.is_single else value if field.is_list else value.values():
+                _add_required(item, field.shape)
+
+
+def _strip(value: Any) -> Any:
+    if isinstance(value, dict):
+        value = {key: kept for key, item in value.items() if (kept := _strip(item)) is not None}
+    elif isinstance(value, list):
+        value = [kept for item in value if (kept := _strip(item)) is not None]
+    return None if value in ("", [], {}) else value
+
+
+def _serialize(obj: Any) -> bytes:
+    with needs_extra("signing"):
+        import rfc8785
+    return rfc8785.dumps(_as_doubles(obj))
+
+
+def _as_doubles(value: Any) -> Any:
+    """RFC 8785 prints doubles, and its library refuses an `int` beyond 2**53."""
+    if isinstance(value, dict):
+        return {key: _as_doubles(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_doubles(item) for item in value]
+    if type(value) is not int:
+        return value
+    # A kept field may hold any integer. Rounding it would let one signature cover its neighbours.
+    double = float(Decimal(value))
+    if value not in (double, Decimal(repr(double))):
+        raise SignatureError("the card has no canonical form: it holds an integer beyond a double")
+    return double
