@@ -235,3 +235,33 @@ def test_an_answer_that_breaks_off_is_shown_and_fails(cli, scripted):
     assert (result.status, result.out, ids_in(result.err)) == (1, "Half\n", [("t1", "c1")])
     scripted.routes["/message:stream"] = streaming(WORKING, chunk("All"), DONE)
     assert cli("send", scripted.url, "x").status == 0
+
+
+def test_a_file_that_is_stored_as_its_chunks_is_saved_whole(cli, scripted):
+    parts = [{"raw": "MDA=", "filename": "a.bin"}, {"raw": "MDA="}, {"raw": "MDA="}]
+    parts.append({"raw": "MQ==", "filename": "b.bin"})
+    scripted.offer((scripted.url, "HTTP+JSON"))
+    stored = task_json("COMPLETED", artifacts=[{"artifactId": "f", "parts": parts}])
+    scripted.routes["/message:stream"] = streaming(WORKING, then="drop")
+    scripted.routes["/tasks/t1"] = in_turn(stored)
+    assert cli("send", scripted.url, "x").status == 0
+    saved = {path.name: path.read_text() for path in Path("a2a-files").iterdir()}
+    assert saved == {"a.bin": "000000", "b.bin": "1"}
+
+
+def test_data_that_a_later_turn_repeats_is_shown_again(cli, scripted):
+    artifact = {"artifactId": "d", "parts": [{"data": 1}]}
+    again = {"artifactUpdate": {"taskId": "t1", "artifact": artifact, "append": True}}
+    scripted.offer((scripted.url, "HTTP+JSON"))
+    scripted.routes["/tasks/t1"] = in_turn(task_json("INPUT_REQUIRED", artifacts=[artifact]))
+    scripted.routes["/message:stream"] = streaming(again, DONE)
+    assert cli("send", scripted.url, "x", "--task", "t1").out == "1\n"
+
+
+@pytest.mark.parametrize("code", [400, 404])
+def test_watching_an_ended_task_whatever_the_refusal(cli, scripted, code):
+    scripted.offer((scripted.url, "HTTP+JSON"))
+    scripted.routes["/tasks/t1"] = in_turn(holding("hi", "COMPLETED"))
+    scripted.routes["/tasks/t1:subscribe"] = lambda h: h.reply("", code)
+    result = cli("task", "watch", scripted.url, "t1")
+    assert (result.status, result.out) == (0, "hi\n")

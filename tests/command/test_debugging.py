@@ -125,3 +125,21 @@ def test_host_and_port_is_an_address_unless_it_is_a_file(cli, official_agent):
 )
 def test_only_loopback_is_taken_for_plain_http(address, scheme):
     assert with_scheme(address) == scheme + address
+
+
+@pytest.mark.parametrize("place", ["header", "login", "query"])
+def test_a_secret_that_the_agent_repeats_is_masked_in_the_error_too(cli, scripted, place):
+    def refuse(handler):
+        sent = [handler.headers["x-key"], handler.headers["authorization"], handler.path]
+        handler.reply({"error": {"code": 401, "message": " ".join(filter(None, sent))}}, 401)
+
+    scripted.routes["/card.json"] = refuse
+    url = f"{scripted.url}/card.json"
+    words = {
+        "header": [url, "-H", f'X-Key: {SECRET}"'],
+        "login": [url.replace("//", f"//ada:{SECRET}@")],
+        "query": [f"{url}?key={SECRET}"],
+    }
+    err = cli("send", "--verbose", "--data", "1", *words[place]).err
+    assert err.endswith("(HTTP 401 Unauthorized)\n")
+    assert ("***" in err.splitlines()[-1], SECRET in err, "YWRh" in err) == (True, False, False)

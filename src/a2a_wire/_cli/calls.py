@@ -17,7 +17,7 @@ from .._files.opening import open_text
 from .._protojson import texts
 from .._protojson.syntax import parse_json
 from ..bindings import Binding
-from ..bindings.errors import ProtocolError, UnsupportedOperationError
+from ..bindings.errors import ProtocolError
 from ..client import Client
 from .arguments import add_reading
 from .connection import Connection, add_network
@@ -216,8 +216,10 @@ def _watch(agent: Client, task_id: str) -> Iterator[a2a.Event]:
                 if a2a.is_interrupted(snapshot):
                     return
                 yield from events
-    except UnsupportedOperationError:  # it has ended
-        yield agent.wait(task_id)
+    except ProtocolError:  # agents refuse a subscription to an ended task, each in its own way
+        if not a2a.is_terminal(task := agent.get_task(task_id)):
+            raise
+        yield task
 
 
 def _print_task(task: Task, as_json: bool) -> None:

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from a2a_wire_pb import AgentCard
 
@@ -22,6 +23,7 @@ from ..client import (
     credentials_for,
 )
 from ..client._clients import card_as_sent
+from ..client._credentials import basic
 from ..client._options import TRAFFIC, Traffic
 from .arguments import count, read_options
 from .display import describe_security
@@ -61,7 +63,8 @@ class Connection:
         self._url = with_scheme(args.url)
         self._options: dict[str, Any] = {"headers": dict(args.header), "trust": args.trust}
         self._options |= read_options(args) | ({"timeout": args.timeout} if args.timeout else {})
-        self._log = _TrafficLog(dict(args.header)) if args.verbose else None
+        self._secrets = _Secrets(dict(args.header), self._url)
+        self._log = _TrafficLog(self._secrets) if args.verbose else None
         self._card: AgentCard | None = None
         self._status = ""  # of the last response
 
@@ -90,7 +93,7 @@ class Connection:
             cause = error.__cause__
             why = f"\n{self._explain(cause)}" if isinstance(cause, ProtocolError) else ""
             advice = "; `a2a-wire task watch` picks the task up" if error.task_id else ""
-            raise ValueError(error.reason + advice + why) from None
+            raise ValueError(self._secrets.mask(error.reason) + advice + why) from None
         except UntrustedHostError as error:
             advice = f"to send requests and credentials there, pass --trust {quote(error.host)}"
             raise ValueError(f"{error.reason}; {advice}") from None
@@ -108,9 +111,9 @@ class Connection:
             self._log.add(traffic)
 
     def _explain(self, error: ProtocolError) -> str:
-        facts = (
-            [f"JSON-RPC code {error.code}"] if type(error) is ProtocolError and error.code else []
-        )
+        facts = []
+        if type(error) is ProtocolError and error.code and str(error.code) not in self._status:
+            facts.append(f"JSON-RPC code {error.code}")
         if self._status and self._status.split()[0] not in ("200", "OK"):
             facts.append(f"{'HTTP' if self._status[0].isdigit() else 'gRPC'} {self._status}")
         for name in ("Retry-After", "WWW-Authenticate"):
@@ -118,7 +121,8 @@ class Connection:
                 facts.append(f"{name}: {error.headers[name]}")
         if isinstance(error, ExtensionSupportRequiredError):
             facts.append("see --extension")
-        lines = [f"{type(error).__name__}: {error}" + (f" ({'; '.join(facts)})" if facts else "")]
+        first = f"{type(error).__name__}: {error}" + (f" ({'; '.join(facts)})" if facts else "")
+        lines = [self._secrets.mask(first)]
         if self._card and (error.http_status == 401 or self._status.startswith("401")):
             needs, *schemes = describe_security(self._card)
             lines += [f"The card asks for: {needs}", *schemes]
@@ -129,16 +133,38 @@ class Connection:
         return "\n".join(map(one_line, lines))
 
 
-class _TrafficLog:
-    """Shows requests after `>` and responses after `<`, with credentials masked.
+class _Secrets:
+    """What the user gave in headers and in the URL. An agent may repeat it, as in an error.
 
-    No rule tells that a header such as `X-Functions-Key` is secret, so all the user's are masked.
+    No rule tells that a header such as `X-Functions-Key` is secret, so all the user's count.
     """
 
-    def __init__(self, users_headers: Mapping[str, str]) -> None:
-        self._secret_names = {name.lower() for name in users_headers}
-        words = {word for value in users_headers.values() for word in re.split("[ ;=]", value)}
-        self._secrets = [word for word in words if len(word) >= _SHORTEST_SECRET]
+    def __init__(self, headers: Mapping[str, str], url: str) -> None:
+        self.header_names = {name.lower() for name in headers}
+        values = [*headers.values()]
+        with suppress(ValueError):  # the client says what is wrong with the URL
+            parts = urlsplit(url)
+            values += [pair.partition("=")[2] for pair in parts.query.split("&")]
+            if parts.username is not None:
+                password = parts.password or ""
+                values += [password, basic(unquote(f"{parts.username}:{password}"))]
+        words = {word for value in values for word in re.split("[ ;=]", value)}
+        forms = {form for word in words for form in (word, unquote(word), json.dumps(word)[1:-1])}
+        self._forms = sorted(
+            (form for form in forms if len(form) >= _SHORTEST_SECRET), key=len, reverse=True
+        )
+
+    def mask(self, text: str) -> str:
+        for form in self._forms:
+            text = text.replace(form, MASK)
+        return text
+
+
+class _TrafficLog:
+    """Shows requests after `>` and responses after `<`, with credentials masked."""
+
+    def __init__(self, secrets: _Secrets) -> None:
+        self._secrets = secrets
         self._mark = ">"
         self._unshown = bytearray()  # a secret may be split between two pieces of a body
         self._is_document = False  # otherwise the body is shown line by line, as it comes
@@ -151,7 +177,7 @@ class _TrafficLog:
             headers = {name.lower(): value for name, value in traffic.headers.items()}
             self._is_document = headers.get("content-type", "").partition(";")[0].endswith("json")
             for name, value in headers.items():
-                is_secret = name in self._secret_names or names_a_credential(name)
+                is_secret = name in self._secrets.header_names or names_a_credential(name)
                 is_url = name == "location"
                 value = url_without_credentials(value) if is_url else value
                 self._show(f"{name}: {MASK if is_secret else value}")
@@ -172,9 +198,7 @@ class _TrafficLog:
             self._show(_with_json_masked(piece))
 
     def _show(self, text: str) -> None:
-        for secret in self._secrets:  # an agent may repeat what it was sent
-            text = text.replace(secret, MASK)
-        for line in text.split("\n"):
+        for line in self._secrets.mask(text).split("\n"):
             if line.strip():
                 note(f"{self._mark} {line.rstrip()}")
 

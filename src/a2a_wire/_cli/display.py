@@ -2,12 +2,14 @@
 
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import a2a_wire as a2a
 from a2a_wire import Message, Part, Task, TaskState
 
+from .._content.reading import pieces_by_id
 from .._protojson.problems import quote
 from .._protojson.syntax import print_json
 from .terminal import FAILED, OK, note, one_line, say, say_json
@@ -22,11 +24,10 @@ class Display:
     def __init__(self, folder: Path, earlier: Task | None = None, as_json: bool = False) -> None:
         self.assembler = a2a.TaskAssembler(earlier)
         self._folder, self._as_json = folder, as_json
-        earlier = earlier or Task()
-        self._old_parts: dict[str, set[bytes]] = {}  # by their artifact's id
-        for artifact in earlier.artifacts:
-            parts = self._old_parts.setdefault(artifact.artifact_id, set())
-            parts.update(map(a2a.to_binary, artifact.parts))
+        earlier = self.assembler.task or Task()
+        self._old_parts = {  # by their artifact's id
+            key: Counter(map(a2a.to_binary, parts)) for key, parts in _whole_parts(earlier).items()
+        }
         self._shown = set(map(_identity, (*earlier.history, earlier.status.message)))
         self._printed: list[str] = []
         self._held_return = ""  # a carriage return whose line feed may be in the next chunk
@@ -85,12 +86,13 @@ class Display:
 
     def _show_artifacts(self, task: Task) -> None:
         """Their files and data wait for the end of the turn, since they may come in chunks."""
-        new_parts = [
-            part
-            for artifact in task.artifacts
-            for part in artifact.parts
-            if a2a.to_binary(part) not in self._old_parts.get(artifact.artifact_id, ())
-        ]
+        new_parts = []
+        for key, parts in _whole_parts(task).items():
+            old = self._old_parts.get(key, Counter())
+            for part in parts:
+                old[wire := a2a.to_binary(part)] -= 1
+                if old[wire] < 0:
+                    new_parts.append(part)
         is_whole = a2a.is_terminal(task) or a2a.is_interrupted(task)
         self._show_parts(new_parts, "" if is_whole else " (it may be incomplete)")
         if not (new_parts or task.status.HasField("message")):
@@ -151,6 +153,26 @@ class Display:
     def _end_line(self) -> None:
         if self._printed and not self._printed[-1].endswith("\n"):
             self._print("\n")
+
+
+def _whole_parts(task: Task) -> dict[str | int, list[Part]]:
+    """By artifact. Stores keep a streamed file as its chunks, of which only the first has a name.
+
+    They are joined in place, so pass a copy.
+    """
+    whole = {}
+    for key, pieces in pieces_by_id(task.artifacts).items():
+        runs: list[list[Part]] = []
+        for part in (part for piece in pieces for part in piece.parts):
+            if runs and runs[-1][0].HasField("raw") and part == Part(raw=part.raw):
+                runs[-1].append(part)
+            else:
+                runs.append([part])
+        for first, *rest in runs:
+            if rest:
+                first.raw = b"".join([first.raw, *(part.raw for part in rest)])
+        whole[key] = [run[0] for run in runs]
+    return whole
 
 
 def _identity(message: Message) -> tuple[str, str]:
