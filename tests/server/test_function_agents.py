@@ -16,7 +16,7 @@ import a2a_wire as a2a
 from a2a_wire import TaskState, agent_message, new_status, text_of
 from a2a_wire.bindings import errors, operations
 from a2a_wire.server import App, Call, task_events
-from support.apps import BINDINGS, CARD, client_of, connected, in_loop
+from support.apps import BINDINGS, CARD, client_of, connected, in_loop, until
 
 WORKING, COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 FAILED, INPUT_REQUIRED = TaskState.TASK_STATE_FAILED, TaskState.TASK_STATE_INPUT_REQUIRED
@@ -406,10 +406,56 @@ async def test_a_blocking_generator_keeps_its_thread_and_its_context():
     assert {text_of(task) for task in tasks} == {"ada" * 20}
 
 
+@pytest.mark.parametrize("fail", [lambda: next(iter([])), sys.exit], ids=["next", "exit"])
 @in_loop
-async def test_stop_iteration_from_a_blocking_function_is_an_error_like_any_other():
-    with pytest.raises(errors.InternalError):
-        await answer_of(lambda message, call: next(iter([])))
+async def test_stop_iteration_and_system_exit_are_errors_like_any_other(fail):
+    async def not_blocking(message, call):
+        fail()
+
+    for agent in (lambda message, call: fail(), not_blocking):
+        with pytest.raises(errors.InternalError):
+            await answer_of(agent)
+
+
+@in_loop
+async def test_a_blocking_generator_may_change_what_it_has_yielded():
+    def agent(message, call):
+        part = a2a.Part()
+        for number in range(100):
+            yield "+"
+            part.text = str(number)
+            yield part
+        yield from "x" * 200
+        raise errors.InvalidParamsError
+
+    for task in await sent_and_streamed(agent):
+        assert text_of(task.artifacts[0]) == "".join(f"+{n}" for n in range(100)) + "x" * 200
+        assert task.status.state == FAILED
+
+
+@in_loop
+async def test_a_blocking_generator_is_heard_at_once_and_a_cancel_stops_it_at_its_next_output():
+    go_on, steps = threading.Event(), []
+
+    def agent(message, call):
+        try:
+            yield "first"
+            go_on.wait(30)
+            for step in range(10):
+                steps.append(step)
+                yield "more"
+        finally:
+            steps.append("closed")
+
+    async with connected(App(agent, CARD), "GRPC") as client:
+        events = client.stream_message("hi")
+        task_id = (await anext(events)).task.id
+        assert text_of(await anext(events)) == "first"
+        await client.cancel_task(task_id)
+        assert a2a.is_terminal([event async for event in events][-1])
+        go_on.set()
+        await until(lambda: "closed" in steps)
+    assert steps == [0, "closed"]
 
 
 @in_loop

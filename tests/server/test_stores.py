@@ -18,7 +18,7 @@ import pytest
 import a2a_wire as a2a
 from a2a_wire import TaskState, agent_message, new_status, text_of
 from a2a_wire.bindings import errors, operations
-from a2a_wire.server import App, _run, _store, _webhooks
+from a2a_wire.server import App, _run, _store, _webhooks, _writer
 from support.apps import (
     CARD,
     OLD_MESSAGE,
@@ -342,7 +342,57 @@ async def test_a_conversation_has_what_was_asked_and_answered_in_order(store, is
     assert "".join(a2a.Role.Name(message.role)[5] for message in recalled) == "UAUAUUAAUA"
 
 
+@in_loop
+async def test_a_conversation_keeps_its_turns_whatever_role_the_caller_takes(store):
+    async def agent(message, call):
+        recalled[:] = texts(await call.conversation())
+        return [text_of(message).upper(), new_status(INPUT_REQUIRED, "More?")]
+
+    recalled = []
+    async with workers(agent, store) as (one, _):
+        task = await one.send_message("a")
+        for text in "bc":
+            await one.send_message(agent_message(text, task_id=task.id))
+    assert recalled == ["a", "A", "More?", "b", "B", "More?"]
+
+
 # Work that goes on
+
+
+@in_loop
+async def test_a_subscriber_gets_a_returned_string_as_one_last_chunk(store):
+    go_on = asyncio.Event()
+
+    async def agent(message, call):
+        await go_on.wait()
+        return "answer"
+
+    async with workers(agent, store) as (one, other):
+        events = subscription(other, (await one.send_message("hi", return_immediately=True)).id)
+        await anext(events)
+        go_on.set()
+        chunk, _ = [event.artifact_update async for event in events]
+    assert (text_of(chunk), chunk.last_chunk) == ("answer", True)
+
+
+@in_loop
+async def test_a_function_is_cancelled_once_and_may_then_tidy_up(store, monkeypatch):
+    monkeypatch.setattr(_run, "_GRACE_SECONDS", 0.01)
+    steps = []
+
+    async def agent(message, call):
+        try:
+            yield new_status(INPUT_REQUIRED)
+            await asyncio.sleep(600)
+        finally:
+            steps.append("cancelled")
+            await asyncio.sleep(0.2)
+            steps.append("tidy")
+
+    async with workers(agent, store) as (one, other):
+        await other.cancel_task((await one.send_message("hi")).id)
+        await until(lambda: steps)
+    assert steps == ["cancelled", "tidy"]  # in spite of the shutdown too
 
 
 @pytest.mark.parametrize("how", ["returnImmediately", "send", "stream"])
@@ -530,8 +580,8 @@ async def test_a_cancel_gives_no_time_to_a_function_that_has_asked(store, monkey
 async def test_a_subscription_is_a_snapshot_and_exactly_the_events_after_it(
     store, seed, monkeypatch
 ):
-    monkeypatch.setattr(_run, "_BATCH_SECONDS", 0.002)
-    monkeypatch.setattr(_run, "_MIN_LOG_BYTES", 500)
+    monkeypatch.setattr(_writer, "BATCH_SECONDS", 0.002)
+    monkeypatch.setattr(_writer, "_MIN_LOG_BYTES", 500)
     rng, all_in = random.Random(seed), asyncio.Event()
     choices = ["0"] * 6 + [a2a.raw_part(b"x"), new_status(WORKING), new_status(AUTH_REQUIRED)]
 
@@ -621,7 +671,7 @@ async def test_a_task_that_outgrows_the_limit_fails(store, output):
 
 @in_loop
 async def test_what_is_written_is_linear_in_the_events(store, monkeypatch):
-    monkeypatch.setattr(_run, "_MIN_LOG_BYTES", 0)
+    monkeypatch.setattr(_writer, "_MIN_LOG_BYTES", 0)
     written, saved = [], asyncio.Event()
     save = _store.Store.save
 
@@ -644,7 +694,8 @@ async def test_what_is_written_is_linear_in_the_events(store, monkeypatch):
 
 
 @in_loop
-async def test_memory_drops_its_oldest_tasks_but_none_at_work(caplog):
+async def test_memory_drops_its_oldest_tasks_but_none_at_work(caplog, monkeypatch):
+    monkeypatch.setattr(_store, "_FETCH_SECONDS", 0)
     waiting = Waiting()
 
     def agent(message, call):
@@ -660,6 +711,30 @@ async def test_memory_drops_its_oldest_tasks_but_none_at_work(caplog):
         with pytest.raises(errors.TaskNotFoundError):
             await one.send_message(a2a.reply(asked, "red"))
     assert "pass store=" in caplog.text
+
+
+@in_loop
+async def test_tasks_at_work_that_fill_the_memory_keep_others_out_and_drop_no_fresh_answer(
+    monkeypatch,
+):
+    monkeypatch.setattr(_store, "_FETCH_SECONDS", 600)
+    go_on = asyncio.Event()
+
+    async def agent(message, call):
+        yield "x" * int(text_of(message))
+        if text_of(message) != "1":
+            await go_on.wait()
+
+    async with workers(agent, None, max_memory_bytes=10**5) as (one, _):
+        small = await one.send_message("1", return_immediately=True)
+        large = await one.send_message("200000", return_immediately=True)
+        await task_when(one, large.id, text_of)
+        with pytest.raises(errors.ProtocolError, match="busy"):
+            await one.send_message("1")
+        assert a2a.answer_of(await one.get_task(small.id)) == "x"
+        go_on.set()
+        await task_when(one, large.id)
+        assert a2a.answer_of(await one.send_message("1")) == "x"
 
 
 @in_loop
@@ -790,7 +865,7 @@ async def test_a_task_that_cannot_be_stored_is_not_acknowledged(store, caplog):
 @in_loop
 async def test_postgres_may_drop_every_connection_at_any_time(store, monkeypatch):
     monkeypatch.setattr(_store, "ROUND_SECONDS", 600)  # so that only a notice can wake anyone
-    monkeypatch.setattr(_run, "_BATCH_SECONDS", 0.001)
+    monkeypatch.setattr(_writer, "BATCH_SECONDS", 0.001)
     drop = """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
         WHERE datname = current_database() AND pid != pg_backend_pid()"""
     done, sent = asyncio.Event(), []

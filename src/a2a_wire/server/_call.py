@@ -16,7 +16,7 @@ from ..bindings import Binding, Version
 from ..bindings.headers import HeaderMap
 from ._user_code import log
 
-_Recall = Callable[[], Coroutine[None, None, Sequence[tuple[Task, list[int]]]]]
+_Recall = Callable[[], Coroutine[None, None, Sequence[tuple[Task, list[tuple[int, int]]]]]]
 """Gives the other tasks of the context, oldest first."""
 
 
@@ -54,7 +54,7 @@ class Call:
         self.tenant: str = getattr(request, "tenant", "")
         self.task_id, self.context_id = _ids_of(request)
         self.task: Task | None = None
-        self._turn_starts: list[int] = []
+        self._follow_ups: list[tuple[int, int]] = []
         self._recall: tuple[_Recall, asyncio.AbstractEventLoop] | None = None
         self.extensions: list[str] = []
         self.binding: Binding = binding
@@ -66,7 +66,7 @@ class Call:
 
         A function that is not async calls `asyncio.run(call.conversation())`.
         """
-        tasks = [] if self.task is None else [(self.task, self._turn_starts)]
+        tasks = [] if self.task is None else [(self.task, self._follow_ups)]
         if self._recall is not None:
             recall, loop = self._recall
             if loop is asyncio.get_running_loop():
@@ -111,19 +111,23 @@ async def identify(call: Call, owner: Owner) -> None:
     call.owner = name or ""
 
 
-def _messages_of(task: Task, turn_starts: list[int]) -> Iterator[Message]:
+def _messages_of(task: Task, follow_ups: list[tuple[int, int]]) -> Iterator[Message]:
     """For each turn: the caller's message, the artifacts, and the agent's closing words.
 
-    `turn_starts` says how many artifacts the task had at each follow-up.
+    `follow_ups` says how many messages and artifacts the task had before each.
     """
+    artifacts_before = dict(follow_ups)  # by the message's place in the history
     turns: list[list[Message]] = []
-    for message in task.history:
-        if message.role == Role.ROLE_USER or not turns:
+    counts = [0]  # of the artifacts before each turn, and at the end
+    for place, message in enumerate(task.history):
+        # A task from another store has only its roles to go by, and its artifacts come last.
+        if place and (place in artifacts_before or message.role == Role.ROLE_USER):
+            counts.append(artifacts_before.get(place, counts[-1]))
+        if len(turns) < len(counts):
             turns.append([])
         turns[-1].append(message)
+    counts.append(len(task.artifacts))
 
-    # A task from another store has no such counts, and its artifacts come last.
-    counts = ([0] * len(turns) + turn_starts + [len(task.artifacts)])[-len(turns) - 1 :]
     for number, (asked, *said) in enumerate(turns):
         yield asked
         if number == len(turns) - 1:

@@ -115,7 +115,8 @@ class Memory(_Sqlite):
         if not self._max_pages:
             self._connect(":memory:")
             self._create(tables)
-            self._max_pages = 1 + self._max_bytes // self._number("PRAGMA page_size")
+            when_empty = self._number("PRAGMA page_count")
+            self._max_pages = when_empty + self._max_bytes // self._number("PRAGMA page_size")
 
     async def _run(self, job: Callable[..., T], *arguments: Any) -> T:
         with self._lock:

@@ -72,15 +72,22 @@ class FunctionHandler(Handler):
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> pb.SendMessageResponse:
-        return await (await self._start(call, is_streamed=False)).sender.answer()
+        run = await self._start(call, is_streamed=False)
+        try:
+            return await run.sender.answer()
+        finally:
+            run.open_task()  # in case the caller has left
 
     async def stream_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> AsyncGenerator[Event, None]:
         run = await self._start(call, is_streamed=True)
-        async with aclosing(run.sender.stream()) as events:
-            async for event in events:
-                yield event
+        try:
+            async with aclosing(run.sender.stream()) as events:
+                async for event in events:
+                    yield event
+        finally:
+            run.open_task()
 
     async def get_task(self, request: pb.GetTaskRequest, call: Call) -> pb.Task:
         await self.startup()
@@ -106,7 +113,7 @@ class FunctionHandler(Handler):
             raise errors.UnsupportedOperationError("The task has ended")
         yield snapshot.task
         del snapshot
-        async with aclosing(self._store.follow(record)) as events:
+        async with aclosing(self._store.follow(record.id, record.event_count)) as events:
             async for event in events:
                 yield event
                 is_question = event.status_update.status.state == _INPUT_REQUIRED
@@ -161,7 +168,7 @@ class FunctionHandler(Handler):
                         "several workers, or to outlast a restart, pass store= to App."
                     )
                 raise
-        if len(self._runs) >= self._max_running:
+        if not await self._store.make_room() or len(self._runs) >= self._max_running:
             raise busy_error()
         run = Run(self._store, call, self._max_task_bytes, is_streamed)
         self._runs[run] = asyncio.create_task(self._work(run))
@@ -176,7 +183,7 @@ class FunctionHandler(Handler):
     async def _save_runs_of(self, task_id: str) -> None:
         """Before a task is taken from a function of this process, keep all that it has given."""
         for run in list(self._runs):
-            if run.task_id == task_id:
+            if run.call.task_id == task_id:
                 await run.save()
 
     async def startup(self) -> None:

@@ -5,8 +5,8 @@ What comes back is bytes or a `ProtocolError`, and never any other exception.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import aclosing
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import aclosing, contextmanager
 from functools import lru_cache, partial
 from typing import Any
 
@@ -91,7 +91,7 @@ class Service:
             raise
 
     async def _card_for(self, headers: Mapping[str, str]) -> ServedCard:
-        with _Concealed("AgentCard"):
+        with _concealed("AgentCard"):
             if self.handler._is_gateway:
                 described = await self.handler._describe_for(headers)
                 return self._served(described.SerializeToString(deterministic=True))
@@ -109,7 +109,7 @@ class Service:
     async def answer(
         self, request: Request, call: Call, write: Callable[[Request, Any], bytes]
     ) -> bytes:
-        with server_call(request.operation, call) as record, _Concealed(request.operation):
+        with server_call(request.operation, call) as record, _concealed(request.operation):
             method, card = await self._admit(request.operation, call)
             result = as_ours(await result_of(method, request.params, call))
             if isinstance(result, AgentCard):
@@ -123,7 +123,7 @@ class Service:
     async def stream(
         self, request: Request, call: Call, send: Callable[[Any], Awaitable[None]]
     ) -> None:
-        with server_call(request.operation, call) as record, _Concealed(request.operation):
+        with server_call(request.operation, call) as record, _concealed(request.operation):
             method, _ = await self._admit(request.operation, call)
             trimmer, event = Trimmer(request.params), None
             if self._is_users_code:
@@ -173,23 +173,20 @@ class Service:
 
     async def require_started(self) -> None:
         """Start for a request, as an app must that is mounted and so gets no lifespan."""
-        with _Concealed("The start-up"):
+        with _concealed("The start-up"):
             await self.start()
 
 
-class _Concealed:
-    """Logs any exception that was not meant for the caller, who gets `InternalError`."""
-
-    def __init__(self, work: str) -> None:
-        self._work = work
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, Exception) and not isinstance(error, errors.ProtocolError):
-            log.error("%s failed", self._work, exc_info=error)
-            raise errors.InternalError from None
+@contextmanager
+def _concealed(work: str) -> Iterator[None]:
+    """Log any exception that was not meant for the caller, who gets `InternalError`."""
+    try:
+        yield
+    except errors.ProtocolError:
+        raise
+    except Exception:
+        log.exception("%s failed", work)
+        raise errors.InternalError from None
 
 
 def log_refusal(binding: Binding, error: errors.ProtocolError) -> None:

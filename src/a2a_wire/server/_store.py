@@ -67,7 +67,7 @@ CREATE INDEX a2a_tasks_at_rest ON a2a_tasks (updated) WHERE lease IS NULL;
 CREATE TABLE a2a_snapshots (
     task_id TEXT PRIMARY KEY REFERENCES a2a_tasks ON DELETE CASCADE,
     event_count BIGINT NOT NULL,    -- how many events it includes
-    turns TEXT NOT NULL,            -- in JSON, the number of artifacts at each follow-up
+    follow_ups TEXT NOT NULL,       -- in JSON, as in Snapshot
     task BYTEA NOT NULL);
 CREATE TABLE a2a_events (
     task_id TEXT NOT NULL REFERENCES a2a_tasks ON DELETE CASCADE,
@@ -92,6 +92,7 @@ CREATE INDEX a2a_webhooks_behind ON a2a_webhooks (due) WHERE delivered < wanted
 LEASE_SECONDS = 20.0
 ROUND_SECONDS = 4.0  # how often a worker renews its leases, and looks for those that ran out
 _LOG_SECONDS = 15 * 60  # how long events that a snapshot includes are kept, for slow subscribers
+_FETCH_SECONDS = 10  # for which a full memory store keeps an answer, while others are at work
 _BATCH = 500  # rows for one statement
 _SMALL_BYTES = 2**16  # larger tasks are read one at a time
 _PAGE_SIZE = 50
@@ -152,7 +153,7 @@ class Record:
 
 class Snapshot(NamedTuple):
     task: Task
-    turns: list[int]  # how many artifacts it had at each follow-up
+    follow_ups: list[tuple[int, int]]  # how many messages and artifacts it had before each
 
 
 class Store:
@@ -215,30 +216,32 @@ class Store:
             if after == reached:
                 raise errors.InternalError("The task's events have expired; get the task")
 
-    async def follow(self, record: Record) -> AsyncGenerator[StreamResponse, None]:
-        """A task's events after those that the record counts, as they are stored, until its end."""
-        changed = asyncio.Event()
+    async def follow(self, task_id: str, after: int) -> AsyncGenerator[StreamResponse, None]:
+        """A task's events with numbers above `after`, as they are stored, until its end."""
+        changed, known_version = asyncio.Event(), 0
 
         def tell(version: int) -> None:
-            if version > record.version:
+            if version > known_version:
                 changed.set()
 
-        self.watch(record.id, tell)
+        self.watch(task_id, tell)
         try:
-            while record.state not in TERMINAL:
+            while True:
                 changed.clear()
-                reached, record = record.event_count, await self.record(record.id)
-                async for event in self.events(record.id, reached, record.event_count):
+                record = await self.record(task_id)
+                async for event in self.events(task_id, after, record.event_count):
                     yield StreamResponse.FromString(event)
-                if record.state not in TERMINAL:
-                    # Nobody tells of a task that has expired, so look again now and then.
-                    timer = asyncio.get_running_loop().call_later(60, changed.set)
-                    try:
-                        await changed.wait()
-                    finally:
-                        timer.cancel()
+                if record.state in TERMINAL:
+                    return
+                after, known_version = record.event_count, record.version
+                # Nobody tells of a task that has expired, so look again now and then.
+                timer = asyncio.get_running_loop().call_later(60, changed.set)
+                try:
+                    await changed.wait()
+                finally:
+                    timer.cancel()
         finally:
-            self.unwatch(record.id, tell)
+            self.unwatch(task_id, tell)
 
     async def page(self, owner: str | None, request: ListTasksRequest) -> ListTasksResponse:
         """The newest first. A page's token is the time and the id of its last task."""
@@ -276,24 +279,24 @@ class Store:
 
     async def _select(self, where: str, *values: Any) -> Sequence[Sequence[Any]]:
         if_small = f"CASE WHEN length(task) <= {_SMALL_BYTES} THEN task END"
-        query = f"SELECT {_RECORD}, s.event_count, turns, {if_small} FROM {_JOINED} WHERE {where}"
-        return await self.database.read(query, *values)
+        query = f"SELECT {_RECORD}, s.event_count, follow_ups, {if_small} FROM {_JOINED}"
+        return await self.database.read(f"{query} WHERE {where}", *values)
 
     async def _assemble(self, row: Sequence[Any]) -> tuple[Record, Snapshot]:
         if row[-1] is None:
-            query = f"SELECT {_RECORD}, s.event_count, turns, task FROM {_JOINED} WHERE id = ?"
+            query = f"SELECT {_RECORD}, s.event_count, follow_ups, task FROM {_JOINED} WHERE id = ?"
             rows = await self.database.read(query, row[0])
             if not rows:
                 raise errors.TaskNotFoundError
             row = rows[0]
-        *fields, included, turns, stored = row
+        *fields, included, follow_ups, stored = row
         record, task = Record(*fields), Task.FromString(stored)
         if included < record.event_count:
             assembler = TaskAssembler(task)
             async for event in self.events(record.id, included, record.event_count):
                 assembler.apply(StreamResponse.FromString(event))
             task = assembler.task or task
-        return record, Snapshot(task, json.loads(turns))
+        return record, Snapshot(task, json.loads(follow_ups))
 
     # Writing
 
@@ -331,8 +334,15 @@ class Store:
         self._announce(record.id, record.version)
         if may_push and (not counts or counts[-1]):
             self.webhooks_due.set()
-        while self.database.is_full() and await self._delete_oldest(2**62, 1):
-            pass
+        return True
+
+    async def make_room(self) -> bool:
+        """Delete the oldest tasks at rest from a full memory store. Says whether it has room."""
+        while self.database.is_full():
+            # Tasks at work must not push out an answer before its caller could fetch it.
+            spared_seconds = _FETCH_SECONDS if self._watchers else 0
+            if not await self._delete_oldest((time.time() - spared_seconds) * 1e6, 1):
+                return False
         return True
 
     async def cancel(self, task_id: str, owner: str) -> bool:
@@ -445,6 +455,7 @@ class Store:
             if self._expire_after is not None:
                 while await self._delete_oldest((time.time() - self._expire_after) * 1e6, _BATCH):
                     await asyncio.sleep(0)
+            await self.make_room()
             await asyncio.sleep(min(60, self._expire_after or 60))
 
     async def _delete_oldest(self, before: float, count: int) -> bool:
@@ -478,9 +489,10 @@ def _row_statement(record: Record, write_id: int, is_at_work: bool) -> Statement
 
 def _snapshot_statement(record: Record, snapshot: Snapshot) -> Statement:
     upsert = """INSERT INTO a2a_snapshots VALUES (?, ?, ?, ?) ON CONFLICT (task_id) DO UPDATE
-        SET event_count = excluded.event_count, turns = excluded.turns, task = excluded.task"""
+        SET event_count = excluded.event_count, follow_ups = excluded.follow_ups,
+            task = excluded.task"""
     task = snapshot.task.SerializeToString()
-    return (upsert, record.id, record.event_count, str(snapshot.turns), task)
+    return (upsert, record.id, record.event_count, json.dumps(snapshot.follow_ups), task)
 
 
 def _events_statement(record: Record, events: Sequence[bytes]) -> Statement:

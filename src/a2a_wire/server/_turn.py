@@ -5,14 +5,20 @@ still refuse the message or answer with no task. Text goes into one artifact. On
 is known to be its last, and no empty chunk closes it: some clients take that for the answer.
 
 A `Message` means one thing as the function's last output and another before that, so it waits for
-the next output or the end. In a stream nothing else ever waits. The sender of a plain message sees
-only the result, so there text is gathered and joined, which is far quicker than an event a token.
+the next output or the end. Nothing else ever waits.
 """
 
 import time
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Sequence,
+)
 from contextlib import aclosing
-from typing import NamedTuple
 
 from a2a_wire_pb import (
     Artifact,
@@ -34,7 +40,7 @@ from .._tasks.chunks import Chunker
 from ..bindings import errors
 from ._call import Call
 from ._outputs import Relay, adopt, as_text_or_event, as_updates, task_id_of
-from ._user_code import CallThread, Last, log, outputs_of
+from ._user_code import Last, log, outputs_of
 
 Output = str | Part | Artifact | TaskStatus | Event | None
 """What an agent function may yield or return."""
@@ -46,14 +52,8 @@ AgentFunction = Callable[[Message, Call], _Outputs | Awaitable[_Outputs]]
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 _SUBMITTED, _FAILED = TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_FAILED
 _NOTHING = SendMessageResponse()
-_Events = Iterator[StreamResponse | SendMessageResponse]
-
-
-class Token(NamedTuple):
-    """Text that continues the text before it. It has no event if it is being gathered."""
-
-    text: str
-    event: StreamResponse | None
+TurnEvent = StreamResponse | SendMessageResponse  # which are alike in binary form
+_Events = Iterator[TurnEvent]
 
 
 async def task_events(
@@ -69,11 +69,18 @@ async def task_events(
     turn = Turn(call, as_ours(task))
     if call.request.configuration.return_immediately:
         yield turn.begin().task
-    async with aclosing(turn.events(function)) as events:
-        async for event in events:
-            whole = event.event if isinstance(event, Token) else event
-            assert whole is not None  # since nothing is gathered here
-            yield payload_of(whole)
+    outputs = outputs_of(function, call.request.message, call, marks_last=True)
+    try:
+        async with aclosing(outputs):
+            async for output in outputs:
+                for event in turn.add(output):
+                    yield payload_of(event)
+    except Exception as error:
+        ending: Iterable[TurnEvent] = turn.fail(error)
+    else:
+        ending = [answer] if (answer := turn.whole_answer()) else turn.finish()
+    for event in ending:
+        yield payload_of(event)
 
 
 def stamp(status: TaskStatus, earliest: int) -> int:
@@ -97,9 +104,6 @@ class Turn:
         elif call.request.message.task_id:
             raise errors.TaskNotFoundError
         self.state: TaskState.ValueType | None = None  # None until the task has gone out
-        self.room = 0  # for how many bytes of text may be gathered
-        self._gathered: list[str] = []
-        self._call = call
         self._ids = call.task_id, call.context_id
         self._is_follow_up = stored is not None
         self.opening = _opening(call, stored)  # made now: the function may change its message
@@ -120,31 +124,40 @@ class Turn:
         self._last_stamp = stamp(status, self._last_stamp)
         return opening
 
-    async def events(
-        self, function: AgentFunction, thread: CallThread | None = None
-    ) -> AsyncGenerator[StreamResponse | SendMessageResponse | Token, None]:
-        call = self._call
-        outputs = outputs_of(function, call.request.message, call, marks_last=True, thread=thread)
-        try:
-            async with aclosing(outputs):
-                async for output in outputs:
-                    for event in self._add(output):
-                        yield event
-        except Exception as error:
-            ending = self._fail(error)
-        else:
-            ending = self._finish()
-        for event in ending:
-            yield event
+    def token_event(self, text: str) -> StreamResponse | None:
+        """A short way for most outputs: the event for text that only continues the last text."""
+        is_after_text = not (self._text_type or self._ends_with_status or self._relay.ending)
+        if not (text and self._text and is_after_text and self._waiting is None):
+            return None
+        (event,) = self._text.add(text)
+        return event
 
-    def _finish(self) -> _Events:
-        if self._gathered and self.state is None and not self._is_follow_up:
-            whole = self.begin(_COMPLETED)  # nobody has seen the task, so it needs no updates
-            whole.task.artifacts.add(artifact_id=new_id()).parts.add(text="".join(self._gathered))
-            self._gathered = []
-            yield whole
-            return
-        yield from self.release_text()
+    def whole_answer(self, text: Sequence[str] = ()) -> SendMessageResponse | None:
+        """At the function's end, the answer if nothing has gone out and it needs no updates.
+
+        That is a direct message, or a completed task of `text`, the only outputs that there were.
+        """
+        if self.state is not None or self._is_follow_up:
+            return None
+        if text and self._waiting is None:
+            answer = self.begin(_COMPLETED)
+            answer.task.artifacts.add(artifact_id=new_id()).parts.add(text="".join(text))
+            return answer
+        if self._waiting is not None and not text:
+            self._waiting.ClearField("task_id")  # there never was a task
+            return SendMessageResponse(message=self._waiting)
+        return None
+
+    def task_to_keep(self, answer: SendMessageResponse) -> Task:
+        """A direct message is no task, but is kept as one, for the context's conversation."""
+        if answer.HasField("task"):
+            return answer.task
+        task = self.begin(_COMPLETED).task
+        task.status.message.CopyFrom(answer.message)
+        return task
+
+    def finish(self) -> _Events:
+        """The events that follow the function's end."""
         last_word, self._waiting = self._waiting, None
         if (theirs := self._relay.ending) is not None:  # nothing of ours came after it
             if theirs.state in INTERRUPTED:
@@ -152,16 +165,13 @@ class Turn:
                 yield from self._set_status(theirs.state, question)
             else:
                 yield from self._set_status(_FAILED, agent_message("Another agent failed"))
-        elif self.state is None and last_word is not None and not self._is_follow_up:
-            last_word.ClearField("task_id")  # a direct answer: there never was a task
-            yield SendMessageResponse(message=last_word)
         elif self.state not in ENDING:
             yield from self._set_status(_COMPLETED, last_word)
         elif self.state in INTERRUPTED and (last_word or not self._ends_with_status):
             # A stream that stops after an artifact looks broken, so the pause is said again.
             yield from self._set_status(self.state, last_word or self._status_message)
 
-    def _fail(self, error: Exception) -> _Events:
+    def fail(self, error: Exception) -> _Events:
         """The events that follow an exception. If nothing came before it, the call is refused."""
         # Another agent's refusal is about the function's own call, and may tell of its secrets.
         if isinstance(error, errors.ProtocolError) and not error.is_from_client:
@@ -169,28 +179,14 @@ class Turn:
         else:
             log.error("The agent function failed", exc_info=error)
             refusal = errors.InternalError("The agent failed")
-        if self.state is None and self._waiting is None and not self._gathered:
+        if self.state is None and self._waiting is None:
             raise refusal
         if self.state not in TERMINAL:
             yield from self._release()
             yield from self._set_status(_FAILED, agent_message(refusal.message))
 
-    def _add(self, output: object) -> Iterable[StreamResponse | SendMessageResponse | Token]:
-        """Most outputs are a token after a token."""
+    def add(self, output: object) -> _Events:
         output, is_last = (output.output, True) if isinstance(output, Last) else (output, False)
-        if isinstance(output, str) and self._waiting is None and self.state not in TERMINAL:
-            self._relay.ending = None
-            if self.room and (size := len(output.encode())) < self.room:
-                self.room -= size
-                self._gathered.append(output)
-                return (Token(output, None),)
-            is_ordinary = not (is_last or self.room or self._text_type or self._ends_with_status)
-            if is_ordinary and self._text and output:
-                (event,) = self._text.add(output)
-                return (Token(output, event),)
-        return self._add_any(output, is_last)
-
-    def _add_any(self, output: object, is_last: bool) -> _Events:
         if self.state in TERMINAL:
             raise ValueError("the function yielded more after the status that ended its task")
         item = output if isinstance(output, str) else as_text_or_event(output)
@@ -219,13 +215,7 @@ class Turn:
         task_id, context_id = self._ids
         return task_id_of(event) not in ("", task_id) or event.context_id not in ("", context_id)
 
-    def release_text(self) -> _Events:
-        if self._gathered:
-            text, self._gathered = "".join(self._gathered), []
-            yield from self._add_text(text, is_last=False)
-
     def _release(self) -> _Events:
-        yield from self.release_text()
         message, self._waiting = self._waiting, None
         if message is not None:
             yield from self._set_status(_WORKING, message)

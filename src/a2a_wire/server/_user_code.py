@@ -7,10 +7,11 @@ import inspect
 import logging
 import os
 import sys
+import threading
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import aclosing, closing
 from typing import Any, NamedTuple
 
 from ..bindings import errors
@@ -84,6 +85,8 @@ async def outputs_of(
     except asyncio.CancelledError as error:
         _fail_unless_call_is_cancelled(error)
         raise
+    except SystemExit as error:  # as from argparse; asyncio would end the worker's whole loop
+        raise RuntimeError("the handler called sys.exit") from error
     finally:
         try:
             if source is not None and hasattr(source, "aclose"):
@@ -111,25 +114,62 @@ def _blocks_when_called(function: Callable[..., Any]) -> bool:
 async def _as_async(
     result: Any, thread: "CallThread", mark: Callable[[Any], Any]
 ) -> AsyncGenerator[Any, None]:
-    last = result
     if isinstance(result, (list, tuple)):
-        *earlier, last = result or [None]
+        *earlier, result = result or [None]
         for output in earlier:
             yield output
     elif isinstance(result, Iterable) and not isinstance(result, (str, bytes, Mapping)):
-        try:
-            steps = result if isinstance(result, Iterator) else await thread.run(iter, result)
-            is_last, last = await thread.run(_step, steps)
-            while not is_last:
-                yield last
-                is_last, last = await thread.run(_step, steps)
-        except BaseException:
-            # The thread may be blocked in a step. It closes the source after that step.
-            if hasattr(result, "close") and thread.job:
-                thread.submit(_close, result.close)
-            raise
-    if last is not None:
-        yield mark(last)
+        async with aclosing(_in_thread(result, thread, mark)) as outputs:
+            async for output in outputs:
+                yield output
+        return
+    if result is not None:
+        yield mark(result)
+
+
+async def _in_thread(
+    source: Iterable[Any], thread: "CallThread", mark: Callable[[Any], Any]
+) -> AsyncGenerator[Any, None]:
+    """A blocking source's outputs, each as soon as it is given.
+
+    To wake the thread for each token would cost more than all the rest, so it may run on after a
+    string. After any other output it waits, since the source may go on to change that object.
+    """
+    loop, is_closed = asyncio.get_running_loop(), threading.Event()
+    given: asyncio.Queue[Any] = asyncio.Queue()
+
+    def advance(steps: Iterator[Any]) -> bool:
+        """Says whether the source has more."""
+        for _ in range(thread.max_ahead):
+            try:
+                output = next(steps)
+            except StopIteration as end:
+                if end.value is not None:
+                    loop.call_soon_threadsafe(given.put_nowait, mark(end.value))
+                return False
+            loop.call_soon_threadsafe(given.put_nowait, output)
+            if not isinstance(output, str) or is_closed.is_set():
+                break
+        return True
+
+    try:
+        steps = source if isinstance(source, Iterator) else await thread.run(iter, source)
+        has_more = True
+        while has_more:
+            job = thread.run(advance, steps)
+            job.add_done_callback(given.put_nowait)  # so it comes behind its outputs
+            try:
+                while (output := await given.get()) is not job:
+                    yield output
+                has_more = job.result()
+            finally:
+                job.cancel()
+    except BaseException:
+        is_closed.set()
+        # The thread may be blocked in a step. It closes the source after that step.
+        if hasattr(source, "close") and thread.job:
+            thread.submit(_close, source.close)
+        raise
 
 
 class CallThread:
@@ -142,6 +182,9 @@ class CallThread:
     job: Future[Any] | None = None  # the latest
     _executor: ThreadPoolExecutor
     _context: contextvars.Context
+
+    def __init__(self, max_ahead: int = 1) -> None:
+        self.max_ahead = max_ahead  # how many strings a generator may give before one is taken
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         if self.job is None:
@@ -183,14 +226,6 @@ def _guarded(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         return function(*arguments)
     except StopIteration as error:  # a future cannot hold it, and before Python 3.12 never ends
         raise RuntimeError("the handler raised StopIteration") from error
-
-
-def _step(source: Iterator[Any]) -> tuple[bool, Any]:
-    """Whether the source has ended, and what it yielded or returned."""
-    try:
-        return False, next(source)
-    except StopIteration as end:
-        return True, end.value
 
 
 def _close(close: Callable[[], object]) -> None:
