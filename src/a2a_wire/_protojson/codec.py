@@ -10,8 +10,7 @@ from google.protobuf import message as protobuf
 from google.protobuf.struct_pb2 import ListValue, Struct, Value
 
 from .._schema import kept, policy
-from .._schema.options import BigInts, Settings, Unpack, settings_of
-from .._schema.options import ReadOptions as ReadOptions
+from .._schema.options import BigInts, ReadOptions, Settings, Unpack, settings_of
 from .._schema.shapes import M, schema_name, shape_of, shape_of_class
 from .._schema.type_urls import BINARY_ERRORS, may_hold_any, rename_packed
 from .._transcoder import binary_input

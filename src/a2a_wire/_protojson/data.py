@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from .._formats import numbers
-from .._schema.options import BigInts as BigInts
+from .._schema.options import BigInts
 from .._schema.policy import MAX_DATA_DEPTH
 from . import texts
 from .problems import Findings, Steps

@@ -15,7 +15,6 @@ from .._formats import base64, numbers, times
 from .._schema import kept, policy, type_urls
 from .._schema.options import Settings
 from .._schema.shapes import DATA_KINDS, Field, Shape, shape_of
-from .._schema.shapes import shape_of_class as shape_of_class
 from .scalars import read_map_key
 
 Place = tuple[Any, ...]  # the attributes, indexes and keys that lead to a nested message
