@@ -8,16 +8,16 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from a2a_wire.client import _follower, _time
+from a2a_wire.client import _watch
 from support.scripted import DONE, ScriptedServer
 
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    monkeypatch.setattr(_time, "RETRY_PAUSES", (0.001,) * len(_time.RETRY_PAUSES))
-    monkeypatch.setattr(_time, "FIRST_PAUSE", 0.002)
-    monkeypatch.setattr(_time, "LOOK_PAUSE", 0.004)
-    monkeypatch.setattr(_follower, "GROWING_SECONDS", 0)
+    monkeypatch.setattr(_watch, "RETRY_PAUSES", (0.001,) * len(_watch.RETRY_PAUSES))
+    monkeypatch.setattr(_watch, "FIRST_PAUSE", 0.002)
+    monkeypatch.setattr(_watch, "LOOK_PAUSE", 0.004)
+    monkeypatch.setattr(_watch, "GROWING_SECONDS", 0)
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ from a2a_wire.client import (
     IncompleteStreamError,
     TaskTimeoutError,
     _follower,
+    _watch,
 )
 from support.clients import both_clients, connected
 from support.samples import message_json, task_json
@@ -273,13 +274,13 @@ def test_send_message_waits_by_subscribing(agent, server):
     server.routes[GET] = in_turn(task_json(), holding("hi, stored", "COMPLETED"))
     assert text_of(agent.send_message("x")) == "hi, stored"
     assert not is_terminal(agent.send_message("x", return_immediately=True))
-    assert [server.count(path) for path in ("/message:send", SUBSCRIBE, GET)] == [3, 2, 3]
+    assert [server.count(path) for path in ("/message:send", SUBSCRIBE, GET)] == [3, 2, 5]
 
 
 @both_clients
 @pytest.mark.parametrize("subscription", [None, streaming(then="ping"), streaming(WORKING)])
 def test_wait_polls_if_subscribing_fails(agent, server, subscription, monkeypatch):
-    monkeypatch.setattr(_follower, "OPENING_SECONDS", 0.05)
+    monkeypatch.setattr(_watch, "OPENING_SECONDS", 0.05)
     if subscription:
         server.routes[SUBSCRIBE] = subscription
     server.routes[GET] = in_turn(task_json(), lambda h: h.reply("", 503), PAUSED["task"])
@@ -379,7 +380,7 @@ def test_an_async_stream_that_is_canceled_or_left_open_closes_quietly(server, ca
 )
 def test_a_store_that_is_out_of_step(agent, server, opening, chunks, stored, text, monkeypatch):
     if not (stored and a2a.is_terminal(a2a.from_dict(stored[-1], a2a.Task))):
-        monkeypatch.setattr(_follower, "STORE_LAG_SECONDS", 0.03)
+        monkeypatch.setattr(_watch, "STORE_LAG_SECONDS", 0.03)
     server.routes["/message:send"] = in_turn(SUBMITTED)
     events = [{"task": holding(opening)}, *map(chunk, chunks), status("COMPLETED")]
     server.routes[STREAM] = streaming(WORKING, chunk("a ", False), then="drop")
@@ -428,7 +429,7 @@ def test_an_agent_with_no_route_for_streams(agent, server, code):
 
 @both_clients
 def test_wait_renews_a_subscription_that_has_gone_quiet(agent, server, monkeypatch):
-    monkeypatch.setattr(_follower, "QUIET_SECONDS", 0.02)
+    monkeypatch.setattr(_watch, "QUIET_SECONDS", 0.02)
     done = {"task": holding("hi", "COMPLETED")}
     server.routes[SUBSCRIBE] = in_turn(streaming(WORKING, then="ping"), streaming(done))
     assert text_of(agent.wait("t1")) == "hi"

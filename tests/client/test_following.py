@@ -8,7 +8,7 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire import TaskAssembler, text_of
-from a2a_wire.client import Client, IncompleteStreamError, TaskTimeoutError, _follower
+from a2a_wire.client import Client, IncompleteStreamError, TaskTimeoutError, _shown, _watch
 from a2a_wire.client._time import retry_after
 from support.clients import both_clients, connected
 from support.following import follow, gateway_to
@@ -72,7 +72,7 @@ def test_a_subscription_gives_what_grew_as_chunks(agent, server):
 
 
 def test_nobody_subscribes_while_content_is_growing(agent, server, monkeypatch):
-    monkeypatch.setattr(_follower, "GROWING_SECONDS", 60)
+    monkeypatch.setattr(_watch, "GROWING_SECONDS", 60)
     server.routes[GET] = in_turn(*map(holding, ["0", "00"]), holding("000", "COMPLETED"))
     assert (told(agent.subscribe_to_task("t1")), server.count(SUBSCRIBE)) == (("000", "000"), 0)
 
@@ -84,7 +84,7 @@ def test_a_store_that_keeps_failing_gives_way_to_the_subscription(agent, server)
 
 
 def test_keep_alives_are_no_silence(agent, server, monkeypatch):
-    monkeypatch.setattr(_follower, "QUIET_SECONDS", 0.6)
+    monkeypatch.setattr(_watch, "QUIET_SECONDS", 0.6)
     server.routes[SUBSCRIBE] = in_turn(
         *[streaming(WORKING, then="ping")] * 2, streaming({"task": holding("hi", "COMPLETED")})
     )
@@ -161,8 +161,8 @@ def test_an_answer_that_ends_in_a_final_working_status(scripted, place, capsys):
 
 
 def test_a_long_stream_is_not_held_in_memory(monkeypatch):
-    monkeypatch.setattr(_follower, "_MAX_HELD_BYTES", 1000)
-    shown = _follower._Shown()
+    monkeypatch.setattr(_shown, "_MAX_HELD_BYTES", 1000)
+    shown = _shown.Shown(None)
     for event in [WORKING, *[chunk("0" * 100)] * 100]:
         shown.add(a2a.from_dict(event, a2a.StreamResponse))
     assert (len(text_of(shown.fold().task)) < 1000, shown.status.state) == (True, 2)

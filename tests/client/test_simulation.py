@@ -10,7 +10,7 @@ import pytest
 import a2a_wire as a2a
 from a2a_wire import text_of
 from a2a_wire.bindings import errors, jsonrpc
-from a2a_wire.client import _follower, _time
+from a2a_wire.client import _watch
 from support.following import WAYS, follow, gateway_to
 
 # How a subscription opens: how many events its snapshot lacks, and how many it sends again.
@@ -146,7 +146,7 @@ def contents(task):
 @pytest.mark.parametrize("route", ["direct", "gateway"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_follower_ends_with_the_stored_task(kind, route, runs, scripted, capsys, monkeypatch):
-    monkeypatch.setattr(_time, "LONGEST_PAUSE", 0.004)
+    monkeypatch.setattr(_watch, "LONGEST_PAUSE", 0.004)
     with gateway_to(scripted.url) if route == "gateway" else nullcontext(scripted.url) as url:
         # A gateway follows streams and subscriptions, and only passes the rest on.
         ways = ["stream", "subscribe"] if route == "gateway" and SEEDS == 1 else WAYS
@@ -156,7 +156,7 @@ def test_a_follower_ends_with_the_stored_task(kind, route, runs, scripted, capsy
                     run = Run(kind, seed, cut)
                     runs[run.id] = run
                     # With no time, content never counts as growing, so subscriptions are used.
-                    monkeypatch.setattr(_follower, "GROWING_SECONDS", run.rng.choice([0, 0, 2]))
+                    monkeypatch.setattr(_watch, "GROWING_SECONDS", run.rng.choice([0, 0, 2]))
                     shown, task = follow(way, url, run.id, capsys)
                     stored, case = run.stored(len(run.events)), (way, seed, cut)
                     assert shown == text_of(stored), case

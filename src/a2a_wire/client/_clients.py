@@ -17,11 +17,12 @@ from .._extras import needs_extra
 from .._schema.official import as_ours
 from .._schema.options import Unpack
 from ..bindings import OPERATIONS, Binding, Operation, operations
-from ._follower import Events, Follower, read_once
+from ._follower import Follower, read_once
 from ._generators import Nested, iterate, run
 from ._mending import Mender
 from ._options import CallOptions, ClientOptions, ListOptions, RawOptions, Req, Res, SendOptions
 from ._phases import Progress
+from ._watch import Events
 
 if TYPE_CHECKING:
     from ._calls import CallSettings
@@ -163,8 +164,7 @@ class AsyncClient(_EitherClient):
         self, task_id: str, **options: Unpack[CallOptions]
     ) -> AsyncGenerator[pb.StreamResponse, None]:
         """Yield a task that has not ended, and then its events."""
-        request = pb.SubscribeToTaskRequest(id=task_id)
-        return Follower(self._core, self._settings(options)).subscribe(request)
+        return Follower(self._core, self._settings(options)).subscribe(task_id)
 
     async def wait(
         self,
@@ -394,7 +394,7 @@ def relay(
     if operation is operations.SEND_STREAMING_MESSAGE:
         return Follower(core, settings, mender).stream(request)
     if operation is operations.SUBSCRIBE_TO_TASK:
-        return Follower(core, settings, mender).subscribe(request)
+        return Follower(core, settings, mender).subscribe(request.id)
     return stream() if operation.streams else fetch()
 
 

@@ -57,6 +57,9 @@ class DeadlineError(Exception):
     """A deadline passed. Whoever set it catches this and says what it means."""
 
 
+FAILURES = (ProtocolError, TransportError)
+
+
 def is_passing(error: Exception) -> bool:
     """Whether a failure is of a kind that may be over in a moment."""
     if isinstance(error, ProtocolError) and not isinstance(error, InvalidAgentResponseError):
