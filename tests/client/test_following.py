@@ -101,9 +101,10 @@ def test_subscriptions_that_bring_nothing_new_are_silence(agent, server):
         list(agent.subscribe_to_task("t1", timeout=0.3))
 
 
-def test_a_gap_that_nothing_can_fill_is_an_error(agent, server):
-    server.routes[STREAM] = streaming(WORKING, chunk("one ", False), then="drop")
-    server.routes[SUBSCRIBE] = streaming(WORKING, chunk("three"), END)
+@pytest.mark.parametrize("rest", [[], ["1"], ["0", "0"]])
+def test_a_gap_that_nothing_can_fill_is_an_error(agent, server, rest):
+    server.routes[STREAM] = streaming(WORKING, chunk("0", False), then="drop")
+    server.routes[SUBSCRIBE] = streaming(WORKING, *map(chunk, rest), END)
     with pytest.raises(IncompleteStreamError, match="404"):
         list(agent.stream_message("x"))
 
@@ -113,7 +114,41 @@ def test_a_heartbeat_that_is_out_of_step_does_not_spoil_the_task(agent, server, 
     events = [chunk("0", False), chunk("0"), {"task": holding(copy)}, chunk("0"), END]
     server.routes[STREAM] = streaming(*events)
     server.routes[GET] = in_turn(holding("000", "COMPLETED"))
-    assert told(agent.stream_message("x"))[1] == "000"
+    assert told(agent.stream_message("x")) == ("000", "000")
+
+
+@pytest.mark.parametrize("end", ["COMPLETED", "INPUT_REQUIRED", "AUTH_REQUIRED"])
+@pytest.mark.parametrize("whole", ["00000", "0000000"], ids=["repeated", "new"])
+def test_the_store_decides_about_chunks_after_a_snapshot_that_has_more(agent, server, whole, end):
+    events = [chunk("0", False), {"task": holding("000")}, *[chunk("0")] * 4, status(end)]
+    server.routes[STREAM] = streaming(*events)
+    server.routes[GET] = in_turn(holding("0000"), holding(whole, end))
+    assert told(agent.stream_message("x")) == (whole, whole)
+    del server.routes[GET]
+    assert told(agent.stream_message("x")) == ("0000000", "0000000")
+
+
+def test_a_task_that_is_not_stored_yet_is_asked_for_again(agent, server):
+    server.routes[SUBSCRIBE] = streaming({"task": holding("00")}, chunk("0"), chunk("1"), END)
+    server.routes[GET] = in_turn(lambda h: h.reply("", 404), holding("001", "COMPLETED"))
+    assert text_of(agent.wait("t1")) == "001"
+
+
+def test_chunks_that_are_not_stored_until_the_end_are_no_silence(agent, server, monkeypatch):
+    def serve(handler):
+        handler.stream(WORKING, *[chunk("0"), 0.05] * 25, then="drop")
+        server.routes[GET] = in_turn(holding("0" * 25, "COMPLETED"))
+        handler.send_event(END)
+
+    monkeypatch.setattr(_watch, "LOOK_PAUSE", 0.4)
+    server.routes[SUBSCRIBE], server.routes[GET] = serve, in_turn(task_json())
+    assert told(agent.subscribe_to_task("t1", timeout=1))[0] == "0" * 25
+
+
+def test_with_no_stored_task_a_subscription_is_passed_on(agent, server):
+    events = [WORKING, chunk("0"), chunk("0"), END]
+    server.routes[SUBSCRIBE] = streaming(*events[:2], WORKING, *events[2:])
+    assert list(map(a2a.to_dict, agent.subscribe_to_task("t1"))) == events
 
 
 @both_clients

@@ -482,7 +482,7 @@ def test_a_call_that_is_cancelled_at_any_step_leaks_no_connection(server, cancel
 
 
 @pytest.mark.parametrize(
-    "no_proxy", ["a.example", ".a.example", "example", "A.Example:81", "http://a.example", "b, *"]
+    "no_proxy", ["a.example", ".a.example", "example", "A.Example:81", "http://a.example", "b, *"] + ["*.example", "xample", "all://*.example", "https://", "::1", "127.0.0.1/8", "localhost", ""]
 )
 def test_grpc_reads_no_proxy_as_http_does(no_proxy, monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
@@ -490,6 +490,7 @@ def test_grpc_reads_no_proxy_as_http_does(no_proxy, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "http://127.0.0.1:1")
     monkeypatch.setenv("NO_PROXY", no_proxy)
     with httpx.Client(verify=False) as http:
-        for url in map(httpx.URL, ["http://a.example:81", "https://b.a.example:82"]):
+        for host in ["a.example:81", "b.a.example:82", "[::1]", "127.0.0.1", "a.localhost"]:
+            url = httpx.URL(f"{'https' if host[0] == 'b' else 'http'}://{host}")
             is_direct = http._transport_for_url(url) is http._transport
             assert ("grpc.http_proxy" not in _grpc._proxy_options(url)) == is_direct

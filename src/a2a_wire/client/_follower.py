@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import a2a_wire_pb as pb
 
-from .._content.events import ENDING, as_stream_response
+from .._content.events import ENDING, as_stream_response, is_interrupted, is_terminal
 from ..bindings import errors, operations
 from . import _phases as phases
 from ._errors import FAILURES, DeadlineError, IncompleteStreamError, SilenceError, TransportError
@@ -77,13 +77,11 @@ class Follower:
         streams = self._core.can_stream
         try:
             if streams:
-                async with Nested(self._read_turn(request, watch.shown, heard)) as events:
+                async with Nested(self._read_turn(request, watch, heard)) as events:
                     async for event in events:
                         yield event
                 if not heard.is_over:
                     return
-                if heard.is_complete:
-                    watch.next_look = time.monotonic() + _SECONDS_TO_MOVE_ON
         except FAILURES as error:
             if _is_break(error, progress):
                 log.debug("Following a task whose stream stopped before its end")
@@ -129,7 +127,7 @@ class Follower:
 
     async def wait(self, task_id: str, history_length: int | None) -> pb.Task:
         watch = self._watch(Caller.WAITS, phases.Progress(task_id, may_be_paused=False))
-        watch.history_length = history_length
+        watch.history_length, watch.deadline = history_length, deadline_in(self._settings.silence)
         return await watch.result()
 
     def _watch(
@@ -156,35 +154,45 @@ class Follower:
         return isinstance(error, errors.MethodNotFoundError)
 
     async def _read_turn(
-        self, request: pb.SendMessageRequest, shown: Shown, heard: Heard
+        self, request: pb.SendMessageRequest, watch: Watch, heard: Heard
     ) -> Events:
-        """`heard` is filled in only if the stored task has to confirm how the stream ended."""
+        """`heard` is filled in only if the stored task has to complete what the stream gave."""
         call = self._core.prepare(operations.SEND_STREAMING_MESSAGE, request, self._settings)
-        progress, mender, has_chunks, must_check = shown.progress, self._mender, False, False
+        shown, progress, mender = watch.shown, watch.shown.progress, self._mender
+        has_chunks, trusts_chunks = False, True
         async with Nested(read_once(self._core, call, progress)) as events:
             async for event in events:
                 mender.mend(event, progress.task_id)
-                last_words = mender.last_words(event) if call.saw_final else ()
-                if not event.HasField("task"):
-                    has_chunks = has_chunks or event.HasField("artifact_update")
-                elif progress.phase in phases.COMPLETE_IF_OPEN:  # a closing task
-                    if shown.add_if_news(event) or mender.is_for_relay:
-                        yield event
-                    continue
+                if event.HasField("artifact_update"):
+                    has_chunks = True
+                    if not trusts_chunks:
+                        for news in await watch.in_place_of(event, heard):
+                            yield news
+                        continue
+                elif progress.phase in phases.COMPLETE_IF_OPEN:
+                    if heard.missed and (is_terminal(event) or is_interrupted(event)):
+                        heard.end = event  # which must not overtake the content
+                        heard.add(event)
+                        return
+                    if event.HasField("task"):  # a closing task
+                        if shown.add_if_news(event) or mender.is_for_relay:
+                            yield event
+                        continue
                 elif has_chunks and event.task.artifacts:
-                    must_check = True  # it may be a copy from a store that is out of step
+                    # A snapshot among chunks may be a copy from a store that is out of step.
                     if shown.is_ahead_of(event.task):
                         event.task.ClearField("artifacts")
+                    elif trusts_chunks:  # if it has more, the next chunks may be repeats
+                        trusts_chunks = shown.has_content_of(event.task)
+                last_words = mender.last_words(event) if call.saw_final else ()
                 shown.add(event)
                 yield event
                 for message in last_words:
                     yield message
 
-        # An old pause alone may be the whole answer, or a stream that was cut short.
-        heard.is_complete = progress.phase is phases.OLD_PAUSE
-        if must_check and shown.status.state in ENDING:
-            heard.assembler = shown.fold()
-            heard.end = as_stream_response(pb.Task(status=shown.status))
+        if progress.phase is phases.OLD_PAUSE:  # the whole answer, or a stream that was cut short?
+            watch.next_look = time.monotonic() + _SECONDS_TO_MOVE_ON
+        heard.is_complete = progress.phase is phases.OLD_PAUSE or bool(heard.missed)
 
 
 def _is_break(error: Exception, progress: phases.Progress) -> bool:

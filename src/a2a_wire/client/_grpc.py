@@ -19,7 +19,6 @@ from typing import Any
 from urllib.request import getproxies
 
 import httpx
-from httpx._utils import URLPattern, get_environment_proxies
 
 from .._extras import needs_extra
 from .._protojson import texts
@@ -200,15 +199,30 @@ def _proxy_options(url: httpx.URL) -> dict[str, str | int]:
     """On its own gRPC reads only lower-case names, and any of them for any scheme."""
     proxies = getproxies()
     proxy = proxies.get("grpc") or proxies.get(url.scheme) or proxies.get("all")
-    # NO_PROXY has no standard, so httpx's own reading of it is the only sure way to agree.
-    exempt = [URLPattern(key) for key, via in get_environment_proxies().items() if via is None]
-    is_all_exempt = "*" in map(str.strip, proxies.get("no", "").split(","))
-    if not proxy or is_all_exempt or any(pattern.matches(url) for pattern in exempt):
+    if not proxy or any(_exempts(entry.strip(), url) for entry in proxies.get("no", "").split(",")):
         return {"grpc.enable_http_proxy": 0}
     proxy = proxy if "://" in proxy else f"http://{proxy}"
     if not proxy.startswith("http://"):  # gRPC would ignore it, and connect directly
         raise NotConnectedError("gRPC can only use an http:// proxy, and the environment's is not")
     return {"grpc.http_proxy": proxy}
+
+
+def _exempts(entry: str, url: httpx.URL) -> bool:
+    """One entry of NO_PROXY. It has no standard, and this is how httpx reads it."""
+    if entry in ("", "*") or entry == url.host:  # an IPv6 address is listed with no brackets
+        return bool(entry)
+    scheme, has_scheme, place = entry.rpartition("://")
+    try:
+        listed = httpx.URL(f"all://{place}")
+    except httpx.InvalidURL:
+        return False
+    if scheme not in ("", "all", url.scheme) or listed.port not in (None, url.port):
+        return False
+    # A bare name also covers the names below it, and with a leading dot only those.
+    name = listed.host if has_scheme or listed.host == "localhost" else f"*{listed.host}"
+    if not name.startswith("*"):
+        return name in ("", url.host)
+    return name in ("*", f"*{url.host}") or url.host.endswith("." + name[1:].removeprefix("."))
 
 
 class SyncChannel:

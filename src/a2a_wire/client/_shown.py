@@ -1,5 +1,7 @@
 """What a caller has been given of a task, and so what a stored copy of that task adds."""
 
+from copy import deepcopy
+
 import a2a_wire_pb as pb
 
 from .._content.events import ENDING, as_stream_response
@@ -19,11 +21,14 @@ class Shown:
         self._unfolded: list[bytes] = []
         self._size = 0
         self._stored: pb.Task | None = None  # a copy whose artifacts the caller has exactly
+        self._outdated: list[pb.Artifact] | None = None  # the last that the caller was past
 
     def add(self, event: pb.StreamResponse) -> None:
         if self._size > _MAX_HELD_BYTES:
             status_alone = pb.Task(status=self.status)
             self._assembler, self._size = TaskAssembler(status_alone), 0
+        if self._stored and (event.HasField("artifact_update") or event.task.artifacts):
+            self._stored = None
         self._unfolded.append(wire := event.SerializeToString())
         self._size += len(wire)
 
@@ -51,7 +56,15 @@ class Shown:
         return self.fold().task or pb.Task()
 
     def is_ahead_of(self, task: pb.Task) -> bool:
-        return is_beginning_of(task.artifacts, self.task.artifacts)
+        artifacts = task.artifacts[:]
+        if artifacts != self._outdated:  # a heartbeat may be the same old task each time
+            if not is_beginning_of(artifacts, self.task.artifacts):
+                return False
+            self._outdated = deepcopy(artifacts)
+        return True
+
+    def has_content_of(self, task: pb.Task) -> bool:
+        return is_beginning_of(task.artifacts, self.task.artifacts, or_all=True)
 
     def news_in_event(self, event: pb.StreamResponse) -> list[pb.StreamResponse]:
         """A subscription's event, unless it is a snapshot or a status that the caller has."""
@@ -63,8 +76,6 @@ class Shown:
             self.add(event)
         elif not self.add_if_news(event):
             return []
-        if event.HasField("artifact_update") or event.task.artifacts:
-            self._stored = None
         self.progress.see(event)
         return [event]
 

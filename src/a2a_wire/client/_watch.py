@@ -80,7 +80,7 @@ class Heard:
     was_quiet: bool = False
     """We left it, because nothing came."""
     missed: set[str] = field(default_factory=set)
-    """The artifacts that had begun before it, and whose beginning it has not sent."""
+    """The ids of artifacts that it lacks a part of, as when they began before it did."""
 
     def add(self, event: pb.StreamResponse) -> None:
         self.assembler.apply(event)
@@ -121,8 +121,8 @@ class Watch:
     _growth: _Growth = field(default_factory=_Growth)
 
     async def events(self, heard: Heard | None = None) -> Events:
-        """`heard` is the stream that sent the message, if its last word needs confirming."""
-        self.deadline = self.deadline or deadline_in(self.settings.silence)
+        """`heard` is how the stream that sent the message stopped."""
+        self._note_sign_of_life()
         async with Nested(self._rounds(heard or Heard())) as events:
             async for event in events:
                 yield event
@@ -133,6 +133,16 @@ class Watch:
             pass
         assert self._task is not None
         return self._task
+
+    async def in_place_of(self, chunk: pb.StreamResponse, heard: Heard) -> list[pb.StreamResponse]:
+        """For a chunk that may be a repeat, on the connection that sent the message."""
+        self._note_sign_of_life()
+        is_due = not self._refusal and time.monotonic() >= self.next_look
+        stored = await self._look() if is_due else None
+        if self._refusal and not heard.missed:
+            return self._pass_on(chunk)
+        heard.missed.add(chunk.artifact_update.artifact.artifact_id)
+        return self._content_in(stored) if stored else []
 
     async def _rounds(self, heard: Heard) -> Events:
         pause, fruitless = FIRST_PAUSE, 0
@@ -171,10 +181,9 @@ class Watch:
         """What the stored task adds after a stream has stopped, and whether following is done."""
         stored, progress = await self._look(), self.shown.progress
         if heard.end and (last := await self._caught_up(stored, heard)):
-            update = heard.end.status_update
-            if update.HasField("metadata") and update.status == last.status:
-                return self._content_in(last) + self._pass_on(heard.end) + self._news_in(last), True
-            return self._news_in(last), True
+            is_as_told = heard.end.status_update.status == last.status
+            news = self._content_in(last) + self._pass_on(heard.end) if is_as_told else []
+            return news + self._news_in(last), True
         if stored is None or self._is_stale(stored):
             return [], heard.is_complete
 
