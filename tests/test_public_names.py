@@ -45,9 +45,9 @@ NAMES = {
         Reading SignatureError canonical from_json read sign to_json usable_interfaces verify
     """,
     "a2a_wire.client": """
-        AsyncClient CallOptions Client Connecting Credentials GrpcChannel HttpClient
-        IncompleteStreamError ResponseInfo TaskTimeoutError Timeout TransportError UntrustedHostError
-        credentials_for
+        AsyncClient CallOptions Client ClientOptions Connecting Credentials GrpcChannel HttpClient
+        IncompleteStreamError ListOptions RawOptions ResponseInfo SendOptions TaskTimeoutError
+        Timeout TransportError UntrustedHostError credentials_for
     """,
     "a2a_wire.pydantic": "Options ProtoJSON with_options",
     "a2a_wire.push": "PushError is_allowed receive send send_async",

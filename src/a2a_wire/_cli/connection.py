@@ -13,7 +13,7 @@ from a2a_wire_pb import AgentCard
 
 from .._protojson.codec import to_json
 from .._protojson.problems import quote
-from .._redaction import MASK, is_web_address, names_a_credential, url_without_credentials
+from .._redaction import MASK, names_a_credential, url_without_credentials, without_credentials
 from ..bindings.errors import ExtensionSupportRequiredError, ProtocolError
 from ..client import (
     Client,
@@ -221,5 +221,4 @@ def _masked(value: Any, key: str = "") -> Any:
         return {name: _masked(item, name) for name, item in value.items()}
     if isinstance(value, list):
         return list(map(_masked, value))
-    is_url = isinstance(value, str) and is_web_address(value)
-    return url_without_credentials(value) if is_url else value
+    return without_credentials(value) if isinstance(value, str) else value

@@ -3,18 +3,32 @@
 from ._clients import AsyncClient, Client, Connecting
 from ._credentials import Credentials, credentials_for
 from ._errors import IncompleteStreamError, TaskTimeoutError, TransportError, UntrustedHostError
-from ._options import CallOptions, GrpcChannel, HttpClient, ResponseInfo, Timeout
+from ._options import (
+    CallOptions,
+    ClientOptions,
+    GrpcChannel,
+    HttpClient,
+    ListOptions,
+    RawOptions,
+    ResponseInfo,
+    SendOptions,
+    Timeout,
+)
 
 __all__ = [
     "AsyncClient",
     "CallOptions",
     "Client",
+    "ClientOptions",
     "Connecting",
     "Credentials",
     "GrpcChannel",
     "HttpClient",
     "IncompleteStreamError",
+    "ListOptions",
+    "RawOptions",
     "ResponseInfo",
+    "SendOptions",
     "TaskTimeoutError",
     "Timeout",
     "TransportError",
