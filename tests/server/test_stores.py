@@ -559,6 +559,48 @@ async def test_a_function_finishes_after_its_question_has_been_answered(store, m
 
 
 @in_loop
+async def test_a_stream_ends_with_its_question_though_the_function_goes_on(store):
+    async def agent(message, call):
+        if call.task:
+            yield "the next turn"
+        else:
+            yield new_status(INPUT_REQUIRED)
+            await asyncio.sleep(600)
+
+    async with workers(agent, store) as (one, other):
+        sent = stream(one, "hi")
+        task, _ = await anext(sent), await anext(sent)
+        await other.send_message(a2a.reply(task, "red"))
+        assert [event async for event in sent] == []
+
+
+@in_loop
+async def test_a_stream_that_loses_its_task_twice_ends_with_it_at_rest(store):
+    go_on = asyncio.Event()
+
+    async def agent(message, call):
+        yield text_of(message)
+        if text_of(message) == "b":
+            yield new_status(INPUT_REQUIRED)
+        elif text_of(message) == "c":
+            await go_on.wait()
+        else:
+            yield new_status(AUTH_REQUIRED)
+            await asyncio.sleep(600)
+
+    async with (app := new_app(agent, store, owner=lambda call: "me")).lifespan():
+        client, slow = await client_of(app), Caller(app, rpc("SendStreamingMessage"))
+        await slow.next()  # and it falls behind
+        while not (paused := (await client.list_tasks_page(status=AUTH_REQUIRED)).tasks):
+            await asyncio.sleep(0.01)
+        await client.send_message(a2a.reply(paused[0], "b"))
+        await client.send_message(a2a.reply(paused[0], "c"), return_immediately=True)
+        await slow.read_until(b"INPUT_REQUIRED")
+        go_on.set()
+        await slow.read_until(b"COMPLETED")
+
+
+@in_loop
 async def test_a_cancel_gives_no_time_to_a_function_that_has_asked(store, monkeypatch):
     monkeypatch.setattr(_run, "_GRACE_SECONDS", 600)
     stopped = []
@@ -609,6 +651,46 @@ async def test_a_subscription_is_a_snapshot_and_exactly_the_events_after_it(
             heard = await rest_of(events)
             assert heard == updates[-len(heard) :]
             assert folded([snapshot, *heard]) == stored
+
+
+@in_loop
+async def test_racing_answers_cancels_and_subscribers_all_agree_with_the_store(store):
+    rng = random.Random(1)
+
+    async def agent(message, call):
+        for _ in range(rng.randrange(6)):
+            yield rng.choice(["a", "b", new_status(WORKING, "w"), new_status(AUTH_REQUIRED)])
+            await asyncio.sleep(rng.choice([0, 0.005, 0.03, 0.06]))
+        yield new_status(rng.choice([COMPLETED, INPUT_REQUIRED, INPUT_REQUIRED]))
+        await asyncio.sleep(rng.choice([0, 0, 0.08]))
+
+    async def read(events, *earlier):
+        return folded([*earlier, *[event async for event in events]])
+
+    async def at_some_time(attempt):
+        await asyncio.sleep(rng.random() / 2)
+        with suppress(errors.UnsupportedOperationError, errors.TaskNotCancelableError):
+            return await attempt(rng.choice(both))
+
+    async def race():
+        opening = await anext(sent := stream(rng.choice(both), "hi"))
+        task_id, answer = opening.task.id, a2a.reply(opening, "yes")
+        attempts = [
+            lambda agent: agent.cancel_task(task_id),
+            lambda agent: read(subscription(agent, task_id)),
+            lambda agent: read(stream(agent, answer)),
+            lambda agent: agent.send_message(answer),
+        ]
+        first, *seen = await asyncio.gather(read(sent, opening), *map(at_some_time, attempts * 2))
+        stored = await both[0].get_task(task_id)
+        assert list(filter(None, seen[::4])) == [stored] * (stored.status.state == CANCELED)
+        for followed in filter(None, seen[1::4]):
+            assert (followed.status, followed.artifacts) == (stored.status, stored.artifacts)
+        for task in filter(None, [first, *seen]):
+            assert a2a.is_interrupted(task) or task.status == stored.status
+
+    async with workers(agent, store) as both:
+        await asyncio.gather(*(race() for _ in range(20)))
 
 
 @in_loop

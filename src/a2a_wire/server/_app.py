@@ -15,6 +15,7 @@ from ..bindings.headers import HeaderMap
 from ._call import Call
 from ._exchange import Exchange, Receive, Send, host_of, prefix_of
 from ._function import FunctionHandler, TaskOptions
+from ._gateway import Gateway
 from ._handler import Handler
 from ._http import HttpBindings, send_error
 from ._service import CallerLeftError, Service
@@ -185,7 +186,8 @@ class App:
             return
 
         # A shared cache must keep no card that one request's Host or credentials have shaped.
-        is_shared = served.card.supported_interfaces and not self._service.handler._is_gateway
+        is_gateway = isinstance(self._service.handler, Gateway)
+        is_shared = served.card.supported_interfaces and not is_gateway
         caching = b"max-age=300" if is_shared else b"private, max-age=300"
         body, etag = served.written_at(*self._addresses_of(exchange.scope))
         sent = [(b"cache-control", caching), (b"etag", etag)]

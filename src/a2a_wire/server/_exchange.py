@@ -10,8 +10,8 @@ import asyncio
 import re
 import sys
 import time
-from collections.abc import Awaitable, Callable, Mapping, MutableMapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator, Mapping, MutableMapping
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -114,16 +114,35 @@ class Exchange:
             )
             self._last_write = time.monotonic()
 
-    def watch(self, keep_alive: float | None = None) -> "_Watch":
+    @contextmanager
+    def watch(self, keep_alive: float | None = None) -> Iterator[None]:
         """Cancel a `with` block if the caller leaves, and meanwhile send keep-alives if asked."""
-        return _Watch(self, keep_alive)
+        task, helpers, has_cancelled = asyncio.current_task(), [], False
+        assert task
 
-    async def wait_for_departure(self) -> bool:
-        if (await self._receive())["type"] == "http.disconnect":
-            self._has_left = True
-        return self._has_left
+        async def cancel_when_caller_leaves() -> None:
+            nonlocal has_cancelled
+            if (await self._receive())["type"] == "http.disconnect":
+                self._has_left = has_cancelled = True
+                task.cancel()
 
-    async def keep_alive(self, seconds: float) -> None:
+        def start_helpers() -> None:
+            helpers.append(asyncio.create_task(cancel_when_caller_leaves()))
+            if keep_alive is not None:
+                helpers.append(asyncio.create_task(self._keep_alive(keep_alive)))
+
+        start = task.get_loop().call_later(_QUICK_SECONDS, start_helpers)
+        try:
+            yield
+        finally:
+            start.cancel()
+            for helper in helpers:
+                helper.cancel()
+            # The server may have cancelled the task too. Python 3.10 does not count the requests.
+            if has_cancelled and not (sys.version_info >= (3, 11) and task.uncancel()):
+                raise CallerLeftError from None
+
+    async def _keep_alive(self, seconds: float) -> None:
         with suppress(CallerLeftError):
             while True:
                 await asyncio.sleep(self._last_write + seconds - time.monotonic())
@@ -142,40 +161,6 @@ class Exchange:
         except OSError:  # how ASGI 2.4 servers report a closed connection
             self._has_left = True
             raise CallerLeftError from None
-
-
-class _Watch:
-    def __init__(self, exchange: Exchange, keep_alive: float | None) -> None:
-        self._exchange = exchange
-        self._keep_alive = keep_alive
-        self._helpers: list[asyncio.Task[None]] = []
-        self._has_cancelled = False
-
-    def __enter__(self) -> None:
-        task = asyncio.current_task()
-        assert task
-        self._task = task
-        self._start = task.get_loop().call_later(_QUICK_SECONDS, self._start_helpers)
-
-    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        self._start.cancel()
-        for helper in self._helpers:
-            helper.cancel()
-        if self._has_cancelled:
-            # The server may have cancelled the task too. Python 3.10 does not count the requests.
-            others = self._task.uncancel() if sys.version_info >= (3, 11) else 0
-            if not others:
-                raise CallerLeftError from None
-
-    def _start_helpers(self) -> None:
-        self._helpers.append(asyncio.create_task(self._cancel_when_caller_leaves()))
-        if self._keep_alive is not None:
-            self._helpers.append(asyncio.create_task(self._exchange.keep_alive(self._keep_alive)))
-
-    async def _cancel_when_caller_leaves(self) -> None:
-        if await self._exchange.wait_for_departure():
-            self._has_cancelled = True
-            self._task.cancel()
 
 
 def _path_below_prefix(scope: Scope) -> str:

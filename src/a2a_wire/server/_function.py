@@ -90,15 +90,12 @@ class FunctionHandler(Handler):
             run.open_task()
 
     async def get_task(self, request: pb.GetTaskRequest, call: Call) -> pb.Task:
-        await self.startup()
         return (await self._store.load(call.task_id, owner_key(call)))[1].task
 
     async def list_tasks(self, request: pb.ListTasksRequest, call: Call) -> pb.ListTasksResponse:
-        await self.startup()
         return await self._store.page(owner_key(call) if call.owner else None, request)
 
     async def cancel_task(self, request: pb.CancelTaskRequest, call: Call) -> pb.Task:
-        await self.startup()
         await self._save_runs_of(call.task_id)
         if not await self._store.cancel(call.task_id, owner_key(call)):
             raise errors.TaskNotCancelableError("The task has ended")
@@ -107,7 +104,6 @@ class FunctionHandler(Handler):
     async def subscribe_to_task(
         self, request: pb.SubscribeToTaskRequest, call: Call
     ) -> AsyncGenerator[Event, None]:
-        await self.startup()
         record, snapshot = await self._store.load(call.task_id, owner_key(call))
         if record.state in TERMINAL:
             raise errors.UnsupportedOperationError("The task has ended")
@@ -123,7 +119,6 @@ class FunctionHandler(Handler):
     async def create_push_config(
         self, request: pb.TaskPushNotificationConfig, call: Call
     ) -> pb.TaskPushNotificationConfig:
-        await self.startup()
         record = await self._store.record(call.task_id, owner_key(call))
         config, webhook = new_webhook(request, call)
         await self._webhooks.add(webhook, record.event_count)
@@ -152,22 +147,11 @@ class FunctionHandler(Handler):
         await self._webhooks.remove(call.task_id, request.id)
 
     async def _require_task(self, call: Call) -> None:
-        await self.startup()
         await self._store.record(call.task_id, owner_key(call))
 
     async def _start(self, call: Call, is_streamed: bool) -> Run:
-        await self.startup()
         if call.request.message.task_id:
             await self._save_runs_of(call.task_id)
-            try:
-                await self._require_task(call)
-            except errors.TaskNotFoundError:
-                if not self._store.is_shared:
-                    log.warning(
-                        "A message continues a task that is not in this process's memory. With "
-                        "several workers, or to outlast a restart, pass store= to App."
-                    )
-                raise
         if not await self._store.make_room() or len(self._runs) >= self._max_running:
             raise busy_error()
         run = Run(self._store, call, self._max_task_bytes, is_streamed)
@@ -187,7 +171,7 @@ class FunctionHandler(Handler):
                 await run.save()
 
     async def startup(self) -> None:
-        """Each operation calls this too, since a test client may have a new event loop for each."""
+        """Open the store, unless it is open on this event loop."""
         loop, upkeep = asyncio.get_running_loop(), self._upkeep
         if upkeep is None or upkeep[0].done() or upkeep[0].get_loop() is not loop:
             opened = loop.create_future()

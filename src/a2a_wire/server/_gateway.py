@@ -58,7 +58,6 @@ class Gateway(Handler):
     """
 
     keep_unknown = True
-    _is_gateway = True
 
     def __init__(
         self,

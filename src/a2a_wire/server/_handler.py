@@ -1,7 +1,7 @@
 """The base class for agents that answer each operation themselves."""
 
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import aclosing
 
 import a2a_wire_pb as pb
@@ -37,8 +37,6 @@ class Handler:
 
     keep_unknown: bool = False
     """Whether requests keep the fields that this schema does not know."""
-    _is_gateway = False
-    """Another agent judges the callers, and its card may change, or differ between them."""
 
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
@@ -118,9 +116,6 @@ class Handler:
 
     async def aclose(self) -> None:
         """Release what the handler holds. `App` calls this when its lifespan ends."""
-
-    async def _describe_for(self, headers: Mapping[str, str]) -> pb.AgentCard:
-        return await self.describe()
 
     def _overrides(self, method: str) -> bool:
         return getattr(getattr(self, method), "__func__", None) is not getattr(Handler, method)

@@ -29,6 +29,10 @@ from ._writer import BATCH_SECONDS, Writer
 _OPENING_SECONDS = 1.0  # how long a stream waits for a first output before it names its task
 _GRACE_SECONDS = 2.0  # for a function to finish after its question has been answered
 _TOO_LARGE = "The task is over this agent's limit of {} bytes"
+_NOT_IN_MEMORY = (
+    "A message continues a task that is not in this process's memory. With several workers, or to "
+    "outlast a restart, pass store= to App."
+)
 
 
 def owner_key(call: Call) -> str:
@@ -107,7 +111,12 @@ class Run:
         """Take the task that the message continues from whoever has it."""
         store, writer = self._store, self._writer
         while True:
-            record, snapshot = await store.load(self.call.task_id, writer.record.owner)
+            try:
+                record, snapshot = await store.load(self.call.task_id, writer.record.owner)
+            except errors.TaskNotFoundError:
+                if not store.is_shared:
+                    log.warning(_NOT_IN_MEMORY)
+                raise
             self._prepare_turn(snapshot.task)
             if not record.takes_message:
                 raise errors.UnsupportedOperationError("The task is at work, and takes no message")

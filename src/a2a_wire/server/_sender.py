@@ -82,12 +82,11 @@ class Sender:
         return self._result()
 
     async def stream(self) -> AsyncGenerator[StreamResponse, None]:
-        has_task = False  # which is a stream's first event
+        last = None
         try:
             while self._audible or self.is_waiting:
                 if self._audible:
-                    has_task = True
-                    yield StreamResponse.FromString(self._audible.popleft())
+                    yield (last := StreamResponse.FromString(self._audible.popleft()))
                 else:
                     self._news.clear()
                     await self._news.wait()
@@ -95,23 +94,27 @@ class Sender:
             self.is_waiting = False
             self._audible.clear()
         if isinstance(self._outcome, ReadOn):
+            if last and last.status_update.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
+                return  # what follows a question belongs to whoever answers it
             async with aclosing(self._read_on(self._outcome)) as rest:
                 async for event in rest:
-                    if has_task:
+                    if last:  # or it has yet to see the task
                         yield event
         result = self._result()
         wants_whole = self._takes_closing_task and self._has_text_in_pieces
-        if not has_task or (wants_whole and result.ByteSize() <= _MAX_CLOSING_BYTES):
+        if not last or (wants_whole and result.ByteSize() <= _MAX_CLOSING_BYTES):
             yield as_stream_response(result)
 
     async def _read_on(self, place: ReadOn) -> AsyncGenerator[StreamResponse, None]:
+        """The stored events, until the task is at rest. It is then the outcome."""
         async with aclosing(self._store.follow(*place)) as events:
             async for event in events:
                 yield event
                 if event.status_update.status.state in ENDING:
-                    break
-        _, snapshot = await self._store.load(place.task_id)
-        self._outcome = SendMessageResponse(task=snapshot.task)
+                    record, snapshot = await self._store.load(place.task_id)
+                    if record.state in ENDING:  # or yet another message has set it to work
+                        self._outcome = SendMessageResponse(task=snapshot.task)
+                        return
 
     def _result(self) -> SendMessageResponse:
         outcome, self._outcome = self._outcome, None  # the function may go on for long

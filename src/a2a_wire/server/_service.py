@@ -18,6 +18,7 @@ from ..bindings import Binding, Request, errors, jsonrpc, operations
 from ._call import Call, Owner, identify
 from ._cards import ServedCard
 from ._function import FunctionHandler
+from ._gateway import Gateway
 from ._handler import METHOD_NAMES, Handler
 from ._results import Trimmer, require_valid
 from ._user_code import log, outputs_of, result_of
@@ -92,7 +93,7 @@ class Service:
 
     async def _card_for(self, headers: Mapping[str, str]) -> ServedCard:
         with _concealed("AgentCard"):
-            if self.handler._is_gateway:
+            if isinstance(self.handler, Gateway):  # its card may change, or differ between callers
                 described = await self.handler._describe_for(headers)
                 return self._served(described.SerializeToString(deterministic=True))
             described = await result_of(self.handler.describe)
@@ -141,6 +142,8 @@ class Service:
     async def _admit(self, operation: str, call: Call) -> tuple[Callable[..., Any], ServedCard]:
         """The handler's method for a call that may be made, and the card that allows it."""
         handler = self.handler
+        if not self._is_users_code:  # a test client may have a new event loop for each call
+            await handler.startup()
         if self._owner is not None:
             await identify(call, self._owner)
         card = self._only_card or await self._card_for(call.headers)
@@ -148,7 +151,7 @@ class Service:
         if operation == operations.GET_PUSH_CONFIG.name and not call.request.id:
             return self._first_push_config, card
         if operation == operations.GET_EXTENDED_CARD.name:
-            is_passed_on = handler._is_gateway and not self._extended
+            is_passed_on = isinstance(handler, Gateway) and not self._extended
             is_offered = self._extended or handler._overrides("get_extended_card")
             if is_offered and not (call.owner or is_passed_on):
                 raise errors.ProtocolError("Authenticate to get the extended card", http_status=401)

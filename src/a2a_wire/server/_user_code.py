@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import aclosing, closing
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from ..bindings import errors
@@ -21,6 +21,7 @@ log = logging.getLogger("a2a_wire.server")
 # An async generator that never waits would keep the loop to itself: nothing could cancel it, and
 # nobody would hear of its outputs.
 _SECONDS_PER_TURN = 0.002
+_READY = (list, tuple, str, bytes, Mapping)  # any other iterable may block
 _STARTS_LATER = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
 
 # Starting a thread costs more than a whole call, so a few are kept. They do not survive a fork.
@@ -73,7 +74,9 @@ async def outputs_of(
         if inspect.isawaitable(source):
             source = await source
         if not isinstance(source, AsyncIterable):
-            source = _as_async(source, thread, Last if marks_last else lambda output: output)
+            mark = Last if marks_last else lambda output: output
+            is_ready = not isinstance(source, Iterable) or isinstance(source, _READY)
+            source = _one_by_one(source, mark) if is_ready else _in_thread(source, thread, mark)
 
         turn_ends = time.monotonic() + _SECONDS_PER_TURN
         async for output in source:
@@ -111,20 +114,12 @@ def _blocks_when_called(function: Callable[..., Any]) -> bool:
     return code is None or not code.co_flags & _STARTS_LATER
 
 
-async def _as_async(
-    result: Any, thread: "CallThread", mark: Callable[[Any], Any]
-) -> AsyncGenerator[Any, None]:
-    if isinstance(result, (list, tuple)):
-        *earlier, result = result or [None]
-        for output in earlier:
-            yield output
-    elif isinstance(result, Iterable) and not isinstance(result, (str, bytes, Mapping)):
-        async with aclosing(_in_thread(result, thread, mark)) as outputs:
-            async for output in outputs:
-                yield output
-        return
-    if result is not None:
-        yield mark(result)
+async def _one_by_one(result: Any, mark: Callable[[Any], Any]) -> AsyncGenerator[Any, None]:
+    *earlier, last = (result or [None]) if isinstance(result, (list, tuple)) else [result]
+    for output in earlier:
+        yield output
+    if last is not None:
+        yield mark(last)
 
 
 async def _in_thread(
