@@ -8,6 +8,7 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire import TaskAssembler, text_of
+from a2a_wire.bindings import errors
 from a2a_wire.client import Client, IncompleteStreamError, TaskTimeoutError, _shown, _watch
 from a2a_wire.client._time import retry_after
 from support.clients import both_clients, connected
@@ -201,3 +202,12 @@ def test_a_long_stream_is_not_held_in_memory(monkeypatch):
     for event in [WORKING, *[chunk("0" * 100)] * 100]:
         shown.add(a2a.from_dict(event, a2a.StreamResponse))
     assert (len(text_of(shown.fold().task)) < 1000, shown.status.state) == (True, 2)
+
+
+def test_a_wait_with_no_stored_task_outlasts_an_outage_but_hides_no_gap(agent, server):
+    server.routes[GET] = in_turn(*[lambda h, c=code: h.reply("", c) for code in (404, 503, 404)])
+    server.routes[SUBSCRIBE] = in_turn(
+        streaming(WORKING, chunk("0", False), then="drop"), streaming(WORKING, chunk("1"), END)
+    )
+    with pytest.raises(errors.ProtocolError, match="404"):
+        agent.wait("t1")

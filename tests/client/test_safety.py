@@ -483,8 +483,10 @@ def test_a_call_that_is_cancelled_at_any_step_leaks_no_connection(server, cancel
 
 @pytest.mark.parametrize(
     "no_proxy",
-    ["a.example", ".a.example", "example", "A.Example:81", "http://a.example", "b, *"]
-    + ["*.example", "xample", "all://*.example", "https://", "::1", "127.0.0.1/8", "localhost", ""],
+    [
+        *("a.example", ".a.example", "*.example", "example", "xample", "A.Example:81", "b, *", ""),
+        *("http://a.example", "all://*.example", "https://", "::1", "127.0.0.1/8", "localhost"),
+    ],
 )
 def test_grpc_reads_no_proxy_as_http_does(no_proxy, monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:

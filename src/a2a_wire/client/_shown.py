@@ -17,18 +17,19 @@ class Shown:
 
     def __init__(self, progress: Progress) -> None:
         self.progress = progress
+        self.stored: pb.Task | None = None
+        """The last stored task that was taken, while the caller has exactly its artifacts."""
         self._assembler = TaskAssembler()
         self._unfolded: list[bytes] = []
         self._size = 0
-        self._stored: pb.Task | None = None  # a copy whose artifacts the caller has exactly
         self._outdated: list[pb.Artifact] | None = None  # the last that the caller was past
 
     def add(self, event: pb.StreamResponse) -> None:
         if self._size > _MAX_HELD_BYTES:
             status_alone = pb.Task(status=self.status)
             self._assembler, self._size = TaskAssembler(status_alone), 0
-        if self._stored and (event.HasField("artifact_update") or event.task.artifacts):
-            self._stored = None
+        if self.stored and (event.HasField("artifact_update") or event.task.artifacts):
+            self.stored = None
         self._unfolded.append(wire := event.SerializeToString())
         self._size += len(wire)
 
@@ -88,7 +89,7 @@ class Shown:
         ends_turn = task.status.state in ENDING
         if not ends_turn and self.is_ahead_of(task):
             return []
-        chunks = chunks_between(self._stored, task) if self._stored and as_updates else None
+        chunks = chunks_between(self.stored, task) if self.stored and as_updates else None
         news = list(map(as_stream_response, chunks or ()))
         if chunks is not None and task.status != self.status:
             update = pb.TaskStatusUpdateEvent(task_id=task.id, status=task.status)
@@ -99,5 +100,5 @@ class Shown:
             news.append(snapshot)
         for event in news:
             self.progress.see(event)
-        self._stored = task
+        self.stored = task
         return news

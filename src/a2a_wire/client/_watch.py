@@ -20,7 +20,6 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 import a2a_wire_pb as pb
@@ -77,8 +76,6 @@ class Heard:
     """The event that ended or paused the task."""
     is_complete: bool = False
     """The agent closed it with no such event, but in a phase where it may."""
-    was_quiet: bool = False
-    """We left it, because nothing came."""
     missed: set[str] = field(default_factory=set)
     """The ids of artifacts that it lacks a part of, as when they began before it did."""
 
@@ -115,43 +112,23 @@ class Watch:
     may_subscribe: bool = True
     """Until the agent refuses."""
     deadline: float | None = None
+    """Of the whole wait, or else of the present silence."""
     next_look: float = 0.0
-    _task: pb.Task | None = None  # the last copy that was taken
+    """The earliest time for it."""
     _refusal: Exception | None = None  # of the last look
     _growth: _Growth = field(default_factory=_Growth)
 
     async def events(self, heard: Heard | None = None) -> Events:
-        """`heard` is how the stream that sent the message stopped."""
+        """The rounds. `heard` is how the stream that sent the message has stopped."""
+        heard, pause, empty_rounds = heard or Heard(), FIRST_PAUSE, 0
         self._note_sign_of_life()
-        async with Nested(self._rounds(heard or Heard())) as events:
-            async for event in events:
-                yield event
-                self._note_sign_of_life()
-
-    async def result(self) -> pb.Task:
-        async for _ in Nested(self.events()):
-            pass
-        assert self._task is not None
-        return self._task
-
-    async def in_place_of(self, chunk: pb.StreamResponse, heard: Heard) -> list[pb.StreamResponse]:
-        """For a chunk that may be a repeat, on the connection that sent the message."""
-        self._note_sign_of_life()
-        is_due = not self._refusal and time.monotonic() >= self.next_look
-        stored = await self._look() if is_due else None
-        if self._refusal and not heard.missed:
-            return self._pass_on(chunk)
-        heard.missed.add(chunk.artifact_update.artifact.artifact_id)
-        return self._content_in(stored) if stored else []
-
-    async def _rounds(self, heard: Heard) -> Events:
-        pause, fruitless = FIRST_PAUSE, 0
         while True:
             await self._sleep_until(self.next_look)
             started, growth = time.monotonic(), self._growth
             news, is_done = await self._look_after(heard)
             for event in news:
                 yield event
+                self._note_sign_of_life()
             if is_done:
                 return
 
@@ -161,19 +138,33 @@ class Watch:
                 async with Nested(listen(heard)) as events:
                     async for event in events:
                         yield event
-            if heard.is_over and not before.is_over:
+            if heard.is_over and not before.is_over:  # look at once, but never spin
                 self.next_look = 0
                 continue
-            if self._refusal:
-                is_fruitless = heard.assembler.task in (None, before.assembler.task)
-                fruitless = fruitless + 1 if is_fruitless and not heard.was_quiet else 0
-                if fruitless > len(RETRY_PAUSES) or not self._subscribes:
-                    raise self._refusal
+            empty_rounds = empty_rounds + 1 if self._refusal and not heard.assembler.state else 0
+            if self._refusal and (empty_rounds > len(RETRY_PAUSES) or not self._subscribes):
+                raise self._refusal
 
-            if self._growth != growth:
+            if self._growth != growth:  # keep up with it
                 pause = min(pause, LOOK_PAUSE * (5 if self.caller is Caller.WAITS else 1))
             self.next_look = max(self.next_look, started + pause)
             pause = min(pause * _GROWTH, LONGEST_PAUSE)
+
+    async def result(self) -> pb.Task:
+        async for _ in Nested(self.events()):
+            pass
+        assert self.shown.stored is not None
+        return self.shown.stored
+
+    async def in_place_of(self, chunk: pb.StreamResponse, heard: Heard) -> list[pb.StreamResponse]:
+        """For a chunk that may be a repeat, on the connection that sent the message."""
+        self._note_sign_of_life()
+        is_due = not self._refusal and time.monotonic() >= self.next_look
+        stored = await self._look() if is_due else None
+        if self._refusal and not heard.missed:
+            return self.shown.news_in_event(chunk)
+        heard.missed.add(chunk.artifact_update.artifact.artifact_id)
+        return self._content_in(stored) if stored else []
 
     # Step 1: the stored task
 
@@ -182,12 +173,15 @@ class Watch:
         stored, progress = await self._look(), self.shown.progress
         if heard.end and (last := await self._caught_up(stored, heard)):
             is_as_told = heard.end.status_update.status == last.status
-            news = self._content_in(last) + self._pass_on(heard.end) if is_as_told else []
+            news = (
+                self._content_in(last) + self.shown.news_in_event(heard.end) if is_as_told else []
+            )
             return news + self._news_in(last), True
-        if stored is None or self._is_stale(stored):
+        has_ended = stored is not None and stored.status.state in TERMINAL
+        if stored is None or (is_older(stored.status, self.shown.status) and not has_ended):
             return [], heard.is_complete
 
-        if self._is_new_subscriber and stored.status.state in TERMINAL:
+        if self._is_new_subscriber and has_ended:
             if self._subscribes:  # the agent says what a subscription to an ended task gives
                 return [], False
             if self.mender.is_for_relay:
@@ -224,11 +218,11 @@ class Watch:
         return told
 
     async def _look(self) -> pb.Task | None:
-        """None if the agent refuses. Some agents with no `GetTask` answer it with a 500."""
+        """The stored task, or None if the agent refuses to give it."""
         try:
             task = self.mender.mend(as_stream_response(await self._fetch())).task
         except (errors.ProtocolError, DecodeError) as error:
-            if is_passing(error) and getattr(error, "http_status", None) != 500:
+            if not _is_refusal(error):
                 raise
             self._refusal = error
             return None
@@ -245,31 +239,23 @@ class Watch:
         request = pb.GetTaskRequest(
             id=self.shown.progress.task_id, history_length=self.history_length
         )
-        whole_wait = self.deadline if self.caller is Caller.WAITS else None
-        failures = len(RETRY_PAUSES) if self._refusal else 0
-        attempts = count()
+        deadline = self.deadline if self.caller is Caller.WAITS else None
+        failures = attempts = 0
         while True:
             try:
-                return await self.core.fetch(
-                    operations.GET_TASK, request, self.settings, whole_wait
-                )
+                return await self.core.fetch(operations.GET_TASK, request, self.settings, deadline)
             except (DeadlineError, SilenceError):
                 raise self._timeout() from None
             except FAILURES as error:
-                is_nobody_there = self._is_new_subscriber and isinstance(error, NotConnectedError)
                 failures += not self.note_retry_after(error)
-                if is_nobody_there or not is_passing(error) or failures > len(RETRY_PAUSES):
+                is_nobody_there = self._is_new_subscriber and isinstance(error, NotConnectedError)
+                is_hopeless = is_nobody_there or (self._refusal and _is_refusal(error))
+                if is_hopeless or not is_passing(error) or failures > len(RETRY_PAUSES):
                     raise
-            pause = RETRY_PAUSES[min(next(attempts), len(RETRY_PAUSES) - 1)]
+            pause, attempts = RETRY_PAUSES[min(attempts, len(RETRY_PAUSES) - 1)], attempts + 1
             await self._sleep_until(max(self.next_look, time.monotonic() + pause))
 
-    def _is_stale(self, stored: pb.Task) -> bool:
-        return stored.status.state not in TERMINAL and is_older(stored.status, self.shown.status)
-
     def _news_in(self, stored: pb.Task) -> list[pb.StreamResponse]:
-        self._task = stored
-        if self.caller is Caller.WAITS:
-            return []
         news = self.shown.news_in_task(stored, as_updates=self.core.can_stream)
         return [self.mender.mend(event) for event in news]
 
@@ -309,7 +295,7 @@ class Watch:
                     if has_joined_late and self._is_growing:
                         return
                 if not event.HasField("artifact_update"):
-                    for news in self._pass_on(self._without_content(event)):
+                    for news in self.shown.news_in_event(self._without_content(event)):
                         yield news
 
     async def _listen_alone(self, heard: Heard) -> Events:
@@ -322,7 +308,9 @@ class Watch:
                     self.may_subscribe = False
                     return
                 is_whole = is_opening or event.task.artifacts
-                for news in self._pass_on(event if is_whole else self._without_content(event)):
+                for news in self.shown.news_in_event(
+                    event if is_whole else self._without_content(event)
+                ):
                     yield news
                 is_opening = False
 
@@ -349,7 +337,7 @@ class Watch:
             elif self.caller is Caller.STREAMS:
                 heard.is_complete = progress.phase is phases.REPLYING
         except DeadlineError:
-            heard.was_quiet = True
+            pass
         except (*FAILURES, ValueError) as error:
             self.note_retry_after(error)
             if not is_passing(error):  # as when the task has just ended
@@ -360,8 +348,9 @@ class Watch:
             self._note_sign_of_life()
 
     def _tells_of_content(self, event: pb.StreamResponse) -> bool:
-        if event.task.artifacts and self._task:
-            return is_beginning_of(self._task.artifacts, event.task.artifacts)
+        if event.task.artifacts:
+            stored = self.shown.stored
+            return stored is None or is_beginning_of(stored.artifacts, event.task.artifacts)
         return event.HasField("artifact_update")
 
     def _without_content(self, event: pb.StreamResponse) -> pb.StreamResponse:
@@ -372,9 +361,6 @@ class Watch:
         status = self.shown.status if is_old else event.task.status
         update = pb.TaskStatusUpdateEvent(task_id=event.task.id, status=status)
         return self.mender.mend(as_stream_response(update))
-
-    def _pass_on(self, event: pb.StreamResponse) -> list[pb.StreamResponse]:
-        return [] if self.caller is Caller.WAITS else self.shown.news_in_event(event)
 
     # What both steps ask
 
@@ -430,3 +416,8 @@ class Watch:
         if self.caller is Caller.WAITS:
             reason = "the task had not ended or paused when the timeout ran out"
         return TaskTimeoutError(reason, self.shown.progress.task_id)
+
+
+def _is_refusal(error: Exception) -> bool:
+    """Unlike an outage. Some agents that have no `GetTask` answer it with a 500."""
+    return not is_passing(error) or getattr(error, "http_status", None) == 500
