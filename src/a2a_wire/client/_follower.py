@@ -2,7 +2,8 @@
 
 Only the connection that sent the message saw the turn from its start, so only its chunks are handed
 on as they come. Wherever that connection stops short, and for any caller who has none, `_watch.py`
-takes over, and takes content from the stored task.
+takes over, and takes content from the stored task. So it does for the rest of a stream in which a
+snapshot has run ahead of the chunks.
 """
 
 import logging

@@ -153,8 +153,7 @@ class Watch:
     async def result(self) -> pb.Task:
         async for _ in Nested(self.events()):
             pass
-        assert self.shown.stored is not None
-        return self.shown.stored
+        return self.shown.stored or self.shown.task
 
     async def in_place_of(self, chunk: pb.StreamResponse, heard: Heard) -> list[pb.StreamResponse]:
         """For a chunk that may be a repeat, on the connection that sent the message."""
