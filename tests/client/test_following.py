@@ -14,7 +14,7 @@ from a2a_wire.client._time import retry_after
 from support.clients import both_clients, connected
 from support.following import follow, gateway_to
 from support.samples import message_json, task_json
-from support.scripted import SUBMITTED, WORKING, chunk, holding, in_turn, status, streaming
+from support.scripted import DONE, SUBMITTED, WORKING, chunk, holding, in_turn, status, streaming
 
 STREAM, SUBSCRIBE, GET = "/message:stream", "/tasks/t1:subscribe", "/tasks/t1"
 END = status("COMPLETED")
@@ -211,3 +211,23 @@ def test_a_wait_with_no_stored_task_outlasts_an_outage_but_hides_no_gap(agent, s
     )
     with pytest.raises(errors.ProtocolError, match="404"):
         agent.wait("t1")
+
+
+def test_a_gateway_passes_on_what_it_does_not_know_of_a_subscription(scripted):
+    def answer(handler):
+        request = json.loads(handler.body)
+        envelope, sent[request["method"]] = (
+            {"jsonrpc": "2.0", "id": request["id"]},
+            request["params"],
+        )
+        if request["method"] == "GetTask":
+            return handler.reply({**envelope, "result": DONE["task"]})
+        return handler.stream({**envelope, "result": DONE})
+
+    sent, params = {}, {"id": "t1", "newer": 1}
+    scripted.offer(("/rpc", "JSONRPC"))
+    scripted.routes["/rpc"] = answer
+    request = a2a.from_dict(params, a2a.SubscribeToTaskRequest, keep_unknown=True)
+    with gateway_to(scripted.url) as url, Client(url, keep_unknown=True) as agent:
+        assert list(map(a2a.to_dict, agent.call("SubscribeToTask", request))) == [DONE]
+    assert sent["SubscribeToTask"] == params

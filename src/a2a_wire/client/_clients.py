@@ -164,7 +164,8 @@ class AsyncClient(_EitherClient):
         self, task_id: str, **options: Unpack[CallOptions]
     ) -> AsyncGenerator[pb.StreamResponse, None]:
         """Yield a task that has not ended, and then its events."""
-        return Follower(self._core, self._settings(options)).subscribe(task_id)
+        request = pb.SubscribeToTaskRequest(id=task_id)
+        return Follower(self._core, self._settings(options)).subscribe(request)
 
     async def wait(
         self,
@@ -394,7 +395,7 @@ def relay(
     if operation is operations.SEND_STREAMING_MESSAGE:
         return Follower(core, settings, mender).stream(request)
     if operation is operations.SUBSCRIBE_TO_TASK:
-        return Follower(core, settings, mender).subscribe(request.id)
+        return Follower(core, settings, mender).subscribe(request)
     return stream() if operation.streams else fetch()
 
 

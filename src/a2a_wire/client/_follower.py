@@ -105,10 +105,12 @@ class Follower:
                 async for event in events:
                     yield event
 
-    async def subscribe(self, task_id: str) -> Events:
-        progress = phases.Progress(task_id, may_be_paused=True)
+    async def subscribe(self, request: pb.SubscribeToTaskRequest) -> Events:
+        progress = phases.Progress(request.id, may_be_paused=True)
+        watch = self._watch(Caller.SUBSCRIBES, progress)
+        watch.callers_request = request
         with _naming_the_task(progress):
-            async with Nested(self._watch(Caller.SUBSCRIBES, progress).events()) as events:
+            async with Nested(watch.events()) as events:
                 async for event in events:
                     yield event
 

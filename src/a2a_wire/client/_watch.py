@@ -109,6 +109,8 @@ class Watch:
     shown: Shown
     caller: Caller
     history_length: int | None = None
+    callers_request: pb.SubscribeToTaskRequest | None = None
+    """Behind a gateway, it may hold a newer schema's fields."""
     may_subscribe: bool = True
     """Until the agent refuses."""
     deadline: float | None = None
@@ -316,7 +318,7 @@ class Watch:
     async def _subscription(self, heard: Heard, patience: Callable[[], float]) -> Events:
         """The events before the task's end. However they stop, the next round takes over."""
         progress, last_event_at = self.shown.progress, float("inf")
-        request = pb.SubscribeToTaskRequest(id=progress.task_id)
+        request = self.callers_request or pb.SubscribeToTaskRequest(id=progress.task_id)
         call = self.core.prepare(operations.SUBSCRIBE_TO_TASK, request, self.settings)
         call.deadline = self._deadline_in(patience())
         heard.missed = {artifact.artifact_id for artifact in self.shown.task.artifacts}
