@@ -4,6 +4,7 @@ import enum
 import json
 import os
 import sys
+from importlib.machinery import EXTENSION_SUFFIXES
 from unittest import mock
 
 import pytest
@@ -25,10 +26,9 @@ from a2a_wire import (
     to_json,
 )
 from a2a_wire._protojson import wrapper
-from a2a_wire._protojson.codec import COMPILED
 from support.codec_paths import wrapper_alone
 from support.every_type import Every
-from support.processes import run
+from support.processes import ROOT, run
 from support.samples import message_json, nested, problems_of, task_json
 
 LONG_KEY = "k" * 5000
@@ -137,8 +137,9 @@ def test_a_misspelt_option_is_a_type_error(read, both_paths):
         read(given, Part, keep_unkown=True)
 
 
-@pytest.mark.parametrize(("setting", "is_on"), [("0", False), ("1", COMPILED), ("", COMPILED)])
-def test_the_environment_switches_the_accelerator(setting, is_on):
+@pytest.mark.parametrize(("setting", "is_allowed"), [("0", False), ("1", True), ("", True)])
+def test_the_environment_switches_the_accelerator(setting, is_allowed):
+    is_on = is_allowed and any((ROOT / "src").rglob(f"entry{EXTENSION_SUFFIXES[0]}"))
     code = (
         "from a2a_wire import Part; from a2a_wire._protojson.codec import try_from_json;"
         'print(try_from_json(\'{"text":"a"}\', Part) is not None)'
