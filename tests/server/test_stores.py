@@ -100,7 +100,8 @@ def texts(messages):
 async def sql(store, statement):
     if store.startswith("postgresql"):
         return [tuple(row) for row in await on_server(statement, url=store)]
-    with closing(sqlite3.connect(store.removeprefix("sqlite:///"), 30)) as database, database:
+    path = store.removeprefix("sqlite:///")
+    with closing(sqlite3.connect(path, timeout=30)) as database, database:
         return database.execute(statement).fetchall()
 
 
