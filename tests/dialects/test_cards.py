@@ -332,6 +332,18 @@ def test_a_jwk_as_a_dict_keeps_its_restrictions():
             cards.verify(signed, jwk | restriction, algorithms=["RS256", "PS256"])
 
 
+def test_a_key_that_is_bound_to_an_algorithm_serves_only_that():
+    key = rsa.generate_private_key(65537, 2048)
+    signed = cards.sign(read(FULL), jwt.Key.load(key, "PS256"), kid="k", algorithm="PS256")
+    either = ["RS256", "PS256"]
+    assert cards.verify(signed, jwt.Key.load(key.public_key(), "PS256"), algorithms=either) == "k"
+    with pytest.raises(cards.SignatureError):
+        cards.verify(signed, jwt.Key.load(key.public_key(), "RS256"), algorithms=either)
+    with_secret = forged({"alg": "HS256", "kid": "h"}, b"s" * 32)
+    secret = jwt.Key.load(b"s" * 32, "HS256")
+    assert cards.verify(with_secret, secret, algorithms=["HS256", *either]) == "h"
+
+
 def test_an_unknown_critical_header_is_refused():
     card = forged({"alg": "HS256", "crit": ["newer"], "newer": 1}, b"s" * 32)
     with pytest.raises(cards.SignatureError, match="critical"):

@@ -42,7 +42,7 @@ class Key(NamedTuple):
     """A key to verify with."""
 
     material: Any
-    """As PyJWT's `decode` takes it."""
+    """PEM, an HMAC secret, a `cryptography` key, or one of PyJWT's."""
     kid: str | None = None
     """None if it stands for every `kid`."""
 
@@ -64,7 +64,7 @@ def sign(
     """A copy of the card with one more signature.
 
     Args:
-        key: A private key as PyJWT takes it: PEM, a `cryptography` key or a `PyJWK`.
+        key: A private key: PEM, a `cryptography` key, a `jwt.Key` or a `PyJWK`.
         kid: The key's name.
         jku: Where the key's public half is published.
         also_stripped: Add a second signature for the official Python SDK, if it needs one. It
@@ -91,11 +91,19 @@ def _signature(
     with needs_extra("signing"):
         import jwt
     try:
-        protected, _, signature = jwt.PyJWS().encode(payload, key, algorithm, header).split(".")
+        token = jwt.PyJWS().encode(payload, _bound(key, algorithm), algorithm, header)
     except (jwt.PyJWTError, AttributeError, NotImplementedError, TypeError, ValueError) as error:
         text = f"cannot sign with {algorithm}: it is unknown, or needs another kind of private key"
         raise SignatureError(text) from error
+    protected, _, signature = token.split(".")
     return AgentCardSignature(protected=protected, signature=signature)
+
+
+def _bound(key: Any, algorithm: str) -> Any:
+    """PyJWT wants each key bound to an algorithm. Its own keys are bound already."""
+    import jwt
+
+    return key if isinstance(key, (jwt.Key, jwt.PyJWK)) else jwt.Key.load(key, algorithm)
 
 
 def verify(
@@ -104,8 +112,8 @@ def verify(
     """Return the `kid` of a signature that verifies, or raise `SignatureError`.
 
     Args:
-        keys: One public key as PyJWT takes it, a mapping from `kid` to keys, a `PyJWKSet`, or a JWK
-            or JWK set as a dict. Keys come from nowhere else: a `jku` is never fetched.
+        keys: One public key in a form that `sign` takes, a mapping from `kid` to keys, a
+            `PyJWKSet`, or a JWK or JWK set as a dict. A card's own `jku` is never fetched.
         allow_stripped: Also accept the official Python SDK's form, which does not protect empty
             values.
     """
@@ -162,9 +170,9 @@ def _verify_one(
     for key in keys:
         try:
             _refuse_key_confusion(key, algorithm, allowed)
-            if _STRIPPED_HEADER not in header and _matches(signature, payload, key, allowed):
+            if _STRIPPED_HEADER not in header and _matches(signature, payload, key, algorithm):
                 return Verified(kid, is_stripped=False)
-            if _matches(signature, stripped_payload(), key, allowed):
+            if _matches(signature, stripped_payload(), key, algorithm):
                 return Verified(kid, is_stripped=True)
             reasons.append("it does not match the card, or the key")
         except ValueError as error:
@@ -193,16 +201,16 @@ def _refuse_key_confusion(key: Any, algorithm: str, allowed: list[str]) -> None:
     """Bare bytes could be a public key, which a forger would use as the HMAC secret."""
     is_mixed = not all(name.startswith("HS") for name in allowed)
     if algorithm.startswith("HS") and is_mixed and isinstance(key, (str, bytes)):
-        raise ValueError("beside other algorithms, an HMAC secret must be given as a PyJWK")
+        raise ValueError("beside other algorithms, an HMAC secret must be a jwt.Key or a JWK")
 
 
-def _matches(signature: AgentCardSignature, payload: bytes, key: Any, allowed: list[str]) -> bool:
+def _matches(signature: AgentCardSignature, payload: bytes, key: Any, algorithm: str) -> bool:
     import jwt
 
     encoded = jwt.utils.base64url_encode(payload).decode()
     token = f"{signature.protected}.{encoded}.{signature.signature}"
     try:
-        jwt.PyJWS().decode(token, key, allowed)
+        jwt.PyJWS().decode(token, _bound(key, algorithm), [algorithm])
     except jwt.InvalidSignatureError:
         return False
     except (jwt.PyJWTError, AttributeError, TypeError) as error:
