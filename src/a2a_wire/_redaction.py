@@ -6,6 +6,7 @@ in a task, and in all that a task or its events hold, only flags, enums, times a
 """
 
 import re
+from copy import deepcopy
 from functools import cache, lru_cache
 from typing import Any
 
@@ -105,14 +106,11 @@ def redacted(message: M, *, keep_content: bool = False) -> M:
 
 
 def _redacted_copy(message: M, keep_content: bool, is_secret: bool) -> M:
-    copy = type(message)()
-    copy.CopyFrom(message)
+    copy = deepcopy(message)
     copy.DiscardUnknownFields()
     _redact(copy, keep_content, is_secret)
     # Protobuf never frees an overwritten value, so a log record would keep the content in memory.
-    compact = type(message)()
-    compact.CopyFrom(copy)
-    return compact
+    return deepcopy(copy)
 
 
 def _redact(message: Any, keep_content: bool, is_secret: bool) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import a2a_wire as a2a
 from a2a_wire import Message, Part, Task, TaskState
 
+from .._content.events import task_id_of
 from .._content.reading import pieces_by_id
 from .._protojson.problems import quote
 from .._protojson.syntax import print_json
@@ -190,8 +191,7 @@ def report_state(task: Task | None) -> int:
 
 
 def describe_ids(result: Task | Message) -> str:
-    task_id = result.id if isinstance(result, Task) else result.task_id
-    ids = {"task": task_id, "context": result.context_id}
+    ids = {"task": task_id_of(result), "context": result.context_id}
     return one_line(" in ".join(f"{name} {shlex.quote(id)}" for name, id in ids.items() if id))
 
 

@@ -48,6 +48,11 @@ def payload_of(event: Event) -> Payload:
     raise TypeError(f"expected a response or its payload, not {type(event).__name__}")
 
 
+def task_id_of(payload: Payload) -> str:
+    """An event of a newer kind may name no task."""
+    return payload.id if isinstance(payload, Task) else getattr(payload, "task_id", "")
+
+
 def as_response(event: Event, cls: type[ResponseT]) -> ResponseT:
     if isinstance(event, cls):
         return event

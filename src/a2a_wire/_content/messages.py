@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from google.protobuf.struct_pb2 import Struct
 
-from a2a_wire_pb import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
+from a2a_wire_pb import Artifact, Message, Part, Role, TaskState, TaskStatus
 
 from .._schema.official import as_ours
 from .._schema.options import BigInts
-from .events import Event, is_terminal, payload_of
+from .events import Event, is_terminal, payload_of, task_id_of
 from .free_form import fill
 
 _NANOS_IN_A_MILLISECOND = 1_000_000
@@ -190,7 +190,7 @@ def reply(
     takes no more messages (3.1.1), so the reply then stays in its context and only refers to it.
     """
     source = payload_of(task)
-    source_id = source.id if isinstance(source, Task) else source.task_id
+    source_id = task_id_of(source)
     context_id = context_id or source.context_id
     message = _new_message(_USER, message_id, context_id, task_id, reference_task_ids)
     _add_content(message, parts, extensions, metadata, big_ints)

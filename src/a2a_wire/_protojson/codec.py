@@ -257,3 +257,13 @@ def message_problems(
         return []
     shape_of_class(type(message))
     return find_message_problems(message, Settings(validate, warnings, keep_unknown=keep_unknown))
+
+
+def errors_in(message: protobuf.Message) -> list[Problem]:
+    """Why a message may not be sent. What it keeps of a newer schema may be."""
+    return message_problems(message, warnings=False, keep_unknown=True)
+
+
+def require_valid(message: protobuf.Message) -> None:
+    if problems := errors_in(message):
+        raise EncodeError(problems)

@@ -125,6 +125,11 @@ def _spell(step: str | int) -> str:
     return f".{step}" if len(step) <= _MAX_SHOWN and _is_plain_key(step) else f"[{quote(step)}]"
 
 
+def paths_of(problems: list[Problem]) -> str:
+    """Where the first ones are, for a peer. Their texts may quote content, or name an option."""
+    return ", ".join(problem.path or "root" for problem in problems[:5])
+
+
 def refusal(reason: Reason, *where: str | int) -> DecodeError:
     return DecodeError([problem_at(where, reason)])
 

@@ -1,6 +1,7 @@
 """A card's interfaces: their bindings and versions, in the spelling of the specification."""
 
 import re
+from copy import deepcopy
 
 from a2a_wire_pb import AgentCard, AgentInterface
 
@@ -45,7 +46,6 @@ def usable_interfaces(card: AgentCard) -> list[AgentInterface]:
         version = listed.protocol_version.strip() or "1.0"
         identity = (listed.url, listed.tenant, binding, version)
         if listed.url and identity not in usable:
-            usable[identity] = interface = AgentInterface()
-            interface.CopyFrom(listed)
+            usable[identity] = interface = deepcopy(listed)
             interface.protocol_binding, interface.protocol_version = binding, version
     return list(usable.values())

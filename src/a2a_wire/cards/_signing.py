@@ -1,6 +1,7 @@
 """A card's JSON Web Signatures (8.4), and the bytes that they cover. Needs the `signing` extra."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import deepcopy
 from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
@@ -74,10 +75,10 @@ def sign(
     card = as_ours(card)
     header: dict[str, Any] = {"kid": kid, "typ": "JOSE", **({"jku": jku} if jku else {})}
     payload = canonical(card)
-    signed = AgentCard.FromString(card.SerializeToString())
+    signed = deepcopy(card)
     signed.signatures.append(_signature(payload, key, algorithm, header))
     if also_stripped:
-        known = AgentCard.FromString(card.SerializeToString())
+        known = deepcopy(card)
         known.DiscardUnknownFields()  # that SDK drops them as it reads a card
         if (theirs := stripped(known)) != payload:
             header[_STRIPPED_HEADER] = True

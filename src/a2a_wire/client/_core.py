@@ -5,6 +5,7 @@ Both clients run this code; `_transport.py` says how. Importing it needs httpx.
 
 import json
 from collections.abc import AsyncGenerator, Mapping
+from copy import deepcopy
 from typing import Any
 
 from a2a_wire_pb import AgentCard, SendMessageRequest, TaskPushNotificationConfig
@@ -223,7 +224,6 @@ def _mark(error: BaseException) -> None:
 def _with_tenant(params: Any, tenant: str) -> Any:
     if getattr(params, "tenant", tenant) == tenant:
         return params
-    copy = type(params)()  # the request may be the caller's own
-    copy.CopyFrom(params)
+    copy = deepcopy(params)  # the request may be the caller's own
     copy.tenant = tenant
     return copy

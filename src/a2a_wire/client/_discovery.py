@@ -1,6 +1,7 @@
 """Finding an agent's card, and choosing among its interfaces."""
 
 import logging
+from copy import deepcopy
 from importlib.util import find_spec
 from typing import Any, get_args
 
@@ -202,8 +203,7 @@ def _endpoints(
         trust.admit(url, card_url, "the agent's card")
         in_use = interface
         if url != listed:
-            in_use = AgentInterface()
-            in_use.CopyFrom(interface)
+            in_use = deepcopy(interface)
             in_use.url = address_of(url) if is_grpc else show(url)
         gets_credentials = is_card_trusted or trust.shares_credentials(settings.url, url)
         endpoints.append(Endpoint(in_use, url, binding, version, gets_credentials))

@@ -16,8 +16,8 @@ import a2a_wire_pb as pb
 
 from .._content.events import ENDING
 from .._content.messages import agent_message, new_id
-from .._protojson.codec import message_problems, unknown_of
-from .._protojson.problems import Problem
+from .._protojson.codec import errors_in, unknown_of
+from .._protojson.problems import paths_of
 from ..bindings.errors import InvalidAgentResponseError
 
 M = TypeVar("M", bound=protobuf.Message)
@@ -99,10 +99,10 @@ class Mender:
             for message in task.history[:] if isinstance(task, pb.Task) else ():
                 if not message.role and "role" not in unknown_of(message):
                     message.role = pb.Role.ROLE_AGENT
-        if _errors_in(answer):
+        if errors_in(answer):
             self._complete(answer)
-            if problems := _errors_in(answer):
-                paths = ", ".join(problem.path or "root" for problem in problems[:5])
+            if problems := errors_in(answer):
+                paths = paths_of(problems)
                 raise InvalidAgentResponseError(f"The agent's answer is invalid at {paths}")
 
     def _complete(self, message: protobuf.Message) -> None:
@@ -165,9 +165,5 @@ def _complete_parts(holder: pb.Message | pb.Artifact) -> None:
     if not holder.parts:
         holder.parts.add()
     for part in holder.parts:
-        if part.WhichOneof("content") is None and _errors_in(part):  # not one of a newer kind
+        if part.WhichOneof("content") is None and errors_in(part):  # not one of a newer kind
             part.text = ""
-
-
-def _errors_in(message: protobuf.Message) -> list[Problem]:
-    return message_problems(message, warnings=False, keep_unknown=True)

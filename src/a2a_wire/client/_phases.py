@@ -1,5 +1,6 @@
 """How far a task has come, as far as its events tell, and when a stream of them is complete."""
 
+from copy import deepcopy
 from enum import Enum, auto
 
 from a2a_wire_pb import Role, StreamResponse, TaskState, TaskStatus
@@ -81,7 +82,7 @@ class Progress:
             named = (event.status_update, event.artifact_update, event.message)
             self.task_id = "".join(payload.task_id for payload in named)
         if target is OLD_PAUSE and self.phase is START:
-            self._old_pause = TaskStatus.FromString(event.task.status.SerializeToString())
+            self._old_pause = deepcopy(event.task.status)
         if target is not None:
             self.phase = _TRANSITIONS[self.phase][_POINTED_TO.index(target)]
 

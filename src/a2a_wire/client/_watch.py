@@ -18,6 +18,7 @@ Only where the agent gives no stored task do we take a subscription's word.
 import logging
 import time
 from collections.abc import AsyncGenerator, Callable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
@@ -262,8 +263,7 @@ class Watch:
 
     def _content_in(self, stored: pb.Task) -> list[pb.StreamResponse]:
         """Without its status, which would overtake those that a subscription has yet to give."""
-        content = pb.Task()
-        content.CopyFrom(stored)
+        content = deepcopy(stored)
         if self.shown.status.state:
             content.status.CopyFrom(self.shown.status)
         return self._news_in(content)

@@ -4,10 +4,10 @@ import hashlib
 import hmac
 from collections.abc import Container, Iterable, Mapping
 
-from a2a_wire_pb import StreamResponse, Task
+from a2a_wire_pb import StreamResponse
 
 from .. import v03
-from .._content.events import payload_of
+from .._content.events import payload_of, task_id_of
 from .._protojson.problems import DecodeError
 from .._schema.options import ReadOptions, Unpack
 from ..bindings import errors
@@ -50,7 +50,7 @@ def receive(
         raise errors.InvalidParamsError(f"{first.path or 'The body'}: {first.message}") from error
 
     expected = {task_id} if isinstance(task_id, str) else task_id
-    named = _task_id_of(event)
+    named = task_id_of(payload_of(event)) if event.WhichOneof("payload") else ""
     if not named or named not in expected:
         raise errors.TaskNotFoundError("The notification is not about an expected task")
     return event
@@ -62,10 +62,3 @@ def _is_same(sent: str, token: str) -> bool:
         hashlib.sha256(text.encode(errors="replace")).digest() for text in (sent, token)
     )
     return hmac.compare_digest(first, second)
-
-
-def _task_id_of(event: StreamResponse) -> str:
-    if event.WhichOneof("payload") is None:
-        return ""
-    payload = payload_of(event)
-    return payload.id if isinstance(payload, Task) else getattr(payload, "task_id", "")

@@ -24,7 +24,7 @@ from .. import v03
 from .._content.events import Event, payload_of
 from .._extras import needs_extra
 from .._protojson import codec
-from .._protojson.problems import EncodeError, quote
+from .._protojson.problems import quote
 from .._schema.official import as_ours
 from ..bindings import Version, as_stream_response, jsonrpc, rest
 from ..bindings.headers import HeaderMap
@@ -124,8 +124,7 @@ def send(
 
 def _body(event: Event, version: Version) -> bytes:
     response = as_stream_response(event)
-    if problems := codec.message_problems(response, False, keep_unknown=True):
-        raise EncodeError(problems)
+    codec.require_valid(response)
     if version == "0.3":
         return v03.to_json(payload_of(response)).encode()
     return codec.to_json_bytes(response)

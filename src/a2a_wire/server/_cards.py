@@ -1,6 +1,7 @@
 """The card that an app serves: completing it, writing it, and holding each call to it."""
 
 import hashlib
+from copy import deepcopy
 from email.utils import formatdate
 from functools import lru_cache
 from typing import Any
@@ -8,10 +9,10 @@ from typing import Any
 from a2a_wire_pb import AgentCapabilities, AgentCard, AgentInterface, SendMessageRequest
 
 from .. import cards
+from .._protojson.codec import require_valid
 from .._protojson.problems import quote
 from ..bindings import errors, headers
 from ._call import Call
-from ._results import copy_of, require_valid
 
 _FLAGS = [f.name for f in AgentCapabilities.DESCRIPTOR.fields if f.type == f.TYPE_BOOL]
 _MAX_WRITTEN_CARDS = 64  # one for each address, and callers choose the host
@@ -29,7 +30,7 @@ class ServedCard:
             raise TypeError(f"expected an AgentCard, such as new_card's, not {type(card).__name__}")
         if card.signatures and not card.supported_interfaces:
             raise ValueError("a signed card must list its interfaces: adding them would break it")
-        self.card = card = copy_of(card)
+        self.card = card = deepcopy(card)
         self._allow_v03 = allow_v03
         if not card.signatures:
             _add_capabilities(card.capabilities, source.capabilities)
@@ -49,7 +50,7 @@ class ServedCard:
             return self.card
         # Frameworks redirect a mount's bare prefix, and some clients follow no redirect.
         json_rpc_url = url and f"{url}/"
-        card = copy_of(self.card)
+        card = deepcopy(self.card)
         card.supported_interfaces.extend(
             AgentInterface(url=address, protocol_binding=binding, protocol_version=version)
             for address, binding, version in [
@@ -70,7 +71,7 @@ class ServedCard:
     def extended(self, card: AgentCard, url: str, grpc_address: str) -> AgentCard:
         """An extended card, with what it lacks taken from this one."""
         if not (card.supported_interfaces or card.signatures):
-            card = copy_of(card)
+            card = deepcopy(card)
             card.supported_interfaces.extend(self.at(url, grpc_address).supported_interfaces)
         return ServedCard(card, self.card, self._allow_v03).card
 

@@ -12,12 +12,14 @@ from collections.abc import (
 )
 from contextlib import aclosing, contextmanager
 from contextvars import ContextVar
+from copy import deepcopy
 from typing import Any
 
 import a2a_wire_pb as pb
 
 from .._content.messages import strings
-from .._protojson.problems import DecodeError, EncodeError
+from .._protojson.codec import errors_in
+from .._protojson.problems import DecodeError, EncodeError, paths_of
 from ..bindings import OPERATIONS, Operation, errors, headers, operations
 from ..cards._building import new_card
 from ..client import AsyncClient, ResponseInfo, TransportError, UntrustedHostError
@@ -25,7 +27,6 @@ from ..client._clients import relay
 from ..client._errors import NotConnectedError
 from ._call import Call
 from ._handler import METHOD_NAMES, Handler
-from ._results import copy_of, errors_in, paths_of
 from ._upstream import Link, Upstream, unavailable
 from ._user_code import log, result_of
 
@@ -166,7 +167,7 @@ class Gateway(Handler):
         return forwarded
 
     def _own_card(self, card: pb.AgentCard) -> pb.AgentCard:
-        card = copy_of(card)
+        card = deepcopy(card)
         card.ClearField("supported_interfaces")
         card.ClearField("signatures")
         if not self._forwarded:  # a caller's credentials would never reach the agent
@@ -260,9 +261,10 @@ def _reported_to_caller() -> Iterator[None]:
             raise errors.MethodNotFoundError from error
         raise
     except DecodeError as error:
-        log.warning("The agent behind the gateway gave an invalid answer: %s", paths_of(error))
+        paths = paths_of(error.problems)
+        log.warning("The agent behind the gateway gave an invalid answer: %s", paths)
         raise errors.InvalidAgentResponseError from error
     except EncodeError as error:
         raise errors.InvalidParamsError(
-            f"The agent behind this gateway cannot take the request's {paths_of(error)}"
+            f"The agent behind this gateway cannot take the request's {paths_of(error.problems)}"
         ) from error

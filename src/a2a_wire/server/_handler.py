@@ -3,6 +3,7 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from copy import deepcopy
 
 import a2a_wire_pb as pb
 
@@ -10,7 +11,7 @@ from .._content.events import Event
 from .._schema.official import as_ours
 from ..bindings import OPERATIONS, errors, operations
 from ._call import Call
-from ._results import assembled, copy_of
+from ._results import assembled
 from ._user_code import outputs_of, result_of
 
 # An operation's method has its name in snake case, but for these, which have the client's names.
@@ -46,7 +47,7 @@ class Handler:
             raise errors.UnsupportedOperationError("This agent takes no messages")
         async with aclosing(outputs_of(self.stream_message, request, call)) as events:
             # A handler may go on to change what it has yielded.
-            return assembled([copy_of(as_ours(event)) async for event in events])
+            return assembled([deepcopy(as_ours(event)) async for event in events])
 
     async def stream_message(
         self, request: pb.SendMessageRequest, call: Call

@@ -1,6 +1,7 @@
 """Checking what an agent function yields, and making another agent's events its own."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from uuid import NAMESPACE_OID, uuid5
 
 from a2a_wire_pb import (
@@ -14,12 +15,20 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._content.events import ENDING, INTERRUPTED, RESPONSES, TERMINAL, Payload, payload_of
+from .._content.events import (
+    ENDING,
+    INTERRUPTED,
+    RESPONSES,
+    TERMINAL,
+    Payload,
+    payload_of,
+    task_id_of,
+)
 from .._content.messages import new_artifact
 from .._content.reading import last_reply, text_of
+from .._protojson.codec import require_valid
 from .._schema.official import as_ours
 from .._tasks.assembler import TaskAssembler
-from ._results import copy_of, require_valid
 
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 
@@ -43,11 +52,7 @@ def as_text_or_event(output: object) -> Part | Payload:
             "an agent function gives text, a Part, an Artifact, a status, a Message or an "
             f"event, not {type(output).__name__}; see data_part, raw_part and new_status"
         )
-    return copy_of(output)
-
-
-def task_id_of(event: Payload) -> str:
-    return event.id if isinstance(event, Task) else event.task_id
+    return deepcopy(output)
 
 
 def adopt(event: Payload, task_id: str, context_id: str) -> None:
@@ -114,7 +119,7 @@ class Relay:
     def _report(
         self, source: str, theirs: TaskAssembler
     ) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
-        status = copy_of(theirs.status)
+        status = deepcopy(theirs.status)
         self.ending = status if status.state in ENDING and status.state != _COMPLETED else None
         said = status.message
         if status.state == _COMPLETED and (task := theirs.task):

@@ -1,17 +1,12 @@
-"""Assembling, checking and trimming a handler's results."""
+"""Assembling and trimming a handler's results."""
 
-from typing import Any, TypeVar
-
-from google.protobuf import message as protobuf
+from copy import deepcopy
+from typing import Any
 
 import a2a_wire_pb as pb
 
 from .._content.events import Event
-from .._protojson.codec import message_problems
-from .._protojson.problems import DecodeError, EncodeError, Problem
 from .._tasks.assembler import TaskAssembler
-
-M = TypeVar("M", bound=protobuf.Message)
 
 
 def assembled(events: list[Event]) -> pb.Task | pb.Message:
@@ -25,32 +20,12 @@ def assembled(events: list[Event]) -> pb.Task | pb.Message:
     return answer
 
 
-def copy_of(message: M) -> M:
-    copy = type(message)()
-    copy.CopyFrom(message)
-    return copy
-
-
 def tasks_in(result: object) -> list[pb.Task]:
     if isinstance(result, pb.Task):
         return [result]
     if isinstance(result, (pb.StreamResponse, pb.SendMessageResponse)):
         return [result.task] if result.HasField("task") else []
     return list(result.tasks) if isinstance(result, pb.ListTasksResponse) else []
-
-
-def errors_in(message: protobuf.Message) -> list[Problem]:
-    return message_problems(message, warnings=False, keep_unknown=True)
-
-
-def require_valid(message: protobuf.Message) -> None:
-    if problems := errors_in(message):
-        raise EncodeError(problems)
-
-
-def paths_of(error: DecodeError | EncodeError) -> str:
-    """Where the first problems are. Their texts may quote content, or advise a Python option."""
-    return ", ".join(problem.path or "root" for problem in error.problems[:5])
 
 
 class Trimmer:
@@ -68,7 +43,7 @@ class Trimmer:
     def trimmed(self, result: Any) -> Any:
         if (self._history_length is None and not self._drops_artifacts) or not tasks_in(result):
             return result
-        result = copy_of(result)  # it may be an object in the handler's store
+        result = deepcopy(result)  # it may be an object in the handler's store
         for task in tasks_in(result):
             if self._history_length is not None:
                 del task.history[: max(0, len(task.history) - self._history_length)]

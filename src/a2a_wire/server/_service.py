@@ -12,6 +12,7 @@ from typing import Any
 
 from a2a_wire_pb import AgentCard, ListTaskPushNotificationConfigsRequest
 
+from .._protojson.codec import require_valid
 from .._schema.official import as_ours
 from .._telemetry import server_call
 from ..bindings import Binding, Request, errors, jsonrpc, operations
@@ -20,7 +21,7 @@ from ._cards import ServedCard
 from ._function import FunctionHandler
 from ._gateway import Gateway
 from ._handler import METHOD_NAMES, Handler
-from ._results import Trimmer, require_valid
+from ._results import Trimmer
 from ._user_code import log, outputs_of, result_of
 
 # What the card must offer for an operation (3.3.4).

@@ -33,13 +33,13 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._content.events import ENDING, INTERRUPTED, TERMINAL, Event, Payload, payload_of
+from .._content.events import ENDING, INTERRUPTED, TERMINAL, Event, Payload, payload_of, task_id_of
 from .._content.messages import agent_message, new_id
 from .._schema.official import as_ours
 from .._tasks.chunks import Chunker
 from ..bindings import errors
 from ._call import Call
-from ._outputs import Relay, adopt, as_text_or_event, as_updates, task_id_of
+from ._outputs import Relay, adopt, as_text_or_event, as_updates
 from ._user_code import Last, log, outputs_of
 
 Output = str | Part | Artifact | TaskStatus | Event | None

@@ -21,10 +21,9 @@ from typing import Any
 import a2a_wire_pb as pb
 
 from .._content.events import is_interrupted, is_terminal, payload_of
-from .._protojson.problems import EncodeError
+from .._protojson.problems import EncodeError, paths_of
 from ..bindings import Request, errors, jsonrpc
 from ._exchange import Exchange
-from ._results import paths_of
 from ._service import CallerLeftError
 
 _HOLD_SECONDS = 0.5
@@ -35,7 +34,7 @@ def write_v03(write: Callable[[Request, Any], bytes], request: Request, result: 
         return write(request, result)
     except EncodeError as error:
         raise errors.VersionNotSupportedError(
-            f"A2A 0.3 cannot express the answer's {paths_of(error)}; call with version 1.0"
+            f"A2A 0.3 cannot express the answer's {paths_of(error.problems)}; call with version 1.0"
         ) from error
 
 

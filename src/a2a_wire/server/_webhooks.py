@@ -6,6 +6,7 @@ worker that dies between posting and noting that leaves one notification to be s
 """
 
 import asyncio
+from copy import deepcopy
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,7 +20,6 @@ from .._protojson.problems import EncodeError
 from ..bindings import Version, errors
 from ._call import Call
 from ._database import Statement
-from ._results import copy_of
 from ._store import Store, key_of
 from ._user_code import log
 
@@ -42,7 +42,7 @@ def new_webhook(
         raise errors.InvalidParamsError("url: a webhook's address begins with http:// or https://")
     if config.ByteSize() > _MAX_CONFIG_BYTES:
         raise errors.InvalidParamsError(f"A webhook's config may have {_MAX_CONFIG_BYTES} bytes")
-    config = copy_of(config)
+    config = deepcopy(config)
     config.task_id, config.id = call.task_id, config.id or new_id()
     upsert = """INSERT INTO a2a_webhooks (task_id, id, protocol_version, config, wanted, delivered)
         VALUES (?, ?, ?, ?, 0, ?) ON CONFLICT (task_id, id) DO UPDATE
