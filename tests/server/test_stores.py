@@ -182,6 +182,7 @@ async def test_only_one_of_many_answers_is_taken(store):
 async def test_a_refused_answer_leaves_the_question_open(store):
     def agent(message, call):
         if text_of(message) == "green":
+            call.task.Clear()
             raise errors.InvalidParamsError("We have no green")
         return echo(message, call)
 
@@ -191,6 +192,26 @@ async def test_a_refused_answer_leaves_the_question_open(store):
             await one.send_message(a2a.reply(asked, "green"))
         assert await other.get_task(asked.id) == asked
         assert (await other.send_message(a2a.reply(asked, "red"))).status.state == COMPLETED
+
+
+@in_loop
+async def test_an_answer_is_kept_though_a_cancel_comes_before_the_first_output(store):
+    has_begun = asyncio.Event()
+
+    async def agent(message, call):
+        if not call.task:
+            return new_status(INPUT_REQUIRED, "Which?")
+        has_begun.set()
+        await asyncio.Event().wait()
+
+    async with workers(agent, store) as (one, other):
+        asked = await one.send_message("A boat")
+        sending = asyncio.create_task(one.send_message(a2a.reply(asked, "red")))
+        await has_begun.wait()
+        canceled = await other.cancel_task(asked.id)
+        assert canceled.status.state == CANCELED
+        assert texts(canceled.history) == ["A boat", "Which?", "red"]
+        assert await sending == canceled
 
 
 @in_loop

@@ -12,6 +12,7 @@ them to the turn as one, which is far quicker than an event a token.
 import asyncio
 from collections.abc import Iterable
 from contextlib import aclosing, suppress
+from copy import deepcopy
 from functools import partial
 
 from a2a_wire_pb import SendMessageResponse, Task, TaskState
@@ -20,7 +21,7 @@ from .._content.events import TERMINAL
 from ..bindings import errors
 from ._call import Call
 from ._sender import Sender
-from ._store import STOPPED, Record, Store, key_of
+from ._store import STOPPED, Record, Snapshot, Store, key_of
 from ._turn import AgentFunction, Turn, TurnEvent
 from ._user_code import CallThread, Last, log, outputs_of
 from ._webhooks import new_webhook, require_room
@@ -123,9 +124,13 @@ class Run:
             if writer.webhook:
                 await require_room(store, writer.webhook)
             record.takes_message = False
-            if await store.save(record, is_at_work=True):
-                sizes = len(self._turn.opening.task.history) - 1, len(snapshot.task.artifacts)
-                writer.record, writer.follow_ups = record, [*snapshot.follow_ups, sizes]
+            # The message is stored at once, since a cancel may come before the first output.
+            task = deepcopy(self._turn.opening.task)
+            task.status.CopyFrom(snapshot.task.status)
+            follow_ups = [*snapshot.follow_ups, (len(task.history) - 1, len(task.artifacts))]
+            if await store.save(record, snapshot=Snapshot(task, follow_ups), is_at_work=True):
+                writer.record, writer.follow_ups = record, follow_ups
+                writer.if_refused = deepcopy(snapshot)  # the function may change `call.task`
                 self.call._follow_ups = snapshot.follow_ups
                 return
 

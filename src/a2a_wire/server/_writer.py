@@ -79,6 +79,7 @@ class Writer:
     def __init__(self, store: Store, record: Record, sender: Sender) -> None:
         self.record = record
         self.follow_ups: list[tuple[int, int]] = []  # as in `Snapshot`
+        self.if_refused: Snapshot | None = None  # the task before a follow-up, until it has output
         self.webhook: Statement | None = None  # the message's own, until it is stored
         self.is_open = True  # whether it takes more events
         self.lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -108,6 +109,7 @@ class Writer:
         journal.add(event, serialized, token)
         if is_first:  # a subscriber has had its snapshot, and lacks only the status
             journal.unsaved[0] = self.record.event_of(journal.status).SerializeToString()
+            self.if_refused = None
 
         if not token and event.WhichOneof("payload") != "artifact_update":
             if not journal.has_unsaved_status:
@@ -149,10 +151,10 @@ class Writer:
                 self._timer = None
             if self._holds_task and self._journal.size:
                 await self._save_events()
-            elif self._holds_task and not self.is_open and self.record.version:
-                self.let_go()  # a follow-up was refused, so the question is open again
-                self.record.takes_message = True
-                await self._write(is_at_work=False)
+            elif self._holds_task and not self.is_open and self.if_refused:
+                self.let_go()
+                self.record.takes_message = True  # the question is open again
+                await self._write(snapshot=self.if_refused, is_at_work=False)
 
     async def save_whole(self, answer: SendMessageResponse, task: Task) -> None:
         """Store an answer that needed no events, as this task."""
