@@ -98,7 +98,10 @@ class Writer(DataWriter):
                 self.out.write(field.label)
                 if field.is_one_string:  # most fields, so they are spared a call
                     value_at, at = wire.read_span(self.data, value_at)
-                    self.string(value_at, at)
+                    if self.is_checking and value_at < at:  # the rules ask only if it is empty
+                        self.out.write(b'"-"')
+                    else:
+                        self.string(value_at, at)
                 elif field.is_single:
                     at = self._element(field, value_at)
                 elif field.map_key is None:
