@@ -12,7 +12,7 @@ import pytest
 
 from a2a_wire import TaskState, text_of
 from a2a_wire.bindings import errors
-from a2a_wire.client import Client
+from a2a_wire.client import Client, _watch
 from support.following import WAYS, follow, gateway_to
 from support.processes import ROOT, serving
 
@@ -73,3 +73,11 @@ def test_a_follower_ends_with_the_stored_task(agent, cuts, route, scripted, caps
                 assert (task.status, text_of(task)) == (stored.status, text_of(stored)), way
                 assert stored.status.state == TaskState.TASK_STATE_COMPLETED
     assert len(cuts) >= 2 * ROUNDS
+
+
+@pytest.mark.parametrize("way", ["wait", "subscribe"])
+@pytest.mark.parametrize("seconds", [0.02, 0.6])
+def test_joining_in_a_lull_shows_no_chunk_twice(legacy_agent, way, seconds, monkeypatch, capsys):
+    monkeypatch.setattr(_watch, "GROWING_SECONDS", 0.4)
+    shown, task = follow(way, legacy_agent, f"lull {seconds}", capsys)
+    assert shown == text_of(task) == "01234"

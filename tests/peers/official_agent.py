@@ -57,6 +57,10 @@ class Executor(AgentExecutor):
             for at, token in enumerate("100100001100"):
                 await asyncio.sleep(0.01)
                 await task.add_artifact([Part(text=token)], "digits", append=at > 0)
+        elif text.startswith("lull"):  # and then the seconds between the tokens after it
+            for at, seconds in enumerate([0, 0, 1.5, *[float(text[4:])] * 2]):
+                await asyncio.sleep(seconds)
+                await task.add_artifact([Part(text=str(at))], "digits", append=at > 0)
         elif text == "stream":
             for at, piece in enumerate(["Hel", "lo, wor", "ld\n\u2028é😀"]):
                 await task.add_artifact(

@@ -9,8 +9,8 @@ content comes from the stored task, in rounds of two steps:
 
 The second step is left out where it could do harm. The official v0.3 server, and 1.x with its
 `LegacyRequestHandler`, store a chunk once more for a subscriber who joins in the middle of an
-artifact, which garbles the task for good. So we never join while content is growing, and never
-subscribe to a v0.3 agent. The rounds are then plain polling, as for an agent that cannot stream.
+artifact. So we never join while content is growing, and never subscribe to a v0.3 agent. The rounds
+are then plain polling, as for an agent that cannot stream.
 
 Only where the agent gives no stored task do we take a subscription's word.
 """
@@ -119,6 +119,7 @@ class Watch:
     next_look: float = 0.0
     """The earliest time for it."""
     _refusal: Exception | None = None  # of the last look
+    _maybe_garbled: pb.Task | None = None  # a stored copy that is not shown; see `_back_off`
     _growth: _Growth = field(default_factory=_Growth)
 
     async def events(self, heard: Heard | None = None) -> Events:
@@ -192,7 +193,7 @@ class Watch:
             return self._news_in(stored), True
         if heard.is_complete and progress.phase is phases.REPLYING:  # the message was the answer
             return self._content_in(stored), True
-        news = self._news_in(stored)
+        news = [] if stored == self._maybe_garbled else self._news_in(stored)
         return news, heard.is_complete and progress.phase in phases.COMPLETE_IF_CLOSED
 
     async def _caught_up(self, stored: pb.Task | None, heard: Heard) -> pb.Task | None:
@@ -290,14 +291,26 @@ class Watch:
                 has_joined_late = number == 2 and event.artifact_update.append
                 if has_joined_late or (is_behind and time.monotonic() >= self.next_look):
                     growth, stored = self._growth, await self._look()
+                    if stored and has_joined_late and self._is_growing:
+                        self._back_off(stored, heard, event)
+                        return
                     is_behind &= self._growth == growth  # a chunk may be sent before it is stored
                     for news in self._content_in(stored) if stored else ():
                         yield news
-                    if has_joined_late and self._is_growing:
-                        return
                 if not event.HasField("artifact_update"):
                     for news in self.shown.news_in_event(self._without_content(event)):
                         yield news
+
+    def _back_off(self, stored: pb.Task, heard: Heard, chunk: pb.StreamResponse) -> None:
+        """We have joined in the middle of an artifact after all, misled by a lull.
+
+        If the store has the chunk twice, that may be our doing. The agent's next write mends it.
+        """
+        self.next_look = max(self.next_look, time.monotonic() + LOOK_PAUSE)
+        twice = TaskAssembler(heard.assembler.task)
+        twice.apply(chunk)
+        if twice.task and is_beginning_of(twice.task.artifacts, stored.artifacts, or_all=True):
+            self._maybe_garbled, self.may_subscribe = stored, False
 
     async def _listen_alone(self, heard: Heard) -> Events:
         """With no stored task, pass on everything, for as long as it leaves no gap."""
