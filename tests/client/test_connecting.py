@@ -121,7 +121,7 @@ def test_no_other_interface_is_tried_once_a_request_may_have_arrived(cls, server
         ("/v1/card", "/v1/card"),
         ("/a2a", "/.well-known/agent-card.json"),
         ("/health", "/.well-known/agent.json"),
-        ("/private", "/.well-known/agent-card.json"),
+        ("/rpc", "/.well-known/agent-card.json"),
         ("/events", "/.well-known/agent-card.json"),
     ],
 )
@@ -129,7 +129,7 @@ def test_where_a_card_is_found(cls, scripted, given, place):
     scripted.offer(("/rpc", "JSONRPC"), path=place)
     scripted.routes["/a2a"] = lambda h: h.reply("", 405)
     scripted.routes["/health"] = in_turn({"status": "ok"})
-    scripted.routes["/private/.well-known/agent-card.json"] = lambda h: h.reply("", 401)
+    scripted.routes["/rpc/.well-known/agent-card.json"] = lambda h: h.reply("", 401)
     scripted.routes["/events"] = lambda h: h.stream(then="ping")
     with connected(cls, scripted.url + given) as agent:
         assert agent.card.name == "Boats"
@@ -143,6 +143,19 @@ def test_the_nearest_card_wins_and_a_failing_agent_is_not_swapped_for_the_roots(
     with pytest.raises(errors.ProtocolError, match="503") as caught:
         Client.connect(f"{server.url}/y")
     assert caught.value.headers["Retry-After"] == "3"
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_an_agent_that_refuses_us_is_not_swapped_for_the_roots(scripted, status):
+    scripted.offer((f"{scripted.url}/a2a/rpc", "JSONRPC"), name="Root")
+    for path in ("/hr", "/a2", "/a2a"):
+        scripted.routes[f"{path}/.well-known/agent-card.json"] = lambda h: h.reply("", status)
+    for path in ("/hr", "/a2"):
+        with pytest.raises(errors.ProtocolError) as caught:
+            Client.connect(scripted.url + path)
+        assert caught.value.http_status == status
+    with Client.connect(f"{scripted.url}/a2a") as agent:  # the root's card is this agent's own
+        assert agent.card.name == "Root"
 
 
 def test_no_card_anywhere(scripted):

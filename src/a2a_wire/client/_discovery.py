@@ -1,6 +1,7 @@
 """Finding an agent's card, and choosing among its interfaces."""
 
 import logging
+import re
 from copy import deepcopy
 from importlib.util import find_spec
 from typing import Any, get_args
@@ -50,22 +51,21 @@ async def _search(settings: CallSettings, seconds: float | None) -> tuple[bytes,
     others = [] if given.endswith(".json") else [given, *_WELL_KNOWN]
 
     failures: list[Exception] = []
-    is_failing = False
+    is_here = False  # an agent that refuses us, or is failing, is there all the same
     for path in dict.fromkeys([*own, *others]):
-        # An agent that is here but failing must not be swapped for the one at the domain's root.
-        if path not in own and path != given and is_failing:
-            break
         url = settings.url.copy_with(raw_path=f"{path}{mark}{query}".encode())
         request = _http.Request("GET", url, {**headers.write(), "accept": "application/json"})
         try:
             async with _http.Response(settings) as response:
                 await response.open(request, deadline)
-                is_failing |= path in own and response.status in PASSING_STATUSES
+                is_here |= path in own and response.status in (401, 403, *PASSING_STATUSES)
                 if path not in own and response.is_event_stream:
                     continue
                 body = await response.read(deadline)
                 tree = rest.read_result(body, status=response.status, max_bytes=settings.max_bytes)
             if _is_card(tree, is_expected=path in own):
+                if is_here and path not in (*own, given) and not _leads_to(given, tree):
+                    continue  # the card at the domain's root is another agent's
                 log.debug("Fetched the agent card at %s", show(response.url))
                 return body, response
             raise InvalidAgentResponseError(f"The JSON at {show(url)} is not an agent card")
@@ -87,6 +87,12 @@ def _is_card(tree: Any, is_expected: bool) -> bool:
     return isinstance(tree, dict) and (
         not _CARD_KEYS.isdisjoint(tree) or ("url" in tree and (is_expected or "name" in tree))
     )
+
+
+def _leads_to(path: str, card: dict[str, Any]) -> bool:
+    """Whether one of a card's interfaces is at this path or below it."""
+    urls = [interface.url for interface in cards.read(card).card.supported_interfaces]
+    return any(re.match(rf"(\w+://[^/]*)?{re.escape(path.rstrip('/'))}([/?]|$)", u) for u in urls)
 
 
 def require_binding(binding: str) -> None:
