@@ -105,6 +105,20 @@ def agent(request, servers, kind):
         yield client
 
 
+def test_a_shared_field_follows_only_an_update_that_has_it_and_is_not_late():
+    assembler = a2a.TaskAssembler()
+
+    def after(state, **fields):
+        assembler.apply(a2a.TaskStatusUpdateEvent(task_id="t", status={"state": state}, **fields))
+        return assembler.task
+
+    assert not after(HELD).HasField("done")
+    after(HELD, done={"percent": 3}, left=5)
+    task = after(COMPLETED, left=0, generation=9)
+    assert (task.done.percent, task.HasField("left"), task.left) == (3, True, 0)
+    assert after(HELD, left=4, generation=2) == task
+
+
 @pytest.mark.parametrize("kind", ["handler", "function", "gateway"])
 def test_the_field_and_the_parts(agent, kind):
     task = agent.send_message(a2a.user_message(*PARTS))

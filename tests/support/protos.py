@@ -18,8 +18,9 @@ message HoldTaskRequest {
 }
 """
 _ADDITIONS = {
-    "message Task {": "int64 generation = 27;",
-    "message TaskStatusUpdateEvent {": "int64 generation = 25;",
+    "message Task {": "int64 generation = 27; Progress done = 28; optional int32 left = 29;",
+    "message TaskStatusUpdateEvent {": """int64 generation = 25;
+      Progress done = 28; optional int32 left = 29;""",
     "message TaskArtifactUpdateEvent {": "int64 generation = 26;",
     "message GetTaskRequest {": "optional int64 current_generation = 24;",
     "message Artifact {": "repeated string labels = 23; double price = 24;",

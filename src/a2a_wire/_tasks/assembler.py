@@ -28,16 +28,17 @@ from .history import History
 from .transcript import Key, Transcript
 
 _WITH_OWN_RULES = {"id", "context_id", "status", "artifacts", "history", "metadata"}
-# For each kind of update, the other fields that it shares with a task. They follow the update.
+_UPDATES = (TaskArtifactUpdateEvent, TaskStatusUpdateEvent)
+# For each kind of event, the other fields that it shares with a task. They follow the event.
 _SHARED = {
-    update: [
+    kind: [
         field.name
-        for field in update.DESCRIPTOR.fields
+        for field in kind.DESCRIPTOR.fields
         if field.name not in _WITH_OWN_RULES
         and (twin := Task.DESCRIPTOR.fields_by_name.get(field.name))
         and (twin.type, twin.message_type) == (field.type, field.message_type)
     ]
-    for update in (TaskArtifactUpdateEvent, TaskStatusUpdateEvent)
+    for kind in (Task, *_UPDATES)
 }
 
 
@@ -119,21 +120,19 @@ class TaskAssembler:
         event of a newer kind changes nothing either.
         """
         payload: Any = event
-        if type(payload) not in _SHARED and type(payload := as_ours(event)) in RESPONSES:
+        if type(payload) not in _UPDATES and type(payload := as_ours(event)) in RESPONSES:
             kind = payload.WhichOneof("payload")
             if kind is None and payload.ByteSize():
                 return ""
             payload = getattr(payload, kind) if kind else payload_of(payload)
 
-        if (shared := _SHARED.get(type(payload))) is not None:
+        if type(payload) in _UPDATES:
             if payload.task_id != self._id:
                 self._begin(payload.task_id, payload.context_id)
-            for name in shared:
-                if value := getattr(payload, name):
-                    self._rest.set(name, value)
-            if type(payload) is TaskArtifactUpdateEvent:
-                return self._update_artifact(payload)
-            return self._update_status(payload)
+            if type(payload) is TaskStatusUpdateEvent:
+                return self._update_status(payload)
+            self._take_shared(payload, is_late=False)
+            return self._update_artifact(payload)
         payload = payload_of(payload)  # which refuses what is no event
         if isinstance(payload, Task):
             self._begin(payload.id, payload.context_id)
@@ -160,14 +159,19 @@ class TaskAssembler:
         if task.metadata.fields and not (is_late and rest.metadata):
             rest.metadata.clear()
             rest.merge_metadata(task.metadata)
-        for field, value in task.ListFields():
-            if field.name not in _WITH_OWN_RULES and not (is_late and field.name in rest.fields):
-                rest.set(field.name, value)
+        self._take_shared(task, is_late)
         if unknown := unknown_fields(task):
             rest.fields[""] = unknown
         self._context_id = task.context_id or self._context_id
         text = self._take_artifacts(task.artifacts, is_late) if task.artifacts else ""
         return text + self._conclude()
+
+    def _take_shared(self, payload: Any, is_late: bool) -> None:
+        """The fields that a newer schema adds. What is late only fills in those that we lack."""
+        names, rest = _SHARED[type(payload)], self._rest
+        for field, value in payload.ListFields() if names else ():
+            if field.name in names and not (is_late and field.name in rest.fields):
+                rest.set(field.name, value)
 
     def _take_artifacts(self, artifacts: Iterable[Artifact], is_late: bool) -> str:
         theirs = pieces_by_id(artifacts)
@@ -252,6 +256,7 @@ class TaskAssembler:
             self._take_status(event.status, is_late)
         if event.HasField("metadata") and not is_late:
             self._rest.merge_metadata(event.metadata)
+        self._take_shared(event, is_late)
         return self._conclude()
 
     def _is_late(self, status: TaskStatus) -> bool:
