@@ -353,6 +353,15 @@ def test_a_newer_schema_carries_through(tmp_path):
     check_newer_schema(Path(sys.executable).parent, tmp_path)
 
 
+@pytest.mark.parametrize("sources", [["newer/a2a.proto", "a.proto"], ["."]])
+def test_a_newer_schema_in_a_folder_below_its_extension_is_the_one_imported(cli, sources):
+    write_newer_schema("newer/a2a.proto")
+    write("a.proto", 'import "a2a.proto"; message A { lf.a2a.v1.Task task = 1; }')
+    assert cli("generate", *sources, "-o", "gen").status == 0
+    code = "from gen.a_pb2 import A; print(A(task={'generation': 7}).task.generation)"
+    assert python(code, env={**os.environ, "PYTHONPATH": "gen"}) == "7\n"
+
+
 def test_an_extension_never_loses_a_newer_schemas_fields(cli):
     write_newer_schema("protos/a2a.proto")
     write("protos/a.proto", 'import "lf/a2a/v1/a2a.proto"; message A { lf.a2a.v1.Task task = 1; }')

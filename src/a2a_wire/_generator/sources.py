@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
+from .._schema.policy import PACKAGE
 from . import installed, renaming, tools
 from .tools import GeneratorError, short_paths
 
@@ -54,6 +55,9 @@ def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path
     paths = list(dict.fromkeys(paths))
     for path in paths:
         _refuse_old_line_ends(path)
+    if any(installed.SCHEMA_NAME in _imports_of(path) for path in paths):
+        # That means the copy among the sources, wherever it lies, and not the bundled one too.
+        roots = [p.parent for p in paths if _is_schema(p) and p.parent not in roots] + roots
     files, warnings = _compile(paths, roots)
     named = [path.relative_to(_root_of(path, roots) or "").as_posix() for path in paths]
     return Compiled(files, named, warnings, roots)
@@ -105,6 +109,15 @@ def _refuse_old_line_ends(path: Path) -> None:
         raise GeneratorError(f"{short_paths(path)}: lines end in CR alone; use LF or CRLF")
 
 
+def _imports_of(path: Path) -> list[str]:
+    return _IMPORT.findall(path.read_text("utf-8-sig", "replace"))
+
+
+def _is_schema(path: Path) -> bool:
+    declaration = f"package {PACKAGE};".encode()
+    return path.name == installed.SCHEMA_NAME and declaration in path.read_bytes()
+
+
 def _root_of(path: Path, roots: Sequence[Path]) -> Path | None:
     return next((root for root in roots if root in path.parents), None)
 
@@ -114,7 +127,7 @@ def _find_root(start: Path, paths: list[Path], given_roots: list[Path]) -> Path:
     imports = {
         name
         for path in paths
-        for name in _IMPORT.findall(path.read_text("utf-8-sig", "replace"))
+        for name in _imports_of(path)
         if name != installed.SCHEMA_NAME
         and not name.startswith("google/protobuf/")
         and not installed.is_from_google(name)
