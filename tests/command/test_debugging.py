@@ -48,7 +48,8 @@ def test_verbose_masks_credentials_wherever_the_body_is_cut(cli, scripted, seed)
         "link": "https://u:hush-2@a.example/?sig=hush-3",
         "saw": SECRET,
     }
-    frame = f"data: {json.dumps({'task': task_json('COMPLETED', metadata=metadata)})}\n\n".encode()
+    event = json.dumps({"task": task_json("COMPLETED", metadata=metadata)}, indent=seed % 2 or None)
+    frame = ("".join(f"data: {line}\n" for line in event.splitlines()) + "\n").encode()
     cuts = [0, *sorted(random.Random(seed).sample(range(1, len(frame)), 40)), len(frame)]
     pieces = [frame[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
     card = card_json(supportedInterfaces=[{"url": scripted.url, "protocolBinding": "HTTP+JSON"}])
@@ -117,6 +118,8 @@ def test_host_and_port_is_an_address_unless_it_is_a_file(cli, official_agent):
     [
         ("localhost:80/a", "http://"),
         ("[::1]:80", "http://"),
+        ("me:secret@127.0.0.1:80?key=1", "http://"),
+        ("localhost:80@a.example:8000", "https://"),
         ("a.example:8000", "https://"),
         ("127.0.0.1.a.example:80", "https://"),
         ("http://a.example:80", ""),

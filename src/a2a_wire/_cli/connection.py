@@ -29,7 +29,7 @@ from .arguments import count, read_options
 from .display import describe_security
 from .terminal import note, one_line
 
-_HOST_AND_PORT = re.compile(r"(?P<host>[\w.-]+|\[[\da-fA-F:]+\]):\d+(/.*)?")
+_HOST_AND_PORT = re.compile(r"([^/?#@]*@)?(?P<host>[\w.-]+|\[[\da-fA-F:]+\]):\d+([/?].*)?")
 _THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|\[::1?\]|0\.0\.0\.0")
 _SHORTEST_SECRET = 8  # a shorter word, such as "Bearer", would be masked in unrelated text
 
@@ -186,7 +186,9 @@ class _TrafficLog:
         complete, line_feed, rest = piece.rpartition(b"\n")
         self._unshown += complete + line_feed
         if line_feed and not self._is_document:
-            self.flush()
+            last_line_at = self._unshown.rfind(b"\n", 0, -1) + 1
+            if not self._unshown.startswith(b"data:", last_line_at):  # an event may have more lines
+                self.flush()
         self._unshown += rest
         if traffic.is_sent:
             self.flush()
@@ -194,7 +196,7 @@ class _TrafficLog:
     def flush(self) -> None:
         text = self._unshown.decode(errors="backslashreplace")
         self._unshown.clear()
-        for piece in [text] if self._is_document else text.split("\n"):
+        for piece in [text] if self._is_document else re.findall(r"(?:data:.*\n?)+|.+", text):
             self._show(_with_json_masked(piece))
 
     def _show(self, text: str) -> None:
@@ -204,10 +206,10 @@ class _TrafficLog:
 
 
 def _with_json_masked(text: str) -> str:
-    """A body or a line of SSE. It stays as it was sent, unless it holds a credential."""
+    """A body, a line or an event's data. It stays as it was sent, unless it holds a credential."""
     prefix = "data:" if text.startswith("data:") else ""
     try:
-        value = json.loads(text.removeprefix(prefix))
+        value = json.loads(re.sub("(?m)^data:", "", text))
         masked = _masked(value)
     except (ValueError, RecursionError):
         return text

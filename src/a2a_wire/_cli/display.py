@@ -44,7 +44,7 @@ class Display:
             if task := self.assembler.task:
                 note(f"{describe_ids(task)} is not canceled; see `a2a-wire task watch` or `cancel`")
             else:
-                note("the agent has named no task yet, and may still be at work")
+                note("the agent has named no task yet, and may still be at work; see --no-wait")
             raise
         finally:  # what came before a failure is still worth having
             if self._has_begun:
