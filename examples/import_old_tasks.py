@@ -24,9 +24,9 @@ with closing(sqlite3.connect(sys.argv[1])) as database, database:
         owner = key_of(tenant, name)
         lease = None if is_terminal(task) or is_interrupted(task) else 0  # the agent then fails it
         names = (task.id, task.context_id.encode(), owner, key_of(owner, task.context_id))
-        state = (bool(name), updated, updated, task.status.state, is_interrupted(task), lease)
+        state = (bool(name), updated, updated, task.status.state, lease)
         database.execute(
-            "INSERT OR IGNORE INTO a2a_tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 1, 0, ?)",
+            "INSERT OR IGNORE INTO a2a_tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, 1, 0, ?)",
             (*names, *state),
         )
         database.execute(

@@ -202,16 +202,43 @@ async def test_an_answer_is_kept_though_a_cancel_comes_before_the_first_output(s
         if not call.task:
             return new_status(INPUT_REQUIRED, "Which?")
         has_begun.set()
-        await asyncio.Event().wait()
+        return await asyncio.Future()
 
     async with workers(agent, store) as (one, other):
         asked = await one.send_message("A boat")
         sending = asyncio.create_task(one.send_message(a2a.reply(asked, "red")))
         await has_begun.wait()
+        assert (await other.get_task(asked.id)).status.state == WORKING
         canceled = await other.cancel_task(asked.id)
         assert canceled.status.state == CANCELED
         assert texts(canceled.history) == ["A boat", "Which?", "red"]
         assert await sending == canceled
+
+
+@in_loop
+async def test_whoever_waits_for_an_answer_that_is_refused_gets_the_question_again(store):
+    has_begun, go_on = asyncio.Event(), asyncio.Event()
+
+    async def agent(message, call):
+        if not call.task:
+            return new_status(INPUT_REQUIRED, "Which?")
+        has_begun.set()
+        await go_on.wait()
+        raise errors.InvalidParamsError
+
+    async with workers(agent, store) as (one, other):
+        asked = await one.send_message("A boat")
+        sending = asyncio.create_task(one.send_message(a2a.reply(asked, "green")))
+        await has_begun.wait()
+        waiting = asyncio.create_task(other.wait(asked.id, timeout=20))
+        async with aclosing(subscription(other, asked.id)) as events:
+            assert (await anext(events)).task.status.state == WORKING
+            assert not waiting.done()
+            go_on.set()
+            assert (await anext(events)).status_update.status == asked.status
+        with pytest.raises(errors.InvalidParamsError):
+            await sending
+        assert await waiting == asked
 
 
 @in_loop
@@ -950,6 +977,25 @@ async def test_workers_may_start_together_and_refuse_a_newer_format(store):
     await sql(store, "UPDATE a2a_format SET version = 2")
     with pytest.raises(RuntimeError, match="format 2"):
         await new_app(echo, store).lifespan().__aenter__()
+
+
+@pytest.mark.parametrize("url", ["sqlite:///{}/no/tasks.db", "postgresql://me:hunter2@/?host={}"])
+@in_loop
+async def test_a_database_that_is_not_there_is_named_as_the_stores(url, tmp_path):
+    with pytest.raises(RuntimeError, match="store= cannot be opened") as caught:
+        await new_app(echo, url.format(tmp_path)).lifespan().__aenter__()
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("store", STORES[2:], indirect=True)
+@in_loop
+async def test_agents_in_schemas_of_their_own_share_no_task(store):
+    await sql(store, "CREATE SCHEMA shop")
+    own = f"{store}{'&' if '?' in store else '?'}search_path=shop"
+    async with workers(echo, store) as (chat, _), workers(echo, own) as (shop, other):
+        task = await shop.send_message("A boat", **ADA)
+        assert await other.get_task(task.id, **ADA) == task
+        assert not (await chat.list_tasks_page(**ADA)).tasks
 
 
 @on_databases

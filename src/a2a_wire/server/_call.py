@@ -31,7 +31,7 @@ class Call:
         context_id: The context that the request names. A message that names neither a context nor
             a task gets a fresh id.
         task: The stored task that a message continues, as it was before the message, or None.
-        owner: Whose call it is, or "" for nobody's. Only its owner can reach a task.
+        owner: Whose call it is, or "" for nobody's. A function's task is its owner's alone.
         extensions: The activated extensions: those that the caller asks for and the card offers.
             The response lists them, so change the list before the first result or event.
         binding: How the call came.

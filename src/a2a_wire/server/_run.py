@@ -17,7 +17,7 @@ from functools import partial
 
 from a2a_wire_pb import SendMessageResponse, Task, TaskState
 
-from .._content.events import TERMINAL
+from .._content.events import INTERRUPTED, TERMINAL
 from ..bindings import errors
 from ._call import Call
 from ._sender import Sender
@@ -119,14 +119,14 @@ class Run:
                     log.warning(_NOT_IN_MEMORY)
                 raise
             self._prepare_turn(snapshot.task)
-            if not record.takes_message:
+            if record.state not in INTERRUPTED:
                 raise errors.UnsupportedOperationError("The task is at work, and takes no message")
             if writer.webhook:
                 await require_room(store, writer.webhook)
-            record.takes_message = False
-            # The message is stored at once, since a cancel may come before the first output.
+            # The first output may be long in coming, and nobody must find the question still open.
+            # This status gets no time, so that a refusal can put the earlier one back.
             task = deepcopy(self._turn.opening.task)
-            task.status.CopyFrom(snapshot.task.status)
+            task.status.state = record.state = TaskState.TASK_STATE_WORKING
             follow_ups = [*snapshot.follow_ups, (len(task.history) - 1, len(task.artifacts))]
             if await store.save(record, snapshot=Snapshot(task, follow_ups), is_at_work=True):
                 writer.record, writer.follow_ups = record, follow_ups

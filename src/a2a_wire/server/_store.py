@@ -34,7 +34,7 @@ from a2a_wire_pb import (
     TaskStatus,
 )
 
-from .._content.events import INTERRUPTED, TERMINAL
+from .._content.events import TERMINAL
 from .._content.messages import agent_message
 from .._tasks.assembler import TaskAssembler
 from ..bindings import errors
@@ -55,7 +55,6 @@ CREATE TABLE a2a_tasks (
     created BIGINT NOT NULL,        -- in microseconds
     updated BIGINT NOT NULL,        -- the time of the status, in microseconds
     state BIGINT NOT NULL,          -- 0 for a direct answer, which only conversations show
-    takes_message BIGINT NOT NULL,
     event_count BIGINT NOT NULL,
     version BIGINT NOT NULL,
     write_id BIGINT NOT NULL,       -- lets a writer recognise a commit that it never heard of
@@ -99,7 +98,7 @@ _PAGE_SIZE = 50
 _LONGEST_KEY = 400  # an index takes no long values
 STOPPED = "The agent stopped before the task was done"
 
-_RECORD = "id, context_id, owner, state, updated, takes_message, t.event_count, version"
+_RECORD = "id, context_id, owner, state, updated, t.event_count, version"
 _JOINED = "a2a_tasks t JOIN a2a_snapshots s ON task_id = id"
 
 
@@ -118,7 +117,6 @@ class Record:
     owner: str
     state: int = 0
     updated: int = 0
-    takes_message: bool = False  # it is paused, and no answer is being worked on
     event_count: int = 0
     version: int = 0  # 0 until it is stored
     is_private: bool = False
@@ -128,7 +126,7 @@ class Record:
         return key_of(self.owner, self.context_id.decode())
 
     def take(self, status: TaskStatus) -> None:
-        self.state, self.takes_message = status.state, status.state in INTERRUPTED
+        self.state = status.state
         # A status has milliseconds. The clock's microseconds order the tasks within one.
         start = status.timestamp.ToMicroseconds()
         if not start <= self.updated <= start + 999:
@@ -169,7 +167,10 @@ class Store:
 
     async def open(self) -> None:
         self.webhooks_due = asyncio.Event()
-        await self.database.open(TABLES)
+        try:
+            await self.database.open(TABLES)
+        except Exception as error:  # a driver may say no more than "No such file or directory"
+            raise RuntimeError(f"the database of store= cannot be opened: {error!r}") from error
         ((found,),) = await self.database.read("SELECT version FROM a2a_format")
         if found != FORMAT:
             raise RuntimeError(f"the store has format {found}, and this a2a-wire reads {FORMAT}")
@@ -437,7 +438,6 @@ class Store:
 
     async def _give_up(self, record: Record) -> None:
         if record.state == TaskState.TASK_STATE_INPUT_REQUIRED:  # any worker can take the answer
-            record.takes_message = True
             await self.save(record, is_at_work=False)
         elif await self._set_status(record, TaskState.TASK_STATE_FAILED, STOPPED):
             log.warning("Task %s has failed, since its worker stopped", record.id)
@@ -468,20 +468,19 @@ def _row_statement(record: Record, write_id: int, is_at_work: bool) -> Statement
     changing = (
         record.updated,
         record.state,
-        int(record.takes_message),
         record.event_count,
         record.version,
         write_id,
         _lease_ms() if is_at_work else None,
     )
     if record.version > 1:
-        update = """UPDATE a2a_tasks SET updated = ?, state = ?, takes_message = ?, event_count = ?,
-            version = ?, write_id = ?, lease = now_ms() + ? WHERE id = ? AND version = ?"""
+        update = """UPDATE a2a_tasks SET updated = ?, state = ?, event_count = ?, version = ?,
+            write_id = ?, lease = now_ms() + ? WHERE id = ? AND version = ?"""
         return (update, *changing, record.id, record.version - 1)
     # A context is as private as its first task made it, even when that task has expired.
     insert = """INSERT INTO a2a_tasks VALUES (?, ?, ?, ?,
         coalesce((SELECT is_private FROM a2a_tasks WHERE context = ? LIMIT 1), ?),
-        ?, ?, ?, ?, ?, ?, ?, now_ms() + ?) ON CONFLICT DO NOTHING"""
+        ?, ?, ?, ?, ?, ?, now_ms() + ?) ON CONFLICT DO NOTHING"""
     context = record.context
     fixed = (record.id, record.context_id, record.owner, context, context, int(record.is_private))
     return (insert, *fixed, time.time_ns() // 1000, *changing)

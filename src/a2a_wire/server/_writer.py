@@ -152,9 +152,7 @@ class Writer:
             if self._holds_task and self._journal.size:
                 await self._save_events()
             elif self._holds_task and not self.is_open and self.if_refused:
-                self.let_go()
-                self.record.takes_message = True  # the question is open again
-                await self._write(snapshot=self.if_refused, is_at_work=False)
+                await self._ask_again(self.if_refused)
 
     async def save_whole(self, answer: SendMessageResponse, task: Task) -> None:
         """Store an answer that needed no events, as this task."""
@@ -163,6 +161,13 @@ class Writer:
         self.record.state = answer.task.status.state  # which is 0 for a message
         await self._write(snapshot=Snapshot(task, []), is_at_work=False)
         self._sender.conclude(answer)
+
+    async def _ask_again(self, paused: Snapshot) -> None:
+        """The event is for those who have found the task at work meanwhile."""
+        self.let_go()
+        self.record.take(paused.task.status)
+        event = self.record.event_of(paused.task.status).SerializeToString()
+        await self._write([event], paused, is_at_work=False, has_status=True)
 
     async def _save_events(self) -> None:
         journal, sender, state = self._journal, self._sender, self._journal.status.state
