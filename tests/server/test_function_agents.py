@@ -15,7 +15,7 @@ from a2a import types
 import a2a_wire as a2a
 from a2a_wire import TaskState, agent_message, new_status, text_of
 from a2a_wire.bindings import errors, operations
-from a2a_wire.server import App, Call, task_events
+from a2a_wire.server import App, Call, Handler, task_events
 from support.apps import BINDINGS, CARD, client_of, connected, in_loop, until
 
 WORKING, COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
@@ -532,3 +532,66 @@ async def test_another_agents_failure_or_question_is_no_success_unless_we_go_on(
     assert ("hunter2" in a2a.to_json(task)) == (state != FAILED)
     for more in ("Never mind", agent_message("A third agent's answer", context_id="third")):
         assert (await answer_of((await relaying(other, how, more))[0])).status.state == COMPLETED
+
+
+class Terse(Handler):
+    """Answers directly and names no context, as the official SDK's helpers do."""
+
+    async def send_message(self, request, call):
+        return agent_message(text_of(request.message))
+
+
+@pytest.mark.parametrize("how", ["our client", "the official client"])
+@in_loop
+async def test_another_agents_direct_answer_with_no_ids_is_not_taken_for_progress(how):
+    other = await client_of(App(Terse(), CARD))
+
+    async def agent(message, call):
+        for topic in ("weather", "news"):
+            if how == "our client":
+                yield await other.send_message(topic)
+            else:
+                response = a2a.StreamResponse(message=agent_message(topic))
+                yield a2a.convert(response, types.StreamResponse)
+        yield agent_message("Summing up")
+        yield "The desk"
+
+    for task in await sent_and_streamed(agent):
+        assert a2a.answer_of(task) == "weather\nnews\nThe desk"
+
+
+@in_loop
+async def test_half_of_a_failed_task_is_no_part_of_our_answer():
+    agent, _ = await relaying(giving("The dose is 1", new_status(FAILED)), "answer", "Ask again")
+    for task in await sent_and_streamed(agent):
+        assert a2a.answer_of(task) == "Ask again"
+
+
+@in_loop
+async def test_another_agents_wait_for_consent_pauses_our_task_until_it_is_over():
+    consent, needs_consent = asyncio.Event(), TaskState.TASK_STATE_AUTH_REQUIRED
+
+    async def inner(message, call):
+        yield new_status(needs_consent, "Open the link")
+        await consent.wait()
+        yield new_status(COMPLETED, "42")
+
+    async def outer(message, call):
+        async for event in other.stream_message("hi"):
+            yield event
+        yield "So it is."
+
+    async with connected(App(inner, CARD), "GRPC") as other:
+        agent = await client_of(App(outer, CARD))
+        task = await agent.send_message("hi")
+        assert (task.status.state, text_of(task.status)) == (needs_consent, "Open the link")
+        consent.set()
+        while not a2a.is_terminal(task):
+            await asyncio.sleep(0.01)
+            task = await agent.get_task(task.id)
+    assert a2a.answer_of(task) == "42\nSo it is."
+
+    left_waiting = giving(new_status(needs_consent, "Open the link"))
+    for more, state in [((), needs_consent), (["Never mind"], COMPLETED)]:
+        events = await events_of((await relaying(left_waiting, "answer", *more))[0])
+        assert events[-1].status.state == state

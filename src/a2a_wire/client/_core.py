@@ -10,6 +10,7 @@ from typing import Any
 
 from a2a_wire_pb import AgentCard, SendMessageRequest, TaskPushNotificationConfig
 
+from .._content.events import is_direct_answer
 from .._protojson.codec import message_problems
 from .._protojson.problems import EncodeError, Reason, problem_at
 from .._schema.official import as_ours
@@ -21,7 +22,7 @@ from ._credentials import credentials_for
 from ._errors import NotConnectedError
 from ._generators import Nested
 from ._hosts import address_of, parse_grpc_address, parse_url, show
-from ._options import ClientOptions, Req, Res
+from ._options import ANSWER_IDS, ClientOptions, Req, Res
 from ._transport import AsyncTransport, SyncTransport
 
 _OTHER_TENANT = Reason("wrong_tenant", "differs from the tenant of the interface")
@@ -144,6 +145,7 @@ class Core:
         """Make a call at the first interface that takes a connection, and at no other."""
         name, params, endpoints = call.operation.name, call.params, self.endpoints
         refusals: list[NotConnectedError] = []
+        answer_ids = ANSWER_IDS.get()
         for endpoint in endpoints:
             call.params = _with_tenant(params, endpoint.interface.tenant)
             place = endpoint.binding, endpoint.version, endpoint.shown_url
@@ -156,6 +158,8 @@ class Core:
                                 refusals.clear()
                                 self.endpoints = sorted(endpoints, key=lambda e: e is not endpoint)
                             record.saw(response)
+                            if answer_ids is not None and is_direct_answer(response):
+                                answer_ids.add(response.message.message_id)
                             yield response
                 return
             except NotConnectedError as error:

@@ -125,5 +125,8 @@ class Traffic(NamedTuple):
     body: bytes | Message
 
 
+ANSWER_IDS: ContextVar[set[str] | None] = ContextVar("answer_ids", default=None)
+"""For the server: a set that is put here gets the id of each direct answer that a client reads."""
+
 TRAFFIC: ContextVar[Callable[[Traffic], None] | None] = ContextVar("traffic", default=None)
 """For the command: what is set here is shown all that the clients send and receive."""

@@ -17,7 +17,6 @@ from a2a_wire_pb import (
 
 from .._content.events import (
     ENDING,
-    INTERRUPTED,
     RESPONSES,
     TERMINAL,
     Payload,
@@ -31,6 +30,9 @@ from .._schema.official import as_ours
 from .._tasks.assembler import TaskAssembler
 
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
+_AUTH_REQUIRED = TaskState.TASK_STATE_AUTH_REQUIRED
+_INPUT_REQUIRED = TaskState.TASK_STATE_INPUT_REQUIRED
+_WITHOUT_ANSWER = TERMINAL - {_COMPLETED}
 
 
 def as_text_or_event(output: object) -> Part | Payload:
@@ -106,7 +108,8 @@ class Relay:
 
         if isinstance(event, TaskArtifactUpdateEvent):
             yield self._renamed(source, event)
-        elif isinstance(event, Task):  # a snapshot repeats what its stream has had
+        elif isinstance(event, Task) and event.status.state not in _WITHOUT_ANSWER:
+            # A snapshot repeats what its stream has had.
             known = {each.artifact_id: each for each in earlier.artifacts} if earlier else {}
             for update in as_updates(event):
                 if not isinstance(update, TaskArtifactUpdateEvent):
@@ -128,13 +131,15 @@ class Relay:
                 if answer.parts and self._name(source, answer.message_id) not in self._told:
                     yield self._answer(source, answer)
                 return
-        elif status.state in TERMINAL:  # like a refusal, its reason may tell of our secrets
+        elif status.state in _WITHOUT_ANSWER:  # like a refusal, its reason may tell of our secrets
             return
-        progress = TaskStatusUpdateEvent(status=TaskStatus(state=_WORKING))
+        # The other agent may wait for consent with its stream open, and our function with it.
+        state = _AUTH_REQUIRED if status.state == _AUTH_REQUIRED else _WORKING
+        progress = TaskStatusUpdateEvent(status=TaskStatus(state=state))
         if said.parts:
             said.ClearField("reference_task_ids")
             progress.status.message.CopyFrom(said)
-        if said.parts or status.state not in INTERRUPTED | {_COMPLETED}:
+        if said.parts or status.state not in (_INPUT_REQUIRED, _COMPLETED):
             yield progress
 
     def _answer(self, source: str, message: Message) -> TaskArtifactUpdateEvent:

@@ -33,11 +33,21 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._content.events import ENDING, INTERRUPTED, TERMINAL, Event, Payload, payload_of, task_id_of
+from .._content.events import (
+    ENDING,
+    INTERRUPTED,
+    TERMINAL,
+    Event,
+    Payload,
+    is_direct_answer,
+    payload_of,
+    task_id_of,
+)
 from .._content.messages import agent_message, new_id
 from .._schema.official import as_ours
 from .._tasks.chunks import Chunker
 from ..bindings import errors
+from ..client._options import ANSWER_IDS
 from ._call import Call
 from ._outputs import Relay, adopt, as_text_or_event, as_updates
 from ._user_code import Last, log, outputs_of
@@ -51,6 +61,7 @@ AgentFunction = Callable[[Message, Call], _Outputs | Awaitable[_Outputs]]
 
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 _SUBMITTED, _FAILED = TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_FAILED
+_AUTH_REQUIRED = TaskState.TASK_STATE_AUTH_REQUIRED
 _NOTHING = SendMessageResponse()
 TurnEvent = StreamResponse | SendMessageResponse  # which are alike in binary form
 _Events = Iterator[TurnEvent]
@@ -115,6 +126,8 @@ class Turn:
         self._waiting: Message | None = None
         self._sealed_artifacts: set[str] = set()
         self._relay = Relay(call.task_id)
+        self._answer_ids: set[str] = set()  # of what other agents have answered the function
+        ANSWER_IDS.set(self._answer_ids)
 
     def begin(self, state: TaskState.ValueType = _WORKING) -> SendMessageResponse:
         """The event that opens the task. It may be large, so it is not kept."""
@@ -159,6 +172,8 @@ class Turn:
     def finish(self) -> _Events:
         """The events that follow the function's end."""
         last_word, self._waiting = self._waiting, None
+        if self._is_held_up() and self._ends_with_status:
+            return
         if (theirs := self._relay.ending) is not None:  # nothing of ours came after it
             if theirs.state in INTERRUPTED:
                 question = theirs.message if theirs.HasField("message") else None
@@ -191,13 +206,19 @@ class Turn:
             raise ValueError("the function yielded more after the status that ended its task")
         item = output if isinstance(output, str) else as_text_or_event(output)
         yield from self._release()
-        if not isinstance(item, (str, Part)) and self._is_another_agents(item):
-            for update in self._relay.outputs(item):
+        was_held_up = self._is_held_up()
+        if not isinstance(item, (str, Part)) and self._is_another_agents(item, output):
+            updates = list(self._relay.outputs(item))
+            if was_held_up and not self._is_held_up():
+                yield from self._set_status(_WORKING, None)
+            for update in updates:
                 adopt(update, *self._ids)
                 yield from self._update(update)
             return
 
         self._relay.ending = None
+        if was_held_up:
+            yield from self._set_status(_WORKING, None)
         if isinstance(item, (str, Part)):
             yield from self._add_text(item, is_last)
             return
@@ -211,8 +232,17 @@ class Turn:
                 self._check_seal(item)
             yield from self._update(item)
 
-    def _is_another_agents(self, event: Payload) -> bool:
+    def _is_held_up(self) -> bool:
+        """Whether our task is paused because another agent's waits for consent."""
+        theirs = self._relay.ending
+        return theirs is not None and theirs.state == self.state == _AUTH_REQUIRED
+
+    def _is_another_agents(self, event: Payload, output: object) -> bool:
+        """Its ids tell. A direct answer may have none, so then it matters how it came."""
         task_id, context_id = self._ids
+        if isinstance(event, Message) and not event.task_id:
+            is_theirs = event.message_id in self._answer_ids or is_direct_answer(as_ours(output))
+            return is_theirs or event.context_id not in ("", context_id)
         return task_id_of(event) not in ("", task_id) or event.context_id not in ("", context_id)
 
     def _release(self) -> _Events:
