@@ -595,3 +595,48 @@ async def test_another_agents_wait_for_consent_pauses_our_task_until_it_is_over(
     for more, state in [((), needs_consent), (["Never mind"], COMPLETED)]:
         events = await events_of((await relaying(left_waiting, "answer", *more))[0])
         assert events[-1].status.state == state
+
+
+def update_of(task_id, state, text=None):
+    return a2a.TaskStatusUpdateEvent(task_id=task_id, status=new_status(state, text))
+
+
+@in_loop
+async def test_each_wait_for_consent_stays_in_sight_whatever_other_agents_say():
+    needs_consent = TaskState.TASK_STATE_AUTH_REQUIRED
+    outputs = [
+        update_of("a", needs_consent, "Link A"),
+        update_of("b", WORKING, "Busy"),
+        update_of("c", needs_consent, "Link C"),
+        update_of("b", FAILED),
+        update_of("c", WORKING),
+        update_of("a", COMPLETED, "42"),
+    ]
+    events = [e for e in await events_of(giving(*outputs)) if type(e) is a2a.TaskStatusUpdateEvent]
+    assert [(event.status.state, text_of(event)) for event in events] == [
+        *[(needs_consent, f"Link {name}") for name in "ACA"],
+        (WORKING, ""),
+        (COMPLETED, ""),
+    ]
+
+
+@in_loop
+async def test_our_text_and_other_agents_answers_keep_their_order():
+    yes, no = (agent_message(text, context_id="theirs") for text in ("yes", "no"))
+    for task in await sent_and_streamed(giving("Ada:", yes, "Bob:", no)):
+        assert a2a.answer_of(task) == "Ada:\nyes\nBob:\nno"
+
+
+@in_loop
+async def test_another_agents_task_that_is_still_at_work_is_no_success():
+    at_work = a2a.Task(id="theirs", status=new_status(WORKING))
+    task = await answer_of(giving(at_work))
+    assert (task.status.state, text_of(task)) == (FAILED, "Another agent had not finished")
+    answered = await answer_of(giving(at_work, agent_message("42", task_id="theirs")))
+    assert a2a.answer_of(answered) == "42"
+
+
+@in_loop
+async def test_another_agents_progress_is_no_answer_beside_its_file():
+    agent, _ = await relaying(giving(new_status(WORKING, "Drawing"), a2a.raw_part(b"x")), "events")
+    assert parts_of(await answer_of(agent)) == [[{"raw": "eA=="}]] * 2

@@ -204,19 +204,22 @@ async def test_an_answer_is_kept_though_a_cancel_comes_before_the_first_output(s
         has_begun.set()
         return await asyncio.Future()
 
-    async with workers(agent, store) as (one, other):
+    async with webhook() as (config, taken), workers(agent, store) as (one, other):
         asked = await one.send_message("A boat")
-        sending = asyncio.create_task(one.send_message(a2a.reply(asked, "red")))
+        sending = asyncio.create_task(one.send_message(a2a.reply(asked, "red"), push_config=config))
         await has_begun.wait()
         assert (await other.get_task(asked.id)).status.state == WORKING
         canceled = await other.cancel_task(asked.id)
         assert canceled.status.state == CANCELED
         assert texts(canceled.history) == ["A boat", "Which?", "red"]
         assert await sending == canceled
+        await until(lambda: taken)
+    assert a2a.from_dict(taken[-1]["task"], a2a.Task) == canceled
 
 
+@pytest.mark.parametrize("caller", ["stays", "leaves"])
 @in_loop
-async def test_whoever_waits_for_an_answer_that_is_refused_gets_the_question_again(store):
+async def test_whoever_waits_for_an_answer_that_is_refused_gets_the_question_again(store, caller):
     has_begun, go_on = asyncio.Event(), asyncio.Event()
 
     async def agent(message, call):
@@ -230,13 +233,17 @@ async def test_whoever_waits_for_an_answer_that_is_refused_gets_the_question_aga
         asked = await one.send_message("A boat")
         sending = asyncio.create_task(one.send_message(a2a.reply(asked, "green")))
         await has_begun.wait()
+        if caller == "leaves":
+            sending.cancel()
+            await asyncio.sleep(0.2)  # for the server to notice
         waiting = asyncio.create_task(other.wait(asked.id, timeout=20))
         async with aclosing(subscription(other, asked.id)) as events:
             assert (await anext(events)).task.status.state == WORKING
             assert not waiting.done()
             go_on.set()
             assert (await anext(events)).status_update.status == asked.status
-        with pytest.raises(errors.InvalidParamsError):
+        error = errors.InvalidParamsError if caller == "stays" else asyncio.CancelledError
+        with pytest.raises(error):
             await sending
         assert await waiting == asked
 

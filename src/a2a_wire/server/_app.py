@@ -41,6 +41,7 @@ class App:
             as one that loads a model.
         max_bytes: Refuse a larger request.
         keep_alive: Send a keep-alive on a stream after this many idle seconds. None never does.
+            By default, the official client gives up after five.
         allow_v03: Answer v0.3 JSON-RPC callers too.
         strict: Refuse what is otherwise only a warning, such as an unknown field.
         big_ints: What becomes of an integer in data or metadata that a double would change.
@@ -58,7 +59,7 @@ class App:
         owner: Callable[[Call], str | Awaitable[str | None] | None] | None = None,
         on_startup: Callable[[], object] | None = None,
         max_bytes: int = 16 * 2**20,
-        keep_alive: float | None = 15.0,
+        keep_alive: float | None = 3.0,
         allow_v03: bool = True,
         strict: bool = False,
         big_ints: BigInts = "refuse",

@@ -31,7 +31,6 @@ from .._tasks.assembler import TaskAssembler
 
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 _AUTH_REQUIRED = TaskState.TASK_STATE_AUTH_REQUIRED
-_INPUT_REQUIRED = TaskState.TASK_STATE_INPUT_REQUIRED
 _WITHOUT_ANSWER = TERMINAL - {_COMPLETED}
 
 
@@ -85,17 +84,21 @@ class Relay:
     """Turns other agents' events into outputs of our task, which has yet to give them its ids.
 
     Their answers become artifacts, and their statuses progress. How their tasks ended is kept in
-    `ending`, and matters only if our function has nothing to add.
+    `ending`, and matters only if our function has nothing to add. But an agent that waits for
+    consent keeps its stream open, and our function waits with it, so that pauses our task at once.
     """
 
     def __init__(self, task_id: str) -> None:
-        self.ending: TaskStatus | None = None  # a pause or a failure
+        self.ending: TaskStatus | None = None  # a pause, a failure, or a whole task still at work
+        self.consents: dict[str, TaskStatus] = {}  # that streams wait for; our task shows the last
         self._task_id = task_id
         self._tasks: dict[str, TaskAssembler] = {}
         self._told: set[str] = set()  # the artifacts that came from messages
 
     def outputs(self, event: Payload) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
         source = task_id_of(event) or event.context_id
+        if self.ending and self.ending.state not in ENDING and not isinstance(event, Task):
+            self.ending = None
         if isinstance(event, Message):
             if source not in self._tasks:  # one agent's answer makes up for another's failure
                 self.ending = None
@@ -117,30 +120,31 @@ class Relay:
                 if known.get(update.artifact.artifact_id) != update.artifact:
                     yield self._renamed(source, update)
         if theirs.status != earlier_status:
-            yield from self._report(source, theirs)
+            yield from self._report(source, theirs, is_snapshot=isinstance(event, Task))
 
     def _report(
-        self, source: str, theirs: TaskAssembler
+        self, source: str, theirs: TaskAssembler, is_snapshot: bool
     ) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
         status = deepcopy(theirs.status)
-        self.ending = status if status.state in ENDING and status.state != _COMPLETED else None
-        said = status.message
-        if status.state == _COMPLETED and (task := theirs.task):
-            if not any(map(text_of, task.artifacts)):  # then the answer is in its last words
-                answer = said if said.parts else last_reply(reversed(task.history))
-                if answer.parts and self._name(source, answer.message_id) not in self._told:
-                    yield self._answer(source, answer)
-                return
-        elif status.state in _WITHOUT_ANSWER:  # like a refusal, its reason may tell of our secrets
-            return
-        # The other agent may wait for consent with its stream open, and our function with it.
-        state = _AUTH_REQUIRED if status.state == _AUTH_REQUIRED else _WORKING
-        progress = TaskStatusUpdateEvent(status=TaskStatus(state=state))
-        if said.parts:
-            said.ClearField("reference_task_ids")
-            progress.status.message.CopyFrom(said)
-        if said.parts or status.state not in (_INPUT_REQUIRED, _COMPLETED):
-            yield progress
+        state, said = status.state, status.message
+        self.ending = status if state != _COMPLETED and (is_snapshot or state in ENDING) else None
+        # Like a refusal, the reason for a failure may tell of our secrets.
+        is_progress = state not in ENDING or (bool(said.parts) and state not in _WITHOUT_ANSWER)
+        if state == _COMPLETED and (task := theirs.task) and not any(map(text_of, task.artifacts)):
+            is_progress = False  # its last words are the answer
+            answer = said if said.parts or task.artifacts else last_reply(reversed(task.history))
+            if answer.parts and self._name(source, answer.message_id) not in self._told:
+                yield self._answer(source, answer)
+
+        shown = [*self.consents.values()][-1:]
+        self.consents.pop(source, None)
+        if state == _AUTH_REQUIRED and not is_snapshot:
+            self.consents[source] = status
+        if waiting := [*self.consents.values()][-1:]:
+            if waiting != shown:
+                yield _status_update(_AUTH_REQUIRED, waiting[0].message)
+        elif is_progress or shown:
+            yield _status_update(_WORKING, said if is_progress else Message())
 
     def _answer(self, source: str, message: Message) -> TaskArtifactUpdateEvent:
         """Messages with one id are pieces of one."""
@@ -157,3 +161,11 @@ class Relay:
     def _name(self, source: str, their_id: str) -> str:
         """Two agents may well use one id. The same artifact gets the same name in every turn."""
         return str(uuid5(NAMESPACE_OID, repr((self._task_id, source, their_id))))
+
+
+def _status_update(state: TaskState.ValueType, said: Message) -> TaskStatusUpdateEvent:
+    update = TaskStatusUpdateEvent(status=TaskStatus(state=state))
+    if said.parts:
+        update.status.message.CopyFrom(said)
+        update.status.message.ClearField("reference_task_ids")
+    return update

@@ -63,7 +63,8 @@ class Run:
             try:
                 await self._accept_message()
                 writer.hold()
-                if self.sender.wants_task_at_once or not self.sender.is_waiting:
+                is_unwatched = not self.sender.is_waiting and self.call.task is None
+                if self.sender.wants_task_at_once or is_unwatched:
                     self._add([self._turn.begin()])
                     await writer.save()
                 if writer.is_open and (answer := await self._run_function(function)):
@@ -81,7 +82,7 @@ class Run:
 
     def open_task(self) -> None:
         """Stop waiting for a first output. With no task, nobody can find this work or cancel it."""
-        if self._function and self._turn.state is None:
+        if self._function and self._turn.state is None and self.call.task is None:
             self._add([self._turn.begin()])
 
     async def save(self) -> None:
@@ -128,8 +129,9 @@ class Run:
             task = deepcopy(self._turn.opening.task)
             task.status.state = record.state = TaskState.TASK_STATE_WORKING
             follow_ups = [*snapshot.follow_ups, (len(task.history) - 1, len(task.artifacts))]
-            if await store.save(record, snapshot=Snapshot(task, follow_ups), is_at_work=True):
-                writer.record, writer.follow_ups = record, follow_ups
+            taken = Snapshot(task, follow_ups)
+            if await store.save(record, snapshot=taken, is_at_work=True, webhook=writer.webhook):
+                writer.record, writer.follow_ups, writer.webhook = record, follow_ups, None
                 writer.if_refused = deepcopy(snapshot)  # the function may change `call.task`
                 self.call._follow_ups = snapshot.follow_ups
                 return
@@ -149,7 +151,7 @@ class Run:
         call, turn, writer = self.call, self._turn, self._writer
         self._function = asyncio.current_task()
         writer.lost.add_done_callback(self._give_way)
-        if self.sender.is_streamed and call.task is None:
+        if self.sender.is_streamed:
             self._timer = asyncio.get_running_loop().call_later(_OPENING_SECONDS, self.open_task)
         outputs = outputs_of(
             function, call.request.message, call, marks_last=True, thread=self.thread

@@ -61,7 +61,6 @@ AgentFunction = Callable[[Message, Call], _Outputs | Awaitable[_Outputs]]
 
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 _SUBMITTED, _FAILED = TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_FAILED
-_AUTH_REQUIRED = TaskState.TASK_STATE_AUTH_REQUIRED
 _NOTHING = SendMessageResponse()
 TurnEvent = StreamResponse | SendMessageResponse  # which are alike in binary form
 _Events = Iterator[TurnEvent]
@@ -172,15 +171,14 @@ class Turn:
     def finish(self) -> _Events:
         """The events that follow the function's end."""
         last_word, self._waiting = self._waiting, None
-        if self._is_held_up() and self._ends_with_status:
-            return
         if (theirs := self._relay.ending) is not None:  # nothing of ours came after it
             if theirs.state in INTERRUPTED:
                 question = theirs.message if theirs.HasField("message") else None
                 yield from self._set_status(theirs.state, question)
             else:
-                yield from self._set_status(_FAILED, agent_message("Another agent failed"))
-        elif self.state not in ENDING:
+                how = "failed" if theirs.state in TERMINAL else "had not finished"
+                yield from self._set_status(_FAILED, agent_message(f"Another agent {how}"))
+        elif self.state not in ENDING or self._relay.consents:
             yield from self._set_status(_COMPLETED, last_word)
         elif self.state in INTERRUPTED and (last_word or not self._ends_with_status):
             # A stream that stops after an artifact looks broken, so the pause is said again.
@@ -206,19 +204,17 @@ class Turn:
             raise ValueError("the function yielded more after the status that ended its task")
         item = output if isinstance(output, str) else as_text_or_event(output)
         yield from self._release()
-        was_held_up = self._is_held_up()
         if not isinstance(item, (str, Part)) and self._is_another_agents(item, output):
-            updates = list(self._relay.outputs(item))
-            if was_held_up and not self._is_held_up():
-                yield from self._set_status(_WORKING, None)
-            for update in updates:
+            for update in self._relay.outputs(item):
+                if isinstance(update, TaskArtifactUpdateEvent):
+                    self._text = None  # what we say next must stand after it
                 adopt(update, *self._ids)
                 yield from self._update(update)
             return
 
         self._relay.ending = None
-        if was_held_up:
-            yield from self._set_status(_WORKING, None)
+        if isinstance(item, (Task, TaskStatusUpdateEvent)):
+            self._relay.consents.clear()
         if isinstance(item, (str, Part)):
             yield from self._add_text(item, is_last)
             return
@@ -231,11 +227,6 @@ class Turn:
             if isinstance(item, TaskArtifactUpdateEvent):
                 self._check_seal(item)
             yield from self._update(item)
-
-    def _is_held_up(self) -> bool:
-        """Whether our task is paused because another agent's waits for consent."""
-        theirs = self._relay.ending
-        return theirs is not None and theirs.state == self.state == _AUTH_REQUIRED
 
     def _is_another_agents(self, event: Payload, output: object) -> bool:
         """Its ids tell. A direct answer may have none, so then it matters how it came."""
