@@ -2,13 +2,14 @@
 
 import json
 import time
+from contextlib import nullcontext
 from email.utils import formatdate
 
 import pytest
 
 import a2a_wire as a2a
 from a2a_wire import TaskAssembler, text_of
-from a2a_wire.bindings import errors
+from a2a_wire.bindings import errors, rest
 from a2a_wire.client import Client, IncompleteStreamError, TaskTimeoutError, _shown, _watch
 from a2a_wire.client._time import retry_after
 from support.clients import both_clients, connected
@@ -58,8 +59,62 @@ def test_429s_are_waited_out_until_the_timeout(agent, server):
     server.routes[GET] = in_turn(*[lambda h: h.reply("", 429)] * 8, holding("hi", "COMPLETED"))
     assert text_of(agent.wait("t1")) == "hi"
     server.routes[GET] = lambda h: h.reply("", 429, retry_after=3600)
-    with pytest.raises(TaskTimeoutError):
-        agent.wait("t1", timeout=0.2)
+    with pytest.raises(TaskTimeoutError, match="outlasts the timeout.*429"):
+        agent.wait("t1", timeout=600)
+
+
+def test_a_store_may_be_slow_to_learn_of_a_task(server):
+    server.routes["/message:send"] = in_turn(SUBMITTED)
+    _, unknown = rest.write_error(errors.TaskNotFoundError())
+    server.routes[GET] = in_turn(*[lambda h: h.reply(unknown, 404)] * 3, holding("hi", "COMPLETED"))
+    with Client.connect(server.url) as agent:
+        assert text_of(agent.send_message("x")) == "hi"
+
+
+@pytest.mark.parametrize("route", ["direct", "gateway"])
+def test_a_follow_up_that_is_cut_before_any_status_does_not_end_at_the_old_pause(server, route):
+    history = [message_json(messageId="question", role="ROLE_AGENT"), message_json()]
+    paused = [holding(text, "INPUT_REQUIRED") | {"history": history} for text in ("0", "00")]
+    server.routes[STREAM] = streaming(chunk("0", False), then="drop")
+    server.routes[GET] = in_turn(*paused, *paused[1:] * 3, holding("000", "COMPLETED"))
+    routed = gateway_to(server.url) if route == "gateway" else nullcontext(server.url)
+    with routed as url, Client.connect(url) as agent:
+        events = list(agent.stream_message(a2a.user_message("red", task_id="t1")))
+    assert told(events) == ("000", "000")
+    assert not any(map(a2a.is_interrupted, events))
+
+
+def test_a_subscription_that_opens_on_an_older_pause_does_not_end_the_turn(agent, server):
+    def at(second, state):
+        stamped = {"state": f"TASK_STATE_{state}", "timestamp": f"2026-01-01T00:00:0{second}Z"}
+        return task_json() | {"status": stamped}
+
+    server.routes[STREAM] = streaming({"task": at(2, "WORKING")}, then="drop")
+    server.routes[SUBSCRIBE] = streaming({"task": at(1, "INPUT_REQUIRED")}, then="drop")
+    server.routes[GET] = in_turn(*[at(1, "INPUT_REQUIRED")] * 3, holding("hi", "COMPLETED"))
+    assert told(agent.stream_message(a2a.user_message("red", task_id="t1"))) == ("hi", "hi")
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [{"task": holding("1")}, chunk("1"), chunk("2"), END],
+        [WORKING, chunk("1", False), chunk("2"), {"task": holding("1", "COMPLETED")}],
+        [WORKING, chunk("1", False), chunk("2"), END, {"task": holding("1", "COMPLETED")}],
+    ],
+    ids=["opening ahead", "ending behind", "closing behind"],
+)
+def test_a_snapshot_that_is_out_of_step_with_its_own_stream(agent, server, events):
+    server.routes[STREAM] = streaming(*events)
+    server.routes[GET] = in_turn(holding("12", "COMPLETED"))
+    assert told(agent.stream_message("x")) == ("12", "12")
+
+
+def test_the_content_of_an_ended_task_does_not_hold_a_subscription_up(agent, server, monkeypatch):
+    monkeypatch.setattr(_watch, "GROWING_SECONDS", 600)
+    server.routes[GET] = in_turn(holding("hi", "COMPLETED"))
+    server.routes[SUBSCRIBE] = streaming({"task": holding("hi", "COMPLETED")})
+    assert (told(agent.subscribe_to_task("t1")), server.count(SUBSCRIBE)) == (("hi", "hi"), 1)
 
 
 def test_a_subscription_gives_what_grew_as_chunks(agent, server):

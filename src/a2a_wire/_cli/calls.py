@@ -208,14 +208,17 @@ def run_task(args: argparse.Namespace) -> int:
 
 
 def _watch(agent: Client, task_id: str) -> Iterator[a2a.Event]:
-    """Until the task ends or pauses. A subscription itself would stay through an earlier pause."""
+    """Until the task ends or pauses. A subscription would stay through some pauses."""
     try:
         with closing(agent.subscribe_to_task(task_id)) as events:
-            for snapshot in events:
-                yield snapshot
-                if a2a.is_interrupted(snapshot):
+            for number, event in enumerate(events):
+                yield event
+                if number == 0 and a2a.is_interrupted(event):
                     return
-                yield from events
+                status = event.task.status if event.HasField("task") else event.status_update.status
+                if status.state == TaskState.TASK_STATE_AUTH_REQUIRED:
+                    yield _continued_task(agent, task_id) or event  # with all the content so far
+                    return
     except ProtocolError:  # agents refuse a subscription to an ended task, each in its own way
         if not a2a.is_terminal(task := agent.get_task(task_id)):
             raise

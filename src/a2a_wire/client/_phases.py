@@ -50,7 +50,7 @@ class Progress:
         self.task_id = task_id
         self.phase = START
         self._may_be_paused = may_be_paused
-        self._old_pause: TaskStatus | None = None
+        self.old_pause: TaskStatus | None = None
 
     def points_to(self, event: StreamResponse) -> Phase | None:
         """The phase that an event would mean on its own; None if it means no change."""
@@ -82,12 +82,12 @@ class Progress:
             named = (event.status_update, event.artifact_update, event.message)
             self.task_id = "".join(payload.task_id for payload in named)
         if target is OLD_PAUSE and self.phase is START:
-            self._old_pause = deepcopy(event.task.status)
+            self.old_pause = deepcopy(event.task.status)
         if target is not None:
             self.phase = _TRANSITIONS[self.phase][_POINTED_TO.index(target)]
 
     def _is_old_pause(self, status: TaskStatus) -> bool:
-        if (old := self._old_pause) is None:
+        if (old := self.old_pause) is None:
             return self._may_be_paused and self.phase is START
         # Servers move the question into the history when its answer comes, so it may be gone.
         is_same_question = not status.HasField("message") or status.message == old.message

@@ -4,10 +4,10 @@ from copy import deepcopy
 
 import a2a_wire_pb as pb
 
-from .._content.events import ENDING, as_stream_response
+from .._content.events import ENDING, INTERRUPTED, as_stream_response
 from .._tasks.assembler import TaskAssembler, is_beginning_of, is_older
 from .._tasks.chunks import chunks_between
-from ._phases import Progress
+from ._phases import WORKING, Progress
 
 _MAX_HELD_BYTES = 8 * 2**20  # past this we forget, and a snapshot counts as news, which is harmless
 
@@ -64,6 +64,12 @@ class Shown:
             self._outdated = deepcopy(artifacts)
         return True
 
+    def is_continued_by(self, event: pb.StreamResponse) -> bool:
+        """Whether a chunk is appended to content that the caller has."""
+        name = event.artifact_update.artifact.artifact_id
+        known = self.task.artifacts if event.artifact_update.append else ()
+        return is_beginning_of([], [artifact for artifact in known if artifact.artifact_id == name])
+
     def has_content_of(self, task: pb.Task) -> bool:
         return is_beginning_of(task.artifacts, self.task.artifacts, or_all=True)
 
@@ -79,6 +85,24 @@ class Shown:
             return []
         self.progress.see(event)
         return [event]
+
+    def news_in_answered(self, task: pb.Task) -> list[pb.StreamResponse]:
+        """A working status, if a follow-up has brought only chunks and the store has the old pause.
+
+        The history shows that: it ends with the answer, and has the question if there still is one.
+        """
+        status, history = task.status, task.history
+        has_only_chunks = self.progress.phase is WORKING and not self.status.state
+        if not (has_only_chunks and status.state in INTERRUPTED):
+            return []
+        is_answered = history and history[-1].role == pb.Role.ROLE_USER
+        if not is_answered or (status.HasField("message") and status.message not in history[:]):
+            return []
+        self.progress.old_pause = deepcopy(status)
+        working = pb.TaskStatus(state=pb.TaskState.TASK_STATE_WORKING)
+        return self.news_in_event(
+            as_stream_response(pb.TaskStatusUpdateEvent(task_id=task.id, status=working))
+        )
 
     def news_in_task(self, task: pb.Task, as_updates: bool) -> list[pb.StreamResponse]:
         """The events that bring the caller up to a stored task.

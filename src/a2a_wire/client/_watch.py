@@ -25,7 +25,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import a2a_wire_pb as pb
 
-from .._content.events import TERMINAL, as_stream_response
+from .._content.events import ENDING, TERMINAL, as_stream_response
 from .._protojson.problems import DecodeError
 from .._tasks.assembler import TaskAssembler, is_beginning_of, is_older
 from ..bindings import errors, operations
@@ -137,16 +137,18 @@ class Watch:
                 return
 
             before, heard = heard, Heard()
-            if self._subscribes and (self._refusal or not self._is_growing):
+            has_ended = self._is_new_subscriber and not self._refusal  # or it had been shown
+            if self._subscribes and (self._refusal or has_ended or not self._is_growing):
                 listen = self._listen_alone if self._refusal else self._listen
                 async with Nested(listen(heard)) as events:
                     async for event in events:
                         yield event
+                self.may_subscribe &= not has_ended
             if heard.is_over and not before.is_over:  # look at once, but never spin
                 self.next_look = 0
                 continue
             empty_rounds = empty_rounds + 1 if self._refusal and not heard.assembler.state else 0
-            if self._refusal and (empty_rounds > len(RETRY_PAUSES) or not self._subscribes):
+            if self._refusal and (empty_rounds > len(RETRY_PAUSES) or not self._has_hope):
                 raise self._refusal
 
             if self._growth != growth:  # keep up with it
@@ -189,11 +191,17 @@ class Watch:
                 return [], False
             if self.mender.is_for_relay:
                 raise errors.UnsupportedOperationError("The task has ended, and has no more events")
-        if self._is_rest(pb.StreamResponse(task=pb.Task(status=stored.status))):
+        if stored == self._maybe_garbled and stored.status.state not in ENDING:
+            return [], False
+        if news := self.shown.news_in_answered(stored):
+            return [*map(self.mender.mend, news), *self._content_in(stored)], False
+        status_alone = pb.StreamResponse(task=pb.Task(status=stored.status))
+        if self._is_rest(status_alone):
             return self._news_in(stored), True
         if heard.is_complete and progress.phase is phases.REPLYING:  # the message was the answer
             return self._content_in(stored), True
-        news = [] if stored == self._maybe_garbled else self._news_in(stored)
+        is_old_pause = progress.points_to(status_alone) is phases.OLD_PAUSE
+        news = self._content_in(stored) if is_old_pause else self._news_in(stored)
         return news, heard.is_complete and progress.phase in phases.COMPLETE_IF_CLOSED
 
     async def _caught_up(self, stored: pb.Task | None, heard: Heard) -> pb.Task | None:
@@ -255,6 +263,9 @@ class Watch:
                 is_hopeless = is_nobody_there or (self._refusal and _is_refusal(error))
                 if is_hopeless or not is_passing(error) or failures > len(RETRY_PAUSES):
                     raise
+                if self.deadline is not None and self.deadline < self.next_look:
+                    reason = f"the agent asks for a pause that outlasts the timeout ({error})"
+                    raise TaskTimeoutError(reason, request.id) from error
             pause, attempts = RETRY_PAUSES[min(attempts, len(RETRY_PAUSES) - 1)], attempts + 1
             await self._sleep_until(max(self.next_look, time.monotonic() + pause))
 
@@ -384,6 +395,12 @@ class Watch:
         return self.core.can_stream and self.may_subscribe and is_safe
 
     @property
+    def _has_hope(self) -> bool:
+        """After a refused look. A store may be slow to learn of a task that the agent has named."""
+        is_unknown = isinstance(self._refusal, errors.TaskNotFoundError)
+        return self._subscribes or (is_unknown and self.shown.progress.phase is not phases.START)
+
+    @property
     def _is_growing(self) -> bool:
         return time.monotonic() - self._growth.at < GROWING_SECONDS
 
@@ -393,6 +410,9 @@ class Watch:
 
     def _is_rest(self, event: pb.StreamResponse) -> bool:
         target = self.shown.progress.points_to(event)
+        status = event.task.status if event.HasField("task") else event.status_update.status
+        if target in (phases.CONSENT, phases.ASKING) and is_older(status, self.shown.status):
+            return False
         if target is phases.CONSENT:
             return not (self.caller is Caller.SUBSCRIBES and self._subscribes)
         return target in phases.COMPLETE_IF_OPEN
