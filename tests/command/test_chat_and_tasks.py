@@ -12,11 +12,9 @@ from pathlib import Path
 import pytest
 
 import a2a_wire as a2a
-from support.processes import serving
+from support.processes import INTERRUPTIBLE_COMMAND, serving
 from support.samples import task_json
-from support.scripted import DONE, WORKING, chunk, holding, in_turn, streaming
-
-COMMAND = [sys.executable, "-m", "a2a_wire"]
+from support.scripted import DONE, WORKING, chunk, holding, in_turn, status, streaming
 
 
 @pytest.fixture(scope="module")
@@ -35,13 +33,8 @@ def ids_in(err):
 
 
 def started(*words, **options):
-    def allow_sigint():  # a shell's background jobs start with it ignored
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen(
-        [*COMMAND, *words], **pipes | options, text=True, preexec_fn=allow_sigint
-    )
+    return subprocess.Popen([*INTERRUPTIBLE_COMMAND, *words], **pipes | options, text=True)
 
 
 @pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON"])
@@ -187,6 +180,15 @@ def test_watch_shows_the_whole_answer_once_whenever_it_joins(cli, url):
     watched, got = (cli("task", verb, url, task_id, "--json").out for verb in ("watch", "get"))
     assert watched == got
     assert cli("task", "get", url, task_id).out.endswith("\nHello, world\n\u2028é😀\n")
+
+
+def test_watch_ends_when_the_task_comes_to_wait_for_consent(cli, scripted):
+    scripted.offer((scripted.url, "HTTP+JSON"))
+    scripted.routes["/tasks/t1"] = in_turn(task_json(), holding("hi", "AUTH_REQUIRED"))
+    events = streaming(WORKING, status("AUTH_REQUIRED"), then="ping")
+    scripted.routes["/tasks/t1:subscribe"] = events
+    result = cli("task", "watch", scripted.url, "t1", "--timeout", "20")
+    assert (result.status, result.out) == (0, "hi\n")
 
 
 def test_watch_ends_at_a_question(cli, url):

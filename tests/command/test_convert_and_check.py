@@ -16,7 +16,7 @@ import pytest
 import a2a_wire as a2a
 from a2a_wire._protojson.codec import ACCELERATED
 from support.generators import random_message
-from support.processes import run
+from support.processes import INTERRUPTIBLE_COMMAND, run
 from support.samples import capture, message_json
 
 MESSAGE = message_json(parts=[{"text": "é😀"}, {"data": {"n": 3}}])
@@ -159,14 +159,8 @@ def test_a_file_is_replaced_only_when_all_went_well(cli):
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_conversion_damages_nothing(tmp_path, interruption):
     (tmp_path / "out").write_text("precious")
-    command = [*COMMAND, "convert", "-t", "Message", "-o", tmp_path / "out"]
-
-    def allow_sigint():  # a shell's background jobs start with it ignored
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=allow_sigint
-    ) as process:
+    command = [*INTERRUPTIBLE_COMMAND, "convert", "-t", "Message", "-o", tmp_path / "out"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(
             LINE.encode() * 5000
         )  # more than a pipe holds, so the work is under way

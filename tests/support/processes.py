@@ -8,6 +8,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 ROOT = Path(__file__).resolve().parents[2]
+# A shell's background jobs start with SIGINT ignored. Setting it in a `preexec_fn` would take a
+# fork, which gRPC's threads in this process abort now and then.
+INTERRUPTIBLE_COMMAND = [
+    sys.executable,
+    "-c",
+    "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    "runpy.run_module('a2a_wire', run_name='__main__')",
+]
 
 
 def free_port():
