@@ -95,19 +95,28 @@ def test_a_subscription_that_opens_on_an_older_pause_does_not_end_the_turn(agent
     assert told(agent.stream_message(a2a.user_message("red", task_id="t1"))) == ("hi", "hi")
 
 
-@pytest.mark.parametrize(
-    "events",
-    [
-        [{"task": holding("1")}, chunk("1"), chunk("2"), END],
-        [WORKING, chunk("1", False), chunk("2"), {"task": holding("1", "COMPLETED")}],
-        [WORKING, chunk("1", False), chunk("2"), END, {"task": holding("1", "COMPLETED")}],
-    ],
-    ids=["opening ahead", "ending behind", "closing behind"],
-)
-def test_a_snapshot_that_is_out_of_step_with_its_own_stream(agent, server, events):
-    server.routes[STREAM] = streaming(*events)
-    server.routes[GET] = in_turn(holding("12", "COMPLETED"))
-    assert told(agent.stream_message("x")) == ("12", "12")
+@pytest.mark.parametrize("end", [[], [END]])
+@pytest.mark.parametrize("stored", ["12", "1", None])
+def test_the_store_decides_if_a_last_task_has_less_than_its_chunks(agent, server, end, stored):
+    last = {"task": holding("1", "COMPLETED")}
+    server.routes[STREAM] = streaming(WORKING, chunk("1", False), chunk("2"), *end, last)
+    if stored:
+        server.routes[GET] = in_turn(holding(stored, "COMPLETED"))
+    assert told(agent.stream_message("x")) == ("12", stored or "1")
+
+
+def test_appends_to_the_opening_task_are_trusted(agent, server):
+    server.routes[STREAM] = streaming({"task": holding("0")}, chunk("0"), chunk("0"), END)
+    assert (told(agent.stream_message("x")), server.count(GET)) == (("000", "000"), 0)
+
+
+def test_a_follow_up_that_is_cut_ends_at_a_later_pause_though_that_says_nothing(agent, server):
+    paused = holding("0") | {"history": [message_json()]}
+    paused["status"] = {"state": "TASK_STATE_INPUT_REQUIRED", "timestamp": "2999-01-01T00:00:00Z"}
+    server.routes[STREAM] = streaming(chunk("0", False), then="drop")
+    server.routes[GET] = in_turn(paused)
+    *_, last = agent.stream_message(a2a.user_message("red", task_id="t1"))
+    assert a2a.is_interrupted(last)
 
 
 def test_the_content_of_an_ended_task_does_not_hold_a_subscription_up(agent, server, monkeypatch):

@@ -640,3 +640,20 @@ async def test_another_agents_task_that_is_still_at_work_is_no_success():
 async def test_another_agents_progress_is_no_answer_beside_its_file():
     agent, _ = await relaying(giving(new_status(WORKING, "Drawing"), a2a.raw_part(b"x")), "events")
     assert parts_of(await answer_of(agent)) == [[{"raw": "eA=="}]] * 2
+
+
+@in_loop
+async def test_a_streams_wait_for_consent_is_told_once_and_ends_when_the_function_goes_on():
+    needs_consent = TaskState.TASK_STATE_AUTH_REQUIRED
+    snapshot = a2a.StreamResponse(task=a2a.Task(id="theirs", status=new_status(needs_consent)))
+    for more, states in [((), []), (["Never mind"], [WORKING, COMPLETED])]:
+        events = await events_of(giving(snapshot, *more))
+        told = [e.status.state for e in events if type(e) is a2a.TaskStatusUpdateEvent]
+        assert told == [needs_consent, *states]
+
+
+@in_loop
+async def test_another_agents_chunks_do_not_split_our_words():
+    first, *rest = a2a.artifact_chunks("abc", task_id="theirs", context_id="c", chunk_size=1)
+    for task in await sent_and_streamed(giving(first, "Os", rest[0], "l", rest[1], "o")):
+        assert a2a.answer_of(task) == "abc\nOslo"

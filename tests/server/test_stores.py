@@ -186,11 +186,13 @@ async def test_a_refused_answer_leaves_the_question_open(store):
             raise errors.InvalidParamsError("We have no green")
         return echo(message, call)
 
-    async with workers(agent, store) as (one, other):
+    async with webhook() as (config, _), workers(agent, store) as (one, other):
+        config.ClearField("id")
         asked = await one.send_message("ask")
         with pytest.raises(errors.InvalidParamsError, match="no green"):
-            await one.send_message(a2a.reply(asked, "green"))
+            await one.send_message(a2a.reply(asked, "green"), push_config=config)
         assert await other.get_task(asked.id) == asked
+        assert not [each async for each in other.list_push_configs(asked.id)]
         assert (await other.send_message(a2a.reply(asked, "red"))).status.state == COMPLETED
 
 

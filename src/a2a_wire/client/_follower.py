@@ -167,16 +167,14 @@ class Follower:
             async for event in events:
                 mender.mend(event, progress.task_id)
                 if event.HasField("artifact_update"):
-                    if not has_chunks:  # even the opening snapshot may have run ahead
-                        has_chunks, trusts_chunks = True, not shown.is_continued_by(event)
+                    has_chunks = True
                     if not trusts_chunks:
                         for news in await watch.in_place_of(event, heard):
                             yield news
                         continue
                 elif progress.phase in phases.COMPLETE_IF_OPEN:
+                    # A last task with less than its chunks may be a copy from a store that lags.
                     is_short = bool(event.task.artifacts) and shown.is_ahead_of(event.task)
-                    if is_short:  # a copy from a store that lags, or else the store will say so
-                        event.task.ClearField("artifacts")
                     if (heard.missed or is_short) and (is_terminal(event) or is_interrupted(event)):
                         heard.end = event  # which must not overtake the content
                         heard.add(event)

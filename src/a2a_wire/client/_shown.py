@@ -1,5 +1,6 @@
 """What a caller has been given of a task, and so what a stored copy of that task adds."""
 
+import time
 from copy import deepcopy
 
 import a2a_wire_pb as pb
@@ -22,6 +23,7 @@ class Shown:
         self._assembler = TaskAssembler()
         self._unfolded: list[bytes] = []
         self._size = 0
+        self._began = time.time_ns()
         self._outdated: list[pb.Artifact] | None = None  # the last that the caller was past
 
     def add(self, event: pb.StreamResponse) -> None:
@@ -64,12 +66,6 @@ class Shown:
             self._outdated = deepcopy(artifacts)
         return True
 
-    def is_continued_by(self, event: pb.StreamResponse) -> bool:
-        """Whether a chunk is appended to content that the caller has."""
-        name = event.artifact_update.artifact.artifact_id
-        known = self.task.artifacts if event.artifact_update.append else ()
-        return is_beginning_of([], [artifact for artifact in known if artifact.artifact_id == name])
-
     def has_content_of(self, task: pb.Task) -> bool:
         return is_beginning_of(task.artifacts, self.task.artifacts, or_all=True)
 
@@ -89,11 +85,13 @@ class Shown:
     def news_in_answered(self, task: pb.Task) -> list[pb.StreamResponse]:
         """A working status, if a follow-up has brought only chunks and the store has the old pause.
 
-        The history shows that: it ends with the answer, and has the question if there still is one.
+        That pause is from before we began. Since clocks differ, the history must show it too: it
+        ends with the answer, and has the question if there still is one.
         """
         status, history = task.status, task.history
         has_only_chunks = self.progress.phase is WORKING and not self.status.state
-        if not (has_only_chunks and status.state in INTERRUPTED):
+        is_earlier = status.timestamp.ToNanoseconds() < self._began
+        if not (has_only_chunks and is_earlier and status.state in INTERRUPTED):
             return []
         is_answered = history and history[-1].role == pb.Role.ROLE_USER
         if not is_answered or (status.HasField("message") and status.message not in history[:]):

@@ -19,7 +19,7 @@ from ._run import Run, owner_key
 from ._store import Store
 from ._turn import AgentFunction
 from ._user_code import busy_error, log
-from ._webhooks import Webhooks, new_webhook
+from ._webhooks import Webhooks, new_webhook, remove_webhook
 
 _INPUT_REQUIRED = pb.TaskState.TASK_STATE_INPUT_REQUIRED
 _DAY = 24 * 3600
@@ -144,7 +144,7 @@ class FunctionHandler(Handler):
         self, request: pb.DeleteTaskPushNotificationConfigRequest, call: Call
     ) -> None:
         await self._require_task(call)
-        await self._webhooks.remove(call.task_id, request.id)
+        await remove_webhook(self._store, call.task_id, request.id)
 
     async def _require_task(self, call: Call) -> None:
         await self._store.record(call.task_id, owner_key(call))

@@ -32,6 +32,7 @@ from .._tasks.assembler import TaskAssembler
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 _AUTH_REQUIRED = TaskState.TASK_STATE_AUTH_REQUIRED
 _WITHOUT_ANSWER = TERMINAL - {_COMPLETED}
+_Updates = Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]
 
 
 def as_text_or_event(output: object) -> Part | Payload:
@@ -69,7 +70,7 @@ def adopt(event: Payload, task_id: str, context_id: str) -> None:
     require_valid(event)
 
 
-def as_updates(task: Task) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
+def as_updates(task: Task) -> _Updates:
     """A task's artifacts, and then all that it has in common with a status update."""
     ids = {"task_id": task.id, "context_id": task.context_id}
     for artifact in task.artifacts:
@@ -95,7 +96,8 @@ class Relay:
         self._tasks: dict[str, TaskAssembler] = {}
         self._told: set[str] = set()  # the artifacts that came from messages
 
-    def outputs(self, event: Payload) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
+    def outputs(self, event: Payload, is_result: bool) -> _Updates:
+        """`is_result` says that the event is what a call returned, so that no stream is open."""
         source = task_id_of(event) or event.context_id
         if self.ending and self.ending.state not in ENDING and not isinstance(event, Task):
             self.ending = None
@@ -120,11 +122,11 @@ class Relay:
                 if known.get(update.artifact.artifact_id) != update.artifact:
                     yield self._renamed(source, update)
         if theirs.status != earlier_status:
-            yield from self._report(source, theirs, is_snapshot=isinstance(event, Task))
+            yield from self._report(source, theirs, isinstance(event, Task), is_result)
 
     def _report(
-        self, source: str, theirs: TaskAssembler, is_snapshot: bool
-    ) -> Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]:
+        self, source: str, theirs: TaskAssembler, is_snapshot: bool, is_result: bool
+    ) -> _Updates:
         status = deepcopy(theirs.status)
         state, said = status.state, status.message
         self.ending = status if state != _COMPLETED and (is_snapshot or state in ENDING) else None
@@ -138,7 +140,7 @@ class Relay:
 
         shown = [*self.consents.values()][-1:]
         self.consents.pop(source, None)
-        if state == _AUTH_REQUIRED and not is_snapshot:
+        if state == _AUTH_REQUIRED and not is_result:
             self.consents[source] = status
         if waiting := [*self.consents.values()][-1:]:
             if waiting != shown:

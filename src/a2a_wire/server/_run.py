@@ -24,7 +24,7 @@ from ._sender import Sender
 from ._store import STOPPED, Record, Snapshot, Store, key_of
 from ._turn import AgentFunction, Turn, TurnEvent
 from ._user_code import CallThread, Last, log, outputs_of
-from ._webhooks import new_webhook, require_room
+from ._webhooks import new_webhook, remove_webhook, require_room
 from ._writer import BATCH_SECONDS, Writer
 
 _OPENING_SECONDS = 1.0  # how long a stream waits for a first output before it names its task
@@ -52,6 +52,7 @@ class Run:
         record.is_private = bool(call.owner) or not call.request.message.context_id
         self._writer = Writer(store, record, self.sender)
         self._function: asyncio.Task[None] | None = None  # until it ends, or is told to stop
+        self._unnamed_webhook = ""  # the id that we gave to the message's own
         self._gathered: list[str] = []
         self._room = 0  # for how many more bytes of text may be gathered
         # What is due while the function runs: opening the task, storing text, or stopping it.
@@ -74,6 +75,8 @@ class Run:
                 refusal = error
                 self.abort()
             writer.is_open = False
+            if writer.if_refused and self._unnamed_webhook:  # or each attempt would leave one
+                await remove_webhook(self._store, self.call.task_id, self._unnamed_webhook)
             await writer.save()
         finally:
             writer.let_go()
@@ -101,7 +104,8 @@ class Run:
     async def _accept_message(self) -> None:
         call, writer, settings = self.call, self._writer, self.call.request.configuration
         if settings.HasField("task_push_notification_config"):
-            _, writer.webhook = new_webhook(settings.task_push_notification_config, call)
+            config, writer.webhook = new_webhook(settings.task_push_notification_config, call)
+            self._unnamed_webhook = "" if settings.task_push_notification_config.id else config.id
         if call.request.message.task_id:
             await self._take_over_task()
         else:

@@ -138,7 +138,8 @@ class Turn:
 
     def token_event(self, text: str) -> StreamResponse | None:
         """A short way for most outputs: the event for text that only continues the last text."""
-        is_after_text = not (self._text_type or self._ends_with_status or self._relay.ending)
+        is_relaying = self._relay.ending or self._relay.consents
+        is_after_text = not (self._text_type or self._ends_with_status or is_relaying)
         if not (text and self._text and is_after_text and self._waiting is None):
             return None
         (event,) = self._text.add(text)
@@ -174,7 +175,8 @@ class Turn:
         if (theirs := self._relay.ending) is not None:  # nothing of ours came after it
             if theirs.state in INTERRUPTED:
                 question = theirs.message if theirs.HasField("message") else None
-                yield from self._set_status(theirs.state, question)
+                if not (self._ends_with_status and self.state == theirs.state):
+                    yield from self._set_status(theirs.state, question)
             else:
                 how = "failed" if theirs.state in TERMINAL else "had not finished"
                 yield from self._set_status(_FAILED, agent_message(f"Another agent {how}"))
@@ -205,16 +207,17 @@ class Turn:
         item = output if isinstance(output, str) else as_text_or_event(output)
         yield from self._release()
         if not isinstance(item, (str, Part)) and self._is_another_agents(item, output):
-            for update in self._relay.outputs(item):
-                if isinstance(update, TaskArtifactUpdateEvent):
+            for update in self._relay.outputs(item, is_result=isinstance(as_ours(output), Task)):
+                if isinstance(update, TaskArtifactUpdateEvent) and not update.append:
                     self._text = None  # what we say next must stand after it
                 adopt(update, *self._ids)
                 yield from self._update(update)
             return
 
         self._relay.ending = None
-        if isinstance(item, (Task, TaskStatusUpdateEvent)):
+        if self._relay.consents:  # the function has stopped waiting for them
             self._relay.consents.clear()
+            yield from self._set_status(_WORKING, None)
         if isinstance(item, (str, Part)):
             yield from self._add_text(item, is_last)
             return

@@ -58,6 +58,11 @@ async def require_room(store: Store, webhook: Statement) -> None:
         raise errors.InvalidParamsError(f"A task may have {_MAX_WEBHOOKS} webhooks")
 
 
+async def remove_webhook(store: Store, task_id: str, config_id: str) -> None:
+    delete = f"DELETE FROM a2a_webhooks WHERE {_ONE}"
+    await store.database.write((delete, task_id, key_of(config_id)))
+
+
 class Webhooks:
     def __init__(self, store: Store, allow: list[str]) -> None:
         self._store, self._database, self._allow = store, store.database, allow
@@ -78,10 +83,6 @@ class Webhooks:
         query = "SELECT config FROM a2a_webhooks WHERE task_id = ? ORDER BY id"
         rows = await self._database.read(query, task_id)
         return [TaskPushNotificationConfig.FromString(config) for (config,) in rows]
-
-    async def remove(self, task_id: str, config_id: str) -> None:
-        delete = f"DELETE FROM a2a_webhooks WHERE {_ONE}"
-        await self._database.write((delete, task_id, key_of(config_id)))
 
     async def deliver(self) -> None:
         due = self._store.webhooks_due
