@@ -137,7 +137,8 @@ class Watch:
                 return
 
             before, heard = heard, Heard()
-            has_ended = self._is_new_subscriber and not self._refusal  # or it had been shown
+            # A look that gave a new subscriber nothing has found the task ended. Ask only once.
+            has_ended = self._is_new_subscriber and not self._refusal
             if self._subscribes and (self._refusal or has_ended or not self._is_growing):
                 listen = self._listen_alone if self._refusal else self._listen
                 async with Nested(listen(heard)) as events:
@@ -148,7 +149,7 @@ class Watch:
                 self.next_look = 0
                 continue
             empty_rounds = empty_rounds + 1 if self._refusal and not heard.assembler.state else 0
-            if self._refusal and (empty_rounds > len(RETRY_PAUSES) or not self._has_hope):
+            if self._refusal and (empty_rounds > len(RETRY_PAUSES) or not self._can_go_on):
                 raise self._refusal
 
             if self._growth != growth:  # keep up with it
@@ -395,7 +396,7 @@ class Watch:
         return self.core.can_stream and self.may_subscribe and is_safe
 
     @property
-    def _has_hope(self) -> bool:
+    def _can_go_on(self) -> bool:
         """After a refused look. A store may be slow to learn of a task that the agent has named."""
         is_unknown = isinstance(self._refusal, errors.TaskNotFoundError)
         return self._subscribes or (is_unknown and self.shown.progress.phase is not phases.START)

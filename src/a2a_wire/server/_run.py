@@ -155,7 +155,7 @@ class Run:
         call, turn, writer = self.call, self._turn, self._writer
         self._function = asyncio.current_task()
         writer.lost.add_done_callback(self._give_way)
-        if self.sender.is_streamed:
+        if self.sender.is_streamed and call.task is None:
             self._timer = asyncio.get_running_loop().call_later(_OPENING_SECONDS, self.open_task)
         outputs = outputs_of(
             function, call.request.message, call, marks_last=True, thread=self.thread
