@@ -12,6 +12,7 @@ from typing import get_args
 import a2a_wire as a2a
 from a2a_wire import Task, TaskState
 
+from .._content.events import status_of
 from .._files.jsonl import numbered_lines, rest_of
 from .._files.opening import open_text
 from .._protojson import texts
@@ -213,10 +214,10 @@ def _watch(agent: Client, task_id: str) -> Iterator[a2a.Event]:
         with closing(agent.subscribe_to_task(task_id)) as events:
             for number, event in enumerate(events):
                 yield event
-                if number == 0 and a2a.is_interrupted(event):
+                state = status_of(event).state if event.WhichOneof("payload") else 0
+                if number == 0 and a2a.is_interrupted(state):
                     return
-                status = event.task.status if event.HasField("task") else event.status_update.status
-                if status.state == TaskState.TASK_STATE_AUTH_REQUIRED:
+                if state == TaskState.TASK_STATE_AUTH_REQUIRED:
                     yield _continued_task(agent, task_id) or event  # with all the content so far
                     return
     except ProtocolError:  # agents refuse a subscription to an ended task, each in its own way

@@ -78,7 +78,7 @@ def as_stream_response(event: Event) -> StreamResponse:
     return as_response(event, StreamResponse)
 
 
-def _status_of(holder: Event | TaskStatus) -> TaskStatus:
+def status_of(holder: Event | TaskStatus) -> TaskStatus:
     holder = as_ours(holder)
     status = (
         holder if isinstance(holder, TaskStatus) else getattr(payload_of(holder), "status", None)
@@ -88,15 +88,15 @@ def _status_of(holder: Event | TaskStatus) -> TaskStatus:
 
 def is_terminal(holder: Event | TaskStatus | int) -> bool:
     """Whether a state, or that of a task, status or event, is one that a task never leaves."""
-    return (holder if isinstance(holder, int) else _status_of(holder).state) in TERMINAL
+    return (holder if isinstance(holder, int) else status_of(holder).state) in TERMINAL
 
 
 def is_interrupted(holder: Event | TaskStatus | int) -> bool:
     """Whether a state, or that of a task, status or event, waits for input or authorization."""
-    return (holder if isinstance(holder, int) else _status_of(holder).state) in INTERRUPTED
+    return (holder if isinstance(holder, int) else status_of(holder).state) in INTERRUPTED
 
 
 def timestamp_of(holder: Event | TaskStatus) -> datetime | None:
     """The time of a status, or that of a task or event, in UTC; None if it has none."""
-    status = _status_of(holder)
+    status = status_of(holder)
     return status.timestamp.ToDatetime(timezone.utc) if status.HasField("timestamp") else None

@@ -260,7 +260,7 @@ def message_problems(
 
 
 def errors_in(message: protobuf.Message) -> list[Problem]:
-    """Why a message may not be sent. What it keeps of a newer schema may be."""
+    """The errors that forbid sending a message. Kept fields of a newer schema are none."""
     return message_problems(message, warnings=False, keep_unknown=True)
 
 

@@ -25,7 +25,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import a2a_wire_pb as pb
 
-from .._content.events import ENDING, TERMINAL, as_stream_response
+from .._content.events import ENDING, TERMINAL, as_stream_response, status_of
 from .._protojson.problems import DecodeError
 from .._tasks.assembler import TaskAssembler, is_beginning_of, is_older
 from ..bindings import errors, operations
@@ -411,8 +411,8 @@ class Watch:
 
     def _is_rest(self, event: pb.StreamResponse) -> bool:
         target = self.shown.progress.points_to(event)
-        status = event.task.status if event.HasField("task") else event.status_update.status
-        if target in (phases.CONSENT, phases.ASKING) and is_older(status, self.shown.status):
+        is_pause = target in (phases.CONSENT, phases.ASKING)
+        if is_pause and is_older(status_of(event), self.shown.status):
             return False
         if target is phases.CONSENT:
             return not (self.caller is Caller.SUBSCRIBES and self._subscribes)

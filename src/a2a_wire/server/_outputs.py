@@ -15,14 +15,7 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from .._content.events import (
-    ENDING,
-    RESPONSES,
-    TERMINAL,
-    Payload,
-    payload_of,
-    task_id_of,
-)
+from .._content.events import ENDING, RESPONSES, TERMINAL, Payload, payload_of, task_id_of
 from .._content.messages import new_artifact
 from .._content.reading import last_reply, text_of
 from .._protojson.codec import require_valid
@@ -138,15 +131,18 @@ class Relay:
             if answer.parts and self._name(source, answer.message_id) not in self._told:
                 yield self._answer(source, answer)
 
-        shown = [*self.consents.values()][-1:]
+        shown = self._last_consent()
         self.consents.pop(source, None)
         if state == _AUTH_REQUIRED and not is_result:
             self.consents[source] = status
-        if waiting := [*self.consents.values()][-1:]:
+        if waiting := self._last_consent():
             if waiting != shown:
-                yield _status_update(_AUTH_REQUIRED, waiting[0].message)
+                yield _status_update(_AUTH_REQUIRED, waiting.message)
         elif is_progress or shown:
             yield _status_update(_WORKING, said if is_progress else Message())
+
+    def _last_consent(self) -> TaskStatus | None:
+        return next(reversed(self.consents.values()), None)
 
     def _answer(self, source: str, message: Message) -> TaskArtifactUpdateEvent:
         """Messages with one id are pieces of one."""

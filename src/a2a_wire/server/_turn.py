@@ -234,10 +234,11 @@ class Turn:
     def _is_another_agents(self, event: Payload, output: object) -> bool:
         """Its ids tell. A direct answer may have none, so then it matters how it came."""
         task_id, context_id = self._ids
-        if isinstance(event, Message) and not event.task_id:
-            is_theirs = event.message_id in self._answer_ids or is_direct_answer(as_ours(output))
-            return is_theirs or event.context_id not in ("", context_id)
-        return task_id_of(event) not in ("", task_id) or event.context_id not in ("", context_id)
+        if task_id_of(event) not in ("", task_id) or event.context_id not in ("", context_id):
+            return True
+        if not isinstance(event, Message) or event.task_id:
+            return False
+        return event.message_id in self._answer_ids or is_direct_answer(as_ours(output))
 
     def _release(self) -> _Events:
         message, self._waiting = self._waiting, None
