@@ -8,7 +8,7 @@ CODEGEN_PYTHON ?= $(shell for p in $(PYTHON) python3.13 python3.12 python3.11 py
 	$$p -c 'import sys; sys.exit(sys.version_info >= (3, 14))' 2>/dev/null && echo $$p && break; done)
 CODEGEN := .tools/codegen
 V03 := .tools/v03
-COMPILED := $(wildcard src/a2a_wire/_transcoder/*.py) src/a2a_wire/_formats/times.py
+COMPILED := $(wildcard src/a2a_wire/_codec/transcoder/*.py) src/a2a_wire/_codec/formats/times.py
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .PHONY: build demo test test-install test-js test-recipes test-types coverage lint generate \

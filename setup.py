@@ -11,8 +11,11 @@ from setuptools.command.build_py import build_py
 from setuptools.errors import BaseError, CCompilerError
 
 PACKAGE = Path("src/a2a_wire")
-COMPILED = [*sorted(PACKAGE.glob("_transcoder/[!_]*.py")), PACKAGE / "_formats/times.py"]
-LIBRARY = "a2a_wire._transcoder.compiled"
+COMPILED = [
+    *sorted(PACKAGE.glob("_codec/transcoder/[!_]*.py")),
+    PACKAGE / "_codec/formats/times.py",
+]
+LIBRARY = "a2a_wire._codec.transcoder.compiled"
 # Only the compiled modules are analysed. `make lint` checks the types of the whole package.
 MYPY_FLAGS = ["--config-file=", "--follow-imports=skip", "--ignore-missing-imports"]
 C_FLAGS = [
@@ -47,7 +50,7 @@ class BuildWithSchema(build_py):
     def run(self) -> None:
         super().run()
         if not self.editable_mode:
-            self.copy_file("proto/a2a.proto", f"{self.build_lib}/a2a_wire/_generator/a2a.proto")
+            self.copy_file("proto/a2a.proto", f"{self.build_lib}/a2a_wire/_codegen/a2a.proto")
 
 
 def translate_to_c() -> list[Extension]:

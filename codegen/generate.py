@@ -15,9 +15,9 @@ sys.dont_write_bytecode = True
 sys.modules["a2a_wire"] = types.ModuleType("a2a_wire")
 sys.modules["a2a_wire"].__path__ = [str(ROOT / "src" / "a2a_wire")]
 
-from a2a_wire._generator import installed, output, plugin, schema  # noqa: E402
-from a2a_wire._generator.sources import compile_sources  # noqa: E402
-from a2a_wire._generator.tools import GeneratorError  # noqa: E402
+from a2a_wire._codegen import installed, output, plugin, schema  # noqa: E402
+from a2a_wire._codegen.sources import compile_sources  # noqa: E402
+from a2a_wire._codegen.tools import GeneratorError  # noqa: E402
 
 
 def our_modules(files: list[FileDescriptorProto]) -> dict[str, str]:
@@ -25,7 +25,7 @@ def our_modules(files: list[FileDescriptorProto]) -> dict[str, str]:
     ours = [file for file in files if not installed.is_from_google(file.name)]
     texts = schema.package_modules(files, ours)
     for warning in schema.warnings_about(ours):
-        print(f"warning: {warning}; see src/a2a_wire/_schema/policy.py", file=sys.stderr)
+        print(f"warning: {warning}; see src/a2a_wire/_codec/schema/policy.py", file=sys.stderr)
     return texts
 
 

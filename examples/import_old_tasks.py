@@ -13,7 +13,7 @@ import sys
 from contextlib import closing
 
 from a2a_wire import Task, is_interrupted, is_terminal
-from a2a_wire.server._store import key_of
+from a2a_wire.server._store.tasks import key_of
 
 owners = dict(pair.split("=", 1) for pair in sys.argv[2:])
 with closing(sqlite3.connect(sys.argv[1])) as database, database:

@@ -3,33 +3,7 @@
 # ruff: noqa: F403, F405
 from a2a_wire_pb import *
 
-from . import _additions
-from ._content.events import Event, Payload, is_interrupted, is_terminal, payload_of, timestamp_of
-from ._content.messages import (
-    ArtifactRef,
-    agent_message,
-    artifact_refs,
-    new_artifact,
-    new_status,
-    reply,
-    set_extension,
-    user_message,
-)
-from ._content.parts import data_part, file_part, is_accepted, raw_part, text_part, url_part
-from ._content.reading import (
-    NoAnswerError,
-    answer_of,
-    data_of,
-    extension_of,
-    metadata_of,
-    raw_of,
-    text_of,
-    url_of,
-)
-from ._files.jsonl import read_jsonl, write_jsonl
-from ._files.opening import PathOrFile
-from ._files.saving import save_part
-from ._protojson.codec import (
+from ._codec.protojson.codec import (
     Timespec,
     check,
     convert,
@@ -41,14 +15,54 @@ from ._protojson.codec import (
     to_json,
     unknown_of,
 )
-from ._protojson.json_schema import json_schema
-from ._protojson.problems import DecodeError, EncodeError, Problem
-from ._protojson.syntax import JsonText
-from ._redaction import redacted
-from ._schema.options import BigInts, ReadOptions
-from ._tasks.assembler import TaskAssembler
-from ._tasks.chunks import Piece, artifact_chunks
-from .cards._building import new_card
+from ._codec.protojson.json_schema import json_schema
+from ._codec.protojson.problems import DecodeError, EncodeError, Problem
+from ._codec.protojson.syntax import JsonText
+from ._codec.schema.options import BigInts, ReadOptions
+from ._messages import additions as _additions
+from ._messages.content.events import (
+    Event,
+    Payload,
+    is_interrupted,
+    is_terminal,
+    payload_of,
+    timestamp_of,
+)
+from ._messages.content.messages import (
+    ArtifactRef,
+    agent_message,
+    artifact_refs,
+    new_artifact,
+    new_status,
+    reply,
+    set_extension,
+    user_message,
+)
+from ._messages.content.parts import (
+    data_part,
+    file_part,
+    is_accepted,
+    raw_part,
+    text_part,
+    url_part,
+)
+from ._messages.content.reading import (
+    NoAnswerError,
+    answer_of,
+    data_of,
+    extension_of,
+    metadata_of,
+    raw_of,
+    text_of,
+    url_of,
+)
+from ._messages.files.jsonl import read_jsonl, write_jsonl
+from ._messages.files.opening import PathOrFile
+from ._messages.files.saving import save_part
+from ._messages.new_card import new_card
+from ._messages.redaction import redacted
+from ._messages.tasks.assembler import TaskAssembler
+from ._messages.tasks.chunks import Piece, artifact_chunks
 
 # The generated classes are spelt out too, because type checkers only read a literal list.
 __all__ = [

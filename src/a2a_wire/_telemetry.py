@@ -25,7 +25,7 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from ._schema import policy
+from ._codec.schema import policy
 
 _client_log = logging.getLogger("a2a_wire")
 _server_log = logging.getLogger("a2a_wire.server")

@@ -11,12 +11,12 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from ._formats import field_masks
-from ._protojson import codec
-from ._protojson.problems import DecodeError, Findings, Problem, Reason, SentAs, Steps
-from ._protojson.syntax import JsonText, parse_json
-from ._schema.options import ReadOptions, settings_of
-from ._schema.shapes import M
+from ._codec.formats import field_masks
+from ._codec.protojson import codec
+from ._codec.protojson.problems import DecodeError, Findings, Problem, Reason, SentAs, Steps
+from ._codec.protojson.syntax import JsonText, parse_json
+from ._codec.schema.options import ReadOptions, settings_of
+from ._codec.schema.shapes import M
 
 Obj = dict[Any, Any]
 Translate = Callable[[Any, Steps, Findings], Any]

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from google.protobuf.message import Message
 
+from ._codec.protojson.codec import convert, from_dict, from_json, message_problems, to_dict
+from ._codec.protojson.json_schema import Definition, Schema, describe
+from ._codec.protojson.problems import DecodeError, Problem, Reason, refusal
+from ._codec.schema.options import ReadOptions, Unpack, settings_of
+from ._codec.schema.shapes import schema_name, shape_of_class
 from ._extras import needs_extra
-from ._protojson.codec import convert, from_dict, from_json, message_problems, to_dict
-from ._protojson.json_schema import Definition, Schema, describe
-from ._protojson.problems import DecodeError, Problem, Reason, refusal
-from ._schema.options import ReadOptions, Unpack, settings_of
-from ._schema.shapes import schema_name, shape_of_class
 
 with needs_extra("pydantic"):
     from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler

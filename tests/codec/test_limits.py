@@ -4,12 +4,12 @@ import pytest
 from google.protobuf.internal import api_implementation
 
 from a2a_wire import Message, Part, check, from_binary, from_json, to_binary
-from a2a_wire._protojson.codec import COMPILED
-from a2a_wire._protojson.syntax import limit_json_values
-from a2a_wire._schema.policy import MAX_BYTES, value_limit
-from a2a_wire._transcoder.binary_input import count_values
-from a2a_wire._transcoder.entry import SWITCH
-from a2a_wire._transcoder.tables import table_of
+from a2a_wire._codec.protojson.codec import COMPILED
+from a2a_wire._codec.protojson.syntax import limit_json_values
+from a2a_wire._codec.schema.policy import MAX_BYTES, value_limit
+from a2a_wire._codec.transcoder.binary_input import count_values
+from a2a_wire._codec.transcoder.entry import SWITCH
+from a2a_wire._codec.transcoder.tables import table_of
 from support.codec_paths import transcoder_alone
 from support.every_type import Every
 from support.samples import problems_of

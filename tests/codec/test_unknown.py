@@ -29,7 +29,7 @@ from a2a_wire import (
     unknown_of,
     v03,
 )
-from a2a_wire._schema.shapes import shape_of
+from a2a_wire._codec.schema.shapes import shape_of
 from support.codec_paths import transcoder_alone
 from support.every_type import Every
 from support.generators import CLASSES, random_json, random_message, random_text, respell

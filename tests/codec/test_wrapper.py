@@ -25,7 +25,7 @@ from a2a_wire import (
     to_dict,
     to_json,
 )
-from a2a_wire._protojson import wrapper
+from a2a_wire._codec.protojson import wrapper
 from support.codec_paths import wrapper_alone
 from support.every_type import Every
 from support.processes import ROOT, run
@@ -141,7 +141,7 @@ def test_a_misspelt_option_is_a_type_error(read, both_paths):
 def test_the_environment_switches_the_accelerator(setting, is_allowed):
     is_on = is_allowed and any((ROOT / "src").rglob(f"entry{EXTENSION_SUFFIXES[0]}"))
     code = (
-        "from a2a_wire import Part; from a2a_wire._protojson.codec import try_from_json;"
+        "from a2a_wire import Part; from a2a_wire._codec.protojson.codec import try_from_json;"
         'print(try_from_json(\'{"text":"a"}\', Part) is not None)'
     )
     environment = os.environ | {"A2A_WIRE_ACCELERATOR": setting}

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import a2a_wire as a2a
-from a2a_wire._protojson.codec import ACCELERATED
+from a2a_wire._codec.protojson.codec import ACCELERATED
 from support.generators import random_message
 from support.processes import INTERRUPTIBLE_COMMAND, run
 from support.samples import capture, message_json

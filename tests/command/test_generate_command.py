@@ -12,7 +12,7 @@ import grpc_tools
 import pytest
 from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
 
-from a2a_wire._generator.sources import compile_sources
+from a2a_wire._codegen.sources import compile_sources
 from support.processes import ROOT, python, run
 from support.protos import AWKWARD, FOR_GO, check_newer_schema, write_files, write_newer_schema
 
@@ -93,7 +93,7 @@ def acme(cli):
 
 def ask_plugin(files, names, parameter=""):
     request = CodeGeneratorRequest(proto_file=files, file_to_generate=names, parameter=parameter)
-    command = [sys.executable, "-c", "from a2a_wire._generator.plugin import main; main()"]
+    command = [sys.executable, "-c", "from a2a_wire._codegen.plugin import main; main()"]
     answer = subprocess.run(command, input=request.SerializeToString(), capture_output=True)
     return CodeGeneratorResponse.FromString(answer.stdout)
 

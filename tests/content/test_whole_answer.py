@@ -6,7 +6,7 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire import Message, StreamResponse, Task, TaskAssembler, from_dict, text_of, to_dict
-from a2a_wire._tasks import history as history_module
+from a2a_wire._messages.tasks import history as history_module
 
 IDS = {"taskId": "t1", "contextId": "c1"}
 

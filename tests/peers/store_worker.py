@@ -6,7 +6,8 @@ import sys
 import uvicorn
 
 from a2a_wire import TaskState, new_card, new_status, text_of
-from a2a_wire.server import App, _store
+from a2a_wire.server import App
+from a2a_wire.server._store import tasks as _store
 
 
 async def count(message, call):

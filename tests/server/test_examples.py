@@ -11,7 +11,8 @@ import a2a_wire as a2a
 import webhook
 from a2a_wire import text_of
 from a2a_wire.client import AsyncClient, Client
-from a2a_wire.server import App, _store
+from a2a_wire.server import App
+from a2a_wire.server._store import tasks as _store
 from agent import card, echo
 from support.apps import client_of, in_loop, under_uvicorn, until
 from support.processes import ROOT, free_port, serving

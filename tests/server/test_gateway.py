@@ -15,7 +15,8 @@ import a2a_wire as a2a
 from a2a_wire import text_of
 from a2a_wire.bindings import errors
 from a2a_wire.client import AsyncClient
-from a2a_wire.server import App, Gateway, Handler, _exchange, _upstream
+from a2a_wire.server import App, Gateway, Handler, _exchange
+from a2a_wire.server._gateway import upstream as _upstream
 from agent import echo
 from support.apps import (
     BINDINGS,

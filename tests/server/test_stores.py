@@ -18,7 +18,11 @@ import pytest
 import a2a_wire as a2a
 from a2a_wire import TaskState, agent_message, new_status, text_of
 from a2a_wire.bindings import errors, operations
-from a2a_wire.server import App, _run, _store, _webhooks, _writer
+from a2a_wire.server import App
+from a2a_wire.server._functions import run as _run
+from a2a_wire.server._functions import writer as _writer
+from a2a_wire.server._store import tasks as _store
+from a2a_wire.server._store import webhooks as _webhooks
 from support.apps import (
     CARD,
     OLD_MESSAGE,

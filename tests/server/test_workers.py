@@ -12,7 +12,7 @@ import a2a_wire as a2a
 from a2a_wire import TaskState
 from a2a_wire.bindings import errors, operations
 from a2a_wire.client import AsyncClient, TransportError
-from a2a_wire.server import _store
+from a2a_wire.server._store import tasks as _store
 from support.apps import in_loop
 from support.processes import ROOT, serving
 from support.stores import STORES, new_store

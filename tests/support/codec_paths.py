@@ -3,8 +3,8 @@
 from contextlib import contextmanager
 from unittest import mock
 
-from a2a_wire._protojson import codec
-from a2a_wire._transcoder.entry import SWITCH
+from a2a_wire._codec.protojson import codec
+from a2a_wire._codec.transcoder.entry import SWITCH
 
 
 @contextmanager

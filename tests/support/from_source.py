@@ -9,10 +9,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 assert "a2a_wire" not in sys.modules
-for _name in ("_transcoder", "_formats"):
-    _folder = str(Path(find_spec("a2a_wire").origin).with_name(_name))
+for _name in ("transcoder", "formats"):
+    _folder = str(Path(find_spec("a2a_wire").origin).with_name("_codec") / _name)
     sys.path_importer_cache[_folder] = FileFinder(_folder, (SourceFileLoader, [".py"]))
 
-from a2a_wire._transcoder.entry import SWITCH  # noqa: E402
+from a2a_wire._codec.transcoder.entry import SWITCH  # noqa: E402
 
 SWITCH.is_on = True

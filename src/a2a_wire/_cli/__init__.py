@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 
-from .._protojson.codec import ACCELERATED, COMPILED
+from .._codec.protojson.codec import ACCELERATED, COMPILED
 from .terminal import FAILED, MISUSED, OK, UsageError, error_text, note, say
 
 _COMMANDS = {  # each with its module
@@ -90,7 +90,7 @@ def _run(argv: list[str]) -> int:
 def _version() -> str:
     from importlib.metadata import version  # slow to import
 
-    from .._generator.installed import schema_in_use
+    from .._codegen.installed import schema_in_use
 
     if ACCELERATED:
         codec = "compiled accelerator"

@@ -9,9 +9,9 @@ from google.protobuf.message import Message
 
 import a2a_wire_pb
 
-from .._protojson import texts
-from .._schema.options import BigInts, ReadOptions
-from .._schema.policy import MAX_BYTES
+from .._codec.protojson import texts
+from .._codec.schema.options import BigInts, ReadOptions
+from .._codec.schema.policy import MAX_BYTES
 
 FORMATS = ("json", "jsonl", "binary", "delimited")
 TYPE_HELP = "a message type, such as Task, or one of your own as package.module:Class"

@@ -12,11 +12,11 @@ from typing import get_args
 import a2a_wire as a2a
 from a2a_wire import Task, TaskState
 
-from .._content.events import status_of
-from .._files.jsonl import numbered_lines, rest_of
-from .._files.opening import open_text
-from .._protojson import texts
-from .._protojson.syntax import parse_json
+from .._codec.protojson import texts
+from .._codec.protojson.syntax import parse_json
+from .._messages.content.events import status_of
+from .._messages.files.jsonl import numbered_lines, rest_of
+from .._messages.files.opening import open_text
 from ..bindings import Binding
 from ..bindings.errors import ProtocolError
 from ..client import Client

@@ -8,12 +8,12 @@ from typing import Any
 from a2a_wire_pb import AgentCard, AgentCardSignature
 
 from .. import cards
+from .._codec.protojson.codec import to_dict
+from .._codec.protojson.problems import DecodeError, quote
+from .._codec.protojson.syntax import parse_json
+from .._codec.schema.options import ReadOptions
 from .._extras import needs_extra
-from .._files.opening import open_text
-from .._protojson.codec import to_dict
-from .._protojson.problems import DecodeError, quote
-from .._protojson.syntax import parse_json
-from .._schema.options import ReadOptions
+from .._messages.files.opening import open_text
 from ..cards._reading import read_leniently
 from ..cards._signing import (
     StrippedSignatureError,

@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Iterator
 
 from .. import v03
-from .._protojson.codec import check, from_binary
-from .._protojson.json_schema import json_schema
-from .._protojson.problems import DecodeError, Problem
-from .._protojson.syntax import print_json
+from .._codec.protojson.codec import check, from_binary
+from .._codec.protojson.json_schema import json_schema
+from .._codec.protojson.problems import DecodeError, Problem
+from .._codec.protojson.syntax import print_json
 from .arguments import TYPE_HELP, add_input, add_reading, message_type, read_options
 from .records import BINARY, content_of, explained, label, quick_reader, records
 from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hint

@@ -11,9 +11,14 @@ from urllib.parse import unquote, urlsplit
 
 from a2a_wire_pb import AgentCard
 
-from .._protojson.codec import to_json
-from .._protojson.problems import quote
-from .._redaction import MASK, names_a_credential, url_without_credentials, without_credentials
+from .._codec.protojson.codec import to_json
+from .._codec.protojson.problems import quote
+from .._messages.redaction import (
+    MASK,
+    names_a_credential,
+    url_without_credentials,
+    without_credentials,
+)
 from ..bindings.errors import ExtensionSupportRequiredError, ProtocolError
 from ..client import (
     Client,

@@ -11,10 +11,10 @@ from typing import IO
 from google.protobuf.message import Message
 
 from .. import TaskAssembler, is_interrupted, v03
-from .._files.opening import is_replaced, open_output, open_text
-from .._protojson.codec import to_binary, to_json, to_json_bytes
-from .._protojson.problems import DecodeError, EncodeError
-from .._protojson.syntax import dump_json, indented
+from .._codec.protojson.codec import to_binary, to_json, to_json_bytes
+from .._codec.protojson.problems import DecodeError, EncodeError
+from .._codec.protojson.syntax import dump_json, indented
+from .._messages.files.opening import is_replaced, open_output, open_text
 from ..bindings.errors import ProtocolError
 from .arguments import FORMATS, add_indent, add_input, add_reading, read_options
 from .losses import WatchfulReader

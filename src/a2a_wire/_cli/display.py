@@ -9,10 +9,10 @@ from pathlib import Path
 import a2a_wire as a2a
 from a2a_wire import Message, Part, Task, TaskState
 
-from .._content.events import task_id_of
-from .._content.reading import pieces_by_id
-from .._protojson.problems import quote
-from .._protojson.syntax import print_json
+from .._codec.protojson.problems import quote
+from .._codec.protojson.syntax import print_json
+from .._messages.content.events import task_id_of
+from .._messages.content.reading import pieces_by_id
 from .terminal import FAILED, OK, note, one_line, say, say_json
 
 

@@ -5,11 +5,11 @@ import itertools
 import re
 from pathlib import Path
 
-from .._generator import output, schema
-from .._generator.installed import OUR_PACKAGE, is_from_google, schema_with_imports
-from .._generator.sources import Compiled, compile_sources
-from .._generator.tools import GeneratorError
-from .._generator.users import users_modules
+from .._codegen import output, schema
+from .._codegen.installed import OUR_PACKAGE, is_from_google, schema_with_imports
+from .._codegen.sources import Compiled, compile_sources
+from .._codegen.tools import GeneratorError
+from .._codegen.users import users_modules
 from .terminal import FAILED, OK, UsageError, note
 
 

@@ -12,9 +12,9 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from .._protojson import codec
-from .._protojson.problems import DecodeError, Problem, Reason, Steps, problem_at
-from .._protojson.syntax import parse_json
+from .._codec.protojson import codec
+from .._codec.protojson.problems import DecodeError, Problem, Reason, Steps, problem_at
+from .._codec.protojson.syntax import parse_json
 from ..v03 import upgrade
 from .arguments import read_options
 from .records import BINARY, Content, content_of, place, quick_reader

@@ -15,12 +15,12 @@ from typing import IO, Any, NamedTuple
 import msgspec.json
 from google.protobuf.message import Message
 
-from .._files.jsonl import numbered_lines, on_line, rest_of
-from .._files.opening import open_binary, open_text
-from .._protojson import texts
-from .._protojson.codec import try_from_json
-from .._protojson.problems import DecodeError, Problem, Reason, Steps, problem_at, refusal
-from .._protojson.syntax import parse_json
+from .._codec.protojson import texts
+from .._codec.protojson.codec import try_from_json
+from .._codec.protojson.problems import DecodeError, Problem, Reason, Steps, problem_at, refusal
+from .._codec.protojson.syntax import parse_json
+from .._messages.files.jsonl import numbered_lines, on_line, rest_of
+from .._messages.files.opening import open_binary, open_text
 from ..bindings.errors import ProtocolError
 from ..bindings.jsonrpc import open_envelope
 from .arguments import read_options

@@ -4,8 +4,8 @@ import re
 import sys
 from typing import IO
 
-from .._protojson import texts
-from .._protojson.problems import DecodeError, EncodeError, Problem, printable
+from .._codec.protojson import texts
+from .._codec.protojson.problems import DecodeError, EncodeError, Problem, printable
 
 OK, FAILED, MISUSED = 0, 1, 2
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

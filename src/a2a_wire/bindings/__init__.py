@@ -1,6 +1,6 @@
 """JSON-RPC, HTTP+JSON and gRPC as bytes in and bytes out, for any HTTP library or server."""
 
-from .._content.events import as_stream_response
+from .._messages.content.events import as_stream_response
 from . import errors, grpc, headers, jsonrpc, operations, rest
 from ._sse import CutStreamError
 from ._stream_reader import StreamReader

@@ -7,8 +7,8 @@ from typing import Any
 
 from google.rpc import code_pb2
 
-from .._protojson.problems import DecodeError
-from .._protojson.syntax import parse_json
+from .._codec.protojson.problems import DecodeError
+from .._codec.protojson.syntax import parse_json
 from . import errors
 from .errors import InternalError, InvalidParamsError, ProtocolError, explanation_in, shortened
 

@@ -13,11 +13,11 @@ from google.protobuf.empty_pb2 import Empty
 
 from a2a_wire_pb import StreamResponse
 
-from .._protojson import codec
-from .._protojson.problems import DecodeError
-from .._protojson.syntax import dump_json, parse_json, split_object
-from .._schema.options import ReadOptions, settings_of
-from .._schema.shapes import M, shape_of, shape_of_class
+from .._codec.protojson import codec
+from .._codec.protojson.problems import DecodeError
+from .._codec.protojson.syntax import dump_json, parse_json, split_object
+from .._codec.schema.options import ReadOptions, settings_of
+from .._codec.schema.shapes import M, shape_of, shape_of_class
 from ..v03 import upgrade
 from . import _error_bodies
 from ._tolerance import Tolerance, advise_caller, is_response

@@ -14,9 +14,9 @@ until a `data` line comes. If none does, they are the whole answer, such as an e
 
 from collections.abc import Iterator
 
-from .._protojson import texts
-from .._protojson.problems import DecodeError, Reason, problem_at, refusal
-from .._protojson.syntax import parse_json
+from .._codec.protojson import texts
+from .._codec.protojson.problems import DecodeError, Reason, problem_at, refusal
+from .._codec.protojson.syntax import parse_json
 
 WHOLE_BODY = b"\n"  # the name given to a body that was no stream; no event can have it
 

@@ -7,9 +7,9 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from a2a_wire_pb import StreamResponse
 
-from .._protojson import codec
-from .._protojson.problems import DecodeError, quote
-from .._schema.options import ReadOptions, Unpack
+from .._codec.protojson import codec
+from .._codec.protojson.problems import DecodeError, quote
+from .._codec.schema.options import ReadOptions, Unpack
 from . import _error_bodies, _sse
 from ._reading import ANY_ID, BARE, Envelope, EnvelopeOrBare, Reader, Wrapping, is_of_newer_kind
 from ._tolerance import log

@@ -15,12 +15,12 @@ from typing import Any
 
 from a2a_wire_pb import Task, TaskStatusUpdateEvent
 
-from .._content.events import RESPONSES
-from .._protojson import codec, problems
-from .._protojson.problems import DecodeError, EncodeError, Findings, Problem, Reason, Steps
-from .._schema import policy
-from .._schema.options import ReadOptions, settings_of
-from .._schema.shapes import M, Shape, shape_of_class
+from .._codec.protojson import codec, problems
+from .._codec.protojson.problems import DecodeError, EncodeError, Findings, Problem, Reason, Steps
+from .._codec.schema import policy
+from .._codec.schema.options import ReadOptions, settings_of
+from .._codec.schema.shapes import M, Shape, shape_of_class
+from .._messages.content.events import RESPONSES
 
 log = logging.getLogger("a2a_wire")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .._protojson.problems import printable
+from .._codec.protojson.problems import printable
 from ._header_map import HeaderMap, Headers
 
 __all__ = [

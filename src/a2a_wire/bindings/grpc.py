@@ -10,12 +10,12 @@ from google.protobuf.any_pb2 import Any as Packed
 from google.protobuf.struct_pb2 import Struct
 from google.rpc import code_pb2, error_details_pb2, status_pb2  # noqa: F401  (registers the details)
 
-from .._content.free_form import fill
-from .._formats import base64
-from .._protojson.codec import to_binary, to_dict
-from .._protojson.problems import DecodeError, EncodeError
-from .._schema.options import ReadOptions, Unpack
-from .._schema.shapes import M
+from .._codec.formats import base64
+from .._codec.protojson.codec import to_binary, to_dict
+from .._codec.protojson.problems import DecodeError, EncodeError
+from .._codec.schema.options import ReadOptions, Unpack
+from .._codec.schema.shapes import M
+from .._messages.content.free_form import fill
 from . import _error_bodies
 from ._reading import Reader
 from .errors import ProtocolError

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import parse_qsl
 
-from .._content.messages import strings
-from .._protojson.problems import quote
+from .._codec.protojson.problems import quote
+from .._messages.content.messages import strings
 from ..cards._interfaces import OLD_VERSIONS, major_minor
 from ..v03 import _names as v03_names
 from ._header_map import HeaderMap, Headers, as_text, pairs_of

@@ -10,14 +10,14 @@ from google.protobuf.message import Message
 from a2a_wire_pb import StreamResponse
 
 from .. import v03
-from .._content.events import Event
-from .._formats.json_text import dump_json, dump_name, load_json
-from .._protojson.codec import to_json_bytes
-from .._protojson.problems import DecodeError, quote
-from .._protojson.syntax import split_object
-from .._schema.options import ReadOptions, Unpack
-from .._schema.policy import ENVELOPE_KEY, MAX_BYTES
-from .._schema.shapes import M, shape_of
+from .._codec.formats.json_text import dump_json, dump_name, load_json
+from .._codec.protojson.codec import to_json_bytes
+from .._codec.protojson.problems import DecodeError, quote
+from .._codec.protojson.syntax import split_object
+from .._codec.schema.options import ReadOptions, Unpack
+from .._codec.schema.policy import ENVELOPE_KEY, MAX_BYTES
+from .._codec.schema.shapes import M, shape_of
+from .._messages.content.events import Event
 from ..v03 import _names as old_names
 from . import _error_bodies, _sse, errors, operations
 from ._reading import ANY_ID, JSONRPC_VERSION, Envelope, Reader

@@ -14,11 +14,11 @@ from google.protobuf.message_factory import GetMessageClass
 
 import a2a_wire_pb as pb
 
-from .._content.events import RESPONSES, as_response
-from .._protojson import texts
-from .._schema import policy
-from .._schema.official import as_ours
-from .._schema.shapes import shape_of
+from .._codec.protojson import texts
+from .._codec.schema import policy
+from .._codec.schema.official import as_ours
+from .._codec.schema.shapes import shape_of
+from .._messages.content.events import RESPONSES, as_response
 
 __all__ = [
     "CANCEL_TASK",

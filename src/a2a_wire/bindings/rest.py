@@ -10,14 +10,14 @@ from google.protobuf.message import Message
 
 from a2a_wire_pb import StreamResponse
 
-from .._content.events import Event
-from .._protojson import problems
-from .._protojson.codec import to_dict, to_json_bytes
-from .._protojson.problems import DecodeError, EncodeError, Reason, problem_at, refusal
-from .._protojson.syntax import dump_json, parse_json, print_json
-from .._schema.options import ReadOptions, Unpack
-from .._schema.policy import MAX_BYTES
-from .._schema.shapes import Field, M, shape_of
+from .._codec.protojson import problems
+from .._codec.protojson.codec import to_dict, to_json_bytes
+from .._codec.protojson.problems import DecodeError, EncodeError, Reason, problem_at, refusal
+from .._codec.protojson.syntax import dump_json, parse_json, print_json
+from .._codec.schema.options import ReadOptions, Unpack
+from .._codec.schema.policy import MAX_BYTES
+from .._codec.schema.shapes import Field, M, shape_of
+from .._messages.content.events import Event
 from . import _error_bodies, _sse, headers, operations
 from ._reading import BARE, Reader
 from ._stream_reader import StreamReader, read_all, read_all_async

@@ -5,9 +5,9 @@ from typing import Any
 
 from a2a_wire_pb import AgentCard, OAuthFlows, SecurityScheme
 
-from .._protojson.codec import to_dict
-from .._protojson.problems import Findings, Reason, Steps
-from .._protojson.syntax import print_json
+from .._codec.protojson.codec import to_dict
+from .._codec.protojson.problems import Findings, Reason, Steps
+from .._codec.protojson.syntax import print_json
 from .._translation import Obj, Translate, cannot_express, child, children, refuse
 from ._interfaces import MAX_VERSION_LENGTH, OLD_VERSIONS, major_minor
 from ._upgrade_security import OLD_SCHEME_KEYS, SCHEME_TYPES

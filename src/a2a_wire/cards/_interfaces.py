@@ -5,7 +5,7 @@ from copy import deepcopy
 
 from a2a_wire_pb import AgentCard, AgentInterface
 
-from .._schema.official import as_ours
+from .._codec.schema.official import as_ours
 
 OLD_VERSIONS = ("0.3", "0.2")  # v0.3 only added to the JSON-RPC dialect of v0.2
 # Upgrading copies a card's one version to each interface, so a long one would be quadratic.

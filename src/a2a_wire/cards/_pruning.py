@@ -9,9 +9,9 @@ from typing import Any
 
 from a2a_wire_pb import AgentCard
 
-from .._protojson.codec import from_dict
-from .._protojson.problems import DecodeError
-from .._schema.options import ReadOptions
+from .._codec.protojson.codec import from_dict
+from .._codec.protojson.problems import DecodeError
+from .._codec.schema.options import ReadOptions
 from .._translation import Obj, key_in
 
 # Pruning reads each value several times, so only a card of an ordinary size gets it.

@@ -10,11 +10,19 @@ from typing import Any, NamedTuple
 
 from a2a_wire_pb import AgentCard, SecurityScheme
 
-from .._protojson import texts
-from .._protojson.codec import check, try_from_json
-from .._protojson.problems import DecodeError, Findings, Problem, Reason, problem_at, quote, refusal
-from .._protojson.syntax import JsonText, parse_json
-from .._schema.options import ReadOptions, Unpack, settings_of
+from .._codec.protojson import texts
+from .._codec.protojson.codec import check, try_from_json
+from .._codec.protojson.problems import (
+    DecodeError,
+    Findings,
+    Problem,
+    Reason,
+    problem_at,
+    quote,
+    refusal,
+)
+from .._codec.protojson.syntax import JsonText, parse_json
+from .._codec.schema.options import ReadOptions, Unpack, settings_of
 from .._translation import Obj, key_in, read_json
 from . import _upgrade
 from ._interfaces import standard_binding, usable_interfaces

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from a2a_wire_pb import AgentCard, AgentCardSignature
 
-from .._content.messages import strings
+from .._codec.formats import base64
+from .._codec.protojson.codec import to_dict
+from .._codec.protojson.problems import quote
+from .._codec.protojson.syntax import parse_json
+from .._codec.schema.official import as_ours
+from .._codec.schema.shapes import Shape, shape_of
 from .._extras import needs_extra
-from .._formats import base64
-from .._protojson.codec import to_dict
-from .._protojson.problems import quote
-from .._protojson.syntax import parse_json
-from .._schema.official import as_ours
-from .._schema.shapes import Shape, shape_of
+from .._messages.content.messages import strings
 
 _MAX_SIGNATURES = 32  # each costs a pass over the whole card
 

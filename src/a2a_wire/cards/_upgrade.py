@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .._protojson import texts
-from .._protojson.problems import Findings, Reason, SentAs, Steps
+from .._codec.protojson import texts
+from .._codec.protojson.problems import Findings, Reason, SentAs, Steps
 from .._translation import Obj, Translate, child, drop, key_in, move_in, on_copy
 from . import _upgrade_security as security
 from ._interfaces import MAX_VERSION_LENGTH, major_minor

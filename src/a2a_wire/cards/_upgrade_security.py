@@ -17,9 +17,9 @@ from typing import Any
 
 from a2a_wire_pb import OAuthFlows, SecurityScheme
 
-from .._protojson.codec import check
-from .._protojson.problems import Findings, Reason, SentAs, Steps, quote, refusal
-from .._schema.shapes import shape_of
+from .._codec.protojson.codec import check
+from .._codec.protojson.problems import Findings, Reason, SentAs, Steps, quote, refusal
+from .._codec.schema.shapes import shape_of
 from .._translation import Obj, child, children, drop, key_in, move_in, on_copy
 
 Pieces = dict[str, list[str]]

@@ -10,9 +10,9 @@ import httpx
 
 from a2a_wire_pb import AgentInterface
 
-from .._content.messages import strings
-from .._protojson.problems import quote
-from .._schema.options import ReadOptions, settings_of
+from .._codec.protojson.problems import quote
+from .._codec.schema.options import ReadOptions, settings_of
+from .._messages.content.messages import strings
 from ..bindings import Binding, Operation, Version
 from ..bindings import headers as service_headers
 from ._credentials import Credentials, basic

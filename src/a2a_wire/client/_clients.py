@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar,
 
 import a2a_wire_pb as pb
 
-from .._content.events import is_terminal
-from .._content.free_form import fill
-from .._content.messages import strings, user_message
+from .._codec.schema.official import as_ours
+from .._codec.schema.options import Unpack
 from .._extras import needs_extra
-from .._schema.official import as_ours
-from .._schema.options import Unpack
+from .._messages.content.events import is_terminal
+from .._messages.content.free_form import fill
+from .._messages.content.messages import strings, user_message
 from ..bindings import OPERATIONS, Binding, Operation, operations
 from ._follower import Follower, read_once
 from ._generators import Nested, iterate, run

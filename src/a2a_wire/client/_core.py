@@ -10,10 +10,10 @@ from typing import Any
 
 from a2a_wire_pb import AgentCard, SendMessageRequest, TaskPushNotificationConfig
 
-from .._content.events import is_direct_answer
-from .._protojson.codec import message_problems
-from .._protojson.problems import EncodeError, Reason, problem_at
-from .._schema.official import as_ours
+from .._codec.protojson.codec import message_problems
+from .._codec.protojson.problems import EncodeError, Reason, problem_at
+from .._codec.schema.official import as_ours
+from .._messages.content.events import is_direct_answer
 from .._telemetry import client_call
 from ..bindings import Binding, Operation, errors, operations
 from . import _discovery, _http

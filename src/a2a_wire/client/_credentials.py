@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from a2a_wire_pb import AgentCard
 
-from .._protojson.problems import quote
-from .._schema.official import as_ours
+from .._codec.protojson.problems import quote
+from .._codec.schema.official import as_ours
 
 _COOKIE_BREAKERS = frozenset(";, \t")
 

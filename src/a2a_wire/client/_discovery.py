@@ -11,7 +11,7 @@ import httpx
 from a2a_wire_pb import AgentCard, AgentInterface
 
 from .. import cards
-from .._protojson.problems import DecodeError, quote
+from .._codec.protojson.problems import DecodeError, quote
 from ..bindings import Binding, Version, headers, rest
 from ..bindings.errors import (
     InvalidAgentResponseError,

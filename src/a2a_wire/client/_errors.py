@@ -1,6 +1,6 @@
 """What can go wrong short of an answer from the agent."""
 
-from .._protojson.problems import quote
+from .._codec.protojson.problems import quote
 from ..bindings.errors import InvalidAgentResponseError, ProtocolError
 
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)

@@ -14,7 +14,12 @@ from typing import TYPE_CHECKING
 
 import a2a_wire_pb as pb
 
-from .._content.events import ENDING, as_stream_response, is_interrupted, is_terminal
+from .._messages.content.events import (
+    TERMINAL_OR_INTERRUPTED,
+    as_stream_response,
+    is_interrupted,
+    is_terminal,
+)
 from ..bindings import errors, operations
 from . import _phases as phases
 from ._errors import FAILURES, DeadlineError, IncompleteStreamError, SilenceError, TransportError
@@ -93,7 +98,9 @@ class Follower:
                 raise
         if not streams:
             event = self._mender.mend(as_stream_response(await self._send(request)))
-            is_done = event.HasField("message") or event.task.status.state in ENDING
+            is_done = (
+                event.HasField("message") or event.task.status.state in TERMINAL_OR_INTERRUPTED
+            )
             progress.see(event)
             watch.shown.add(event)
             yield event
@@ -119,7 +126,10 @@ class Follower:
         response = await self._send(request)
         if response.HasField("message"):
             return response.message
-        if request.configuration.return_immediately or response.task.status.state in ENDING:
+        if (
+            request.configuration.return_immediately
+            or response.task.status.state in TERMINAL_OR_INTERRUPTED
+        ):
             return response.task
         progress = phases.Progress(response.task.id, may_be_paused=False)
         watch = self._watch(Caller.WAITS, progress, request)

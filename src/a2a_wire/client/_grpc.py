@@ -20,9 +20,9 @@ from urllib.request import getproxies
 
 import httpx
 
+from .._codec.protojson import texts
+from .._codec.protojson.problems import printable, quote, refusal
 from .._extras import needs_extra
-from .._protojson import texts
-from .._protojson.problems import printable, quote, refusal
 from ..bindings import StreamReader
 from ..bindings import grpc as binding
 from ._calls import CONNECT_SECONDS, AgentCall, CallSettings, Endpoint

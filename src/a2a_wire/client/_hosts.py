@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import httpx
 
-from .._content.messages import strings
-from .._protojson.problems import quote
+from .._codec.protojson.problems import quote
+from .._messages.content.messages import strings
 from ._errors import UntrustedHostError
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")

@@ -15,9 +15,9 @@ import httpx
 from a2a_wire_pb import AgentCard
 
 from .. import cards
-from .._protojson import texts
-from .._protojson.problems import EncodeError, Reason, problem_at, quote, refusal
-from .._schema.options import ReadOptions
+from .._codec.protojson import texts
+from .._codec.protojson.problems import EncodeError, Reason, problem_at, quote, refusal
+from .._codec.schema.options import ReadOptions
 from ..bindings import CutStreamError, StreamReader, jsonrpc, operations, rest
 from ..bindings.errors import InvalidAgentResponseError, ProtocolError
 from ._calls import AgentCall, CallSettings, Endpoint

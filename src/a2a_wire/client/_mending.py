@@ -14,10 +14,10 @@ from google.protobuf import message as protobuf
 
 import a2a_wire_pb as pb
 
-from .._content.events import ENDING
-from .._content.messages import agent_message, new_id
-from .._protojson.codec import errors_in, unknown_of
-from .._protojson.problems import paths_of
+from .._codec.protojson.codec import errors_in, unknown_of
+from .._codec.protojson.problems import paths_of
+from .._messages.content.events import TERMINAL_OR_INTERRUPTED
+from .._messages.content.messages import agent_message, new_id
 from ..bindings.errors import InvalidAgentResponseError
 
 M = TypeVar("M", bound=protobuf.Message)
@@ -55,7 +55,7 @@ class Mender:
         Without one, a gateway's caller would take the end for a break, so there it may be empty.
         """
         update = final.status_update
-        if not update.HasField("status") or update.status.state in ENDING:
+        if not update.HasField("status") or update.status.state in TERMINAL_OR_INTERRUPTED:
             return []
         if update.status.HasField("message"):
             return [pb.StreamResponse(message=update.status.message)]

@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 
 import a2a_wire_pb as pb
 
-from .._schema.options import ReadOptions
+from .._codec.schema.options import ReadOptions
 
 Req = TypeVar("Req", bound=Message)
 Res = TypeVar("Res", bound=Message)

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from a2a_wire_pb import Role, StreamResponse, TaskState, TaskStatus
 
-from .._content.events import INTERRUPTED, TERMINAL
+from .._messages.content.events import INTERRUPTED, TERMINAL
 
 
 class Phase(Enum):

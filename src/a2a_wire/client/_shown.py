@@ -5,9 +5,9 @@ from copy import deepcopy
 
 import a2a_wire_pb as pb
 
-from .._content.events import ENDING, INTERRUPTED, as_stream_response
-from .._tasks.assembler import TaskAssembler, is_beginning_of, is_older
-from .._tasks.chunks import chunks_between
+from .._messages.content.events import INTERRUPTED, TERMINAL_OR_INTERRUPTED, as_stream_response
+from .._messages.tasks.assembler import TaskAssembler, is_beginning_of, is_older
+from .._messages.tasks.chunks import chunks_between
 from ._phases import WORKING, Progress
 
 _MAX_HELD_BYTES = 8 * 2**20  # past this we forget, and a snapshot counts as news, which is harmless
@@ -108,7 +108,7 @@ class Shown:
         The first copy comes whole. With `as_updates`, later ones come as what has changed, and
         whole only if they end the turn and hold more than updates can say, such as a history.
         """
-        ends_turn = task.status.state in ENDING
+        ends_turn = task.status.state in TERMINAL_OR_INTERRUPTED
         if not ends_turn and self.is_ahead_of(task):
             return []
         chunks = chunks_between(self.stored, task) if self.stored and as_updates else None

@@ -25,9 +25,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import a2a_wire_pb as pb
 
-from .._content.events import ENDING, TERMINAL, as_stream_response, status_of
-from .._protojson.problems import DecodeError
-from .._tasks.assembler import TaskAssembler, is_beginning_of, is_older
+from .._codec.protojson.problems import DecodeError
+from .._messages.content.events import (
+    TERMINAL,
+    TERMINAL_OR_INTERRUPTED,
+    as_stream_response,
+    status_of,
+)
+from .._messages.tasks.assembler import TaskAssembler, is_beginning_of, is_older
 from ..bindings import errors, operations
 from . import _phases as phases
 from ._errors import (
@@ -192,7 +197,7 @@ class Watch:
                 return [], False
             if self.mender.is_for_relay:
                 raise errors.UnsupportedOperationError("The task has ended, and has no more events")
-        if stored == self._maybe_garbled and stored.status.state not in ENDING:
+        if stored == self._maybe_garbled and stored.status.state not in TERMINAL_OR_INTERRUPTED:
             return [], False
         if news := self.shown.news_in_answered(stored):
             return [*map(self.mender.mend, news), *self._content_in(stored)], False

@@ -4,8 +4,8 @@ import socket
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_network
 
-from .._content.messages import strings
-from .._protojson.problems import quote
+from .._codec.protojson.problems import quote
+from .._messages.content.messages import strings
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")

@@ -7,9 +7,9 @@ from collections.abc import Container, Iterable, Mapping
 from a2a_wire_pb import StreamResponse
 
 from .. import v03
-from .._content.events import payload_of, task_id_of
-from .._protojson.problems import DecodeError
-from .._schema.options import ReadOptions, Unpack
+from .._codec.protojson.problems import DecodeError
+from .._codec.schema.options import ReadOptions, Unpack
+from .._messages.content.events import payload_of, task_id_of
 from ..bindings import errors
 from ..bindings.headers import HeaderMap
 

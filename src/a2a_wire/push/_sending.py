@@ -21,11 +21,11 @@ from typing import TYPE_CHECKING
 from a2a_wire_pb import TaskPushNotificationConfig
 
 from .. import v03
-from .._content.events import Event, payload_of
+from .._codec.protojson import codec
+from .._codec.protojson.problems import quote
+from .._codec.schema.official import as_ours
 from .._extras import needs_extra
-from .._protojson import codec
-from .._protojson.problems import quote
-from .._schema.official import as_ours
+from .._messages.content.events import Event, payload_of
 from ..bindings import Version, as_stream_response, jsonrpc, rest
 from ..bindings.headers import HeaderMap
 from ..client._time import retry_after

@@ -2,10 +2,10 @@
 
 from ._app import App
 from ._call import Call
-from ._function import TaskOptions
-from ._gateway import Gateway
+from ._functions.handler import TaskOptions
+from ._functions.turn import AgentFunction, Output, task_events
+from ._gateway.handler import Gateway
 from ._handler import Handler
-from ._turn import AgentFunction, Output, task_events
 
 __all__ = [
     "AgentFunction",

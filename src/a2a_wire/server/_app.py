@@ -8,18 +8,18 @@ from urllib.parse import quote
 
 from a2a_wire_pb import AgentCard
 
+from .._codec.schema.options import BigInts, ReadOptions, Unpack, require_big_ints
 from .._extras import needs_extra
-from .._schema.options import BigInts, ReadOptions, Unpack, require_big_ints
 from ..bindings import errors
 from ..bindings.headers import HeaderMap
 from ._call import Call
 from ._exchange import Exchange, Receive, Send, host_of, prefix_of
-from ._function import FunctionHandler, TaskOptions
-from ._gateway import Gateway
+from ._functions.handler import FunctionHandler, TaskOptions
+from ._functions.turn import AgentFunction
+from ._gateway.handler import Gateway
 from ._handler import Handler
 from ._http import HttpBindings, send_error
 from ._service import CallerLeftError, Service
-from ._turn import AgentFunction
 from ._user_code import log
 
 _CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")

@@ -8,9 +8,9 @@ from typing import Any
 
 from a2a_wire_pb import Message, Role, SendMessageRequest, Task
 
-from .._content.events import ANSWERED
-from .._content.messages import new_id
-from .._schema.official import as_ours
+from .._codec.schema.official import as_ours
+from .._messages.content.events import ANSWERED
+from .._messages.content.messages import new_id
 from .._telemetry import task_named_by
 from ..bindings import Binding, Version
 from ..bindings.headers import HeaderMap

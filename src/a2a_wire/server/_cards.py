@@ -9,8 +9,8 @@ from typing import Any
 from a2a_wire_pb import AgentCapabilities, AgentCard, AgentInterface, SendMessageRequest
 
 from .. import cards
-from .._protojson.codec import require_valid
-from .._protojson.problems import quote
+from .._codec.protojson.codec import require_valid
+from .._codec.protojson.problems import quote
 from ..bindings import errors, headers
 from ._call import Call
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import grpc
 
-from .._schema.options import ReadOptions
+from .._codec.schema.options import ReadOptions
 from ..bindings import OPERATIONS, Operation, Request, errors, headers
 from ..bindings import grpc as binding
 from ._call import Call

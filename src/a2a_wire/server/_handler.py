@@ -7,8 +7,8 @@ from copy import deepcopy
 
 import a2a_wire_pb as pb
 
-from .._content.events import Event
-from .._schema.official import as_ours
+from .._codec.schema.official import as_ours
+from .._messages.content.events import Event
 from ..bindings import OPERATIONS, errors, operations
 from ._call import Call
 from ._results import assembled

@@ -3,8 +3,8 @@
 from contextlib import nullcontext
 from functools import partial
 
-from .._protojson.problems import quote
-from .._schema.options import ReadOptions
+from .._codec.protojson.problems import quote
+from .._codec.schema.options import ReadOptions
 from ..bindings import OPERATIONS, Request, errors, headers, jsonrpc, rest
 from ._call import Call
 from ._exchange import NOT_CACHED, Exchange, HeaderList

@@ -5,8 +5,8 @@ from typing import Any
 
 import a2a_wire_pb as pb
 
-from .._content.events import Event
-from .._tasks.assembler import TaskAssembler
+from .._messages.content.events import Event
+from .._messages.tasks.assembler import TaskAssembler
 
 
 def assembled(events: list[Event]) -> pb.Task | pb.Message:

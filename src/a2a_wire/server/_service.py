@@ -12,14 +12,14 @@ from typing import Any
 
 from a2a_wire_pb import AgentCard, ListTaskPushNotificationConfigsRequest
 
-from .._protojson.codec import require_valid
-from .._schema.official import as_ours
+from .._codec.protojson.codec import require_valid
+from .._codec.schema.official import as_ours
 from .._telemetry import server_call
 from ..bindings import Binding, Request, errors, jsonrpc, operations
 from ._call import Call, Owner, identify
 from ._cards import ServedCard
-from ._function import FunctionHandler
-from ._gateway import Gateway
+from ._functions.handler import FunctionHandler
+from ._gateway.handler import Gateway
 from ._handler import METHOD_NAMES, Handler
 from ._results import Trimmer
 from ._user_code import log, outputs_of, result_of

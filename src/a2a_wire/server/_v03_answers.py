@@ -20,8 +20,8 @@ from typing import Any
 
 import a2a_wire_pb as pb
 
-from .._content.events import is_interrupted, is_terminal, payload_of
-from .._protojson.problems import EncodeError, paths_of
+from .._codec.protojson.problems import EncodeError, paths_of
+from .._messages.content.events import is_interrupted, is_terminal, payload_of
 from ..bindings import Request, errors, jsonrpc
 from ._exchange import Exchange
 from ._service import CallerLeftError

@@ -8,12 +8,12 @@ from google.protobuf.message import Message
 from a2a_wire_pb import StreamResponse
 
 from .. import _translation
-from .._protojson import codec
-from .._protojson.codec import Timespec
-from .._protojson.problems import DecodeError, EncodeError, Findings, Problem
-from .._protojson.syntax import JsonText, parse_json, print_json
-from .._schema.options import ReadOptions, Unpack, settings_of
-from .._schema.shapes import M, shape_of_class
+from .._codec.protojson import codec
+from .._codec.protojson.codec import Timespec
+from .._codec.protojson.problems import DecodeError, EncodeError, Findings, Problem
+from .._codec.protojson.syntax import JsonText, parse_json, print_json
+from .._codec.schema.options import ReadOptions, Unpack, settings_of
+from .._codec.schema.shapes import M, shape_of_class
 from ..cards import _downgrade as _downgrade_cards
 from ..cards import _upgrade as _upgrade_cards
 from . import _downgrade, _upgrade

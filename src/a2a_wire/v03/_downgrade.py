@@ -5,8 +5,8 @@ from typing import Any
 
 from a2a_wire_pb import Part
 
-from .._protojson.problems import Findings, Steps
-from .._schema import policy
+from .._codec.protojson.problems import Findings, Steps
+from .._codec.schema import policy
 from .._translation import Obj, Translate, cannot_express, child, children, refuse
 from ._names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
 

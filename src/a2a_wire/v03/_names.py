@@ -2,7 +2,7 @@
 
 from a2a_wire_pb import TaskState
 
-from .._content.events import ENDING
+from .._messages.content.events import TERMINAL_OR_INTERRUPTED
 
 METHODS = {
     "SendMessage": "message/send",
@@ -31,7 +31,7 @@ FILE_KEYS = {"bytes": "raw", "uri": "url", "mimeType": "mediaType", "name": "fil
 UNKNOWN_IN_FILE = "file."
 
 # The states, by their v1.0 names, that say what v0.3's `final: true` does.
-FINAL_STATES = {TaskState.Name(state) for state in ENDING}
+FINAL_STATES = {TaskState.Name(state) for state in TERMINAL_OR_INTERRUPTED}
 
 # v0.3's data is always an object. The official SDKs wrap any other value, and set this in metadata.
 WRAPPED_DATA = "data_part_compat"

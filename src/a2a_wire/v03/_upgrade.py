@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from .._protojson import texts
-from .._protojson.problems import Findings, Reason, SentAs, Steps, quote
-from .._schema import policy
+from .._codec.protojson import texts
+from .._codec.protojson.problems import Findings, Reason, SentAs, Steps, quote
+from .._codec.schema import policy
 from .._translation import (
     Obj,
     Translate,

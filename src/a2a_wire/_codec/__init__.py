@@ -1,0 +1,1 @@
+"""The ProtoJSON codec: the wrapper around `json_format`, the rules, and the accelerator."""

@@ -1,0 +1,1 @@
+"""Working with messages: building and reading them, folding events into tasks, and files."""

@@ -1,0 +1,1 @@
+"""The gateway: a handler that passes every call on to another agent."""

@@ -1,0 +1,270 @@
+"""A handler that passes every call on to another agent."""
+
+import re
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+)
+from contextlib import aclosing, contextmanager
+from contextvars import ContextVar
+from copy import deepcopy
+from typing import Any
+
+import a2a_wire_pb as pb
+
+from ..._codec.protojson.codec import errors_in
+from ..._codec.protojson.problems import DecodeError, EncodeError, paths_of
+from ..._messages.content.messages import strings
+from ..._messages.new_card import new_card
+from ...bindings import OPERATIONS, Operation, errors, headers, operations
+from ...client import AsyncClient, ResponseInfo, TransportError, UntrustedHostError
+from ...client._clients import relay
+from ...client._errors import NotConnectedError
+from .._call import Call
+from .._handler import METHOD_NAMES, Handler
+from .._user_code import log, result_of
+from .upstream import Link, Upstream, unavailable
+
+# They describe the caller's connection or request, and the gateway makes its own.
+_NEVER_FORWARDED = {
+    "a2a-version",
+    "connection",
+    "content-encoding",
+    "content-length",
+    "content-type",
+    "host",
+    "transfer-encoding",
+}
+# A header's bytes pass as they came, read as Latin-1. gRPC carries only ASCII.
+_is_http_value = re.compile(r"[\t -~\x80-\xff]*").fullmatch
+_is_grpc_value = re.compile(r"[ -~]*").fullmatch
+# `describe` takes no arguments, and may be overridden, so this says whose card is wanted.
+_described_link: ContextVar[Link | None] = ContextVar("described_link", default=None)
+
+
+class Gateway(Handler):
+    """Passes every call on to another agent, whatever binding and version either side speaks.
+
+    Args:
+        agent: The agent's URL, an `AsyncClient`, or a function that connects one, such as
+            `lambda: AsyncClient.connect(url, headers=...)`. The gateway connects on first use, and
+            again when the card is stale or the agent has moved. It closes what it connected.
+        forward_headers: The caller's headers to pass on, such as "Authorization". By default none
+            is, and the agent sees only the client's own credentials.
+    """
+
+    keep_unknown = True
+
+    def __init__(
+        self,
+        agent: str | AsyncClient | Callable[[], Awaitable[AsyncClient]],
+        *,
+        forward_headers: Iterable[str] = (),
+    ) -> None:
+        if not (isinstance(agent, (str, AsyncClient)) or callable(agent)):
+            raise TypeError(
+                "expected a URL, an AsyncClient or `lambda: AsyncClient.connect(...)`, "
+                f"not {type(agent).__name__}"
+            )
+        self._forwarded = [name.lower() for name in strings(forward_headers)]
+        if refused := _NEVER_FORWARDED.intersection(self._forwarded):
+            raise ValueError(f"the gateway writes {', '.join(sorted(refused))} itself")
+        self._upstream = Upstream(agent, bool(self._forwarded))
+
+    async def describe(self) -> pb.AgentCard:
+        """The agent's card, less what is true only of the agent's own address."""
+        card = (_described_link.get() or await self._upstream.link({})).client.card
+        if card is None:  # the client named an endpoint, so only the agent can say what it lacks
+            offered = (await super().describe()).capabilities
+            return new_card("Gateway", "Passes calls on to another agent", capabilities=offered)
+        return self._own_card(card)
+
+    async def _describe_for(self, headers: Mapping[str, str]) -> pb.AgentCard:
+        link = await self._upstream.link(self._to_forward(headers))
+        if link.described is None:
+            token = _described_link.set(link)
+            try:
+                link.described = await result_of(self.describe)
+            finally:
+                _described_link.reset(token)
+        return link.described
+
+    async def aclose(self) -> None:
+        await self._upstream.aclose()
+
+    # These have narrower types than a handler's, or more to do. `_method_for` makes the others.
+
+    async def send_message(
+        self, request: pb.SendMessageRequest, call: Call
+    ) -> pb.SendMessageResponse:
+        response: pb.SendMessageResponse = await self._fetch(operations.SEND_MESSAGE, request, call)
+        return response
+
+    async def stream_message(
+        self, request: pb.SendMessageRequest, call: Call
+    ) -> AsyncIterator[pb.StreamResponse]:
+        operation = operations.SEND_STREAMING_MESSAGE
+        async with aclosing(self._responses(operation, request, call)) as events:
+            async for event in events:
+                yield event
+
+    async def subscribe_to_task(
+        self, request: pb.SubscribeToTaskRequest, call: Call
+    ) -> AsyncIterator[pb.StreamResponse]:
+        async with aclosing(self._responses(operations.SUBSCRIBE_TO_TASK, request, call)) as events:
+            async for event in events:
+                yield event
+
+    async def get_extended_card(
+        self, request: pb.GetExtendedAgentCardRequest, call: Call
+    ) -> pb.AgentCard:
+        return self._own_card(await self._fetch(operations.GET_EXTENDED_CARD, request, call))
+
+    async def _fetch(self, operation: Operation[Any, Any], request: Any, call: Call) -> Any:
+        (response,) = [each async for each in self._responses(operation, request, call)]
+        for config in getattr(response, "configs", [response]):
+            if isinstance(config, pb.TaskPushNotificationConfig):
+                config.tenant = call.tenant  # and not the one that the gateway has at the agent
+        return response
+
+    async def _responses(
+        self, operation: Operation[Any, Any], request: Any, call: Call
+    ) -> AsyncGenerator[Any, None]:
+        """Make the call, and once more if it reached nobody and the card shows a new address."""
+        forwarded = self._to_forward(call.headers)
+        with _reported_to_caller():
+            link = await self._upstream.link(forwarded)
+            for may_repeat in (True, False):
+                try:
+                    async with link as agent:
+                        answer = _pass_on(agent, operation, request, call, forwarded)
+                        if not operation.streams:
+                            yield await answer
+                            return
+                        async with aclosing(answer) as events:
+                            async for event in events:
+                                may_repeat = False
+                                yield event
+                    return
+                except (TransportError, errors.ProtocolError) as error:
+                    reached_nobody = _reached_nobody(error)
+                    if reached_nobody or _is_redirect(error) or isinstance(error, TransportError):
+                        link.stale_at = 0
+                    if not (may_repeat and reached_nobody):
+                        raise
+                    old_card, link = link.client.card, await self._upstream.link(forwarded)
+                    if link.client.card == old_card:
+                        raise
+
+    def _to_forward(self, sent: Mapping[str, str]) -> dict[str, str]:
+        forwarded = {name: sent[name].strip(" \t") for name in self._forwarded if name in sent}
+        _require_sendable(forwarded, _is_http_value)
+        return forwarded
+
+    def _own_card(self, card: pb.AgentCard) -> pb.AgentCard:
+        card = deepcopy(card)
+        card.ClearField("supported_interfaces")
+        card.ClearField("signatures")
+        if not self._forwarded:  # a caller's credentials would never reach the agent
+            card.ClearField("security_schemes")
+            card.ClearField("security_requirements")
+            for skill in card.skills:
+                skill.ClearField("security_requirements")
+        # The client takes a card with these faults, but an app serves none.
+        card.name = card.name or "Agent"
+        if card.HasField("provider") and errors_in(card.provider):
+            card.ClearField("provider")
+        for number, skill in enumerate(card.skills):
+            skill.id = skill.id or skill.name or f"skill-{number}"
+            skill.name = skill.name or skill.id
+        return card
+
+
+def _method_for(operation: Operation[Any, Any]) -> Any:
+    async def fetch(self: Gateway, request: Any, call: Call) -> Any:
+        return await self._fetch(operation, request, call)
+
+    async def stream(self: Gateway, request: Any, call: Call) -> AsyncIterator[Any]:
+        async with aclosing(self._responses(operation, request, call)) as events:
+            async for event in events:
+                yield event
+
+    return stream if operation.streams else fetch
+
+
+for _operation, _name in METHOD_NAMES.items():
+    if _name not in vars(Gateway):
+        setattr(Gateway, _name, _method_for(OPERATIONS[_operation]))
+
+
+def _pass_on(
+    agent: AsyncClient,
+    operation: Operation[Any, Any],
+    request: Any,
+    call: Call,
+    forwarded: dict[str, str],
+) -> Any:
+    def take_extensions(response: ResponseInfo) -> None:
+        call.extensions = [uri for uri in response.extensions if uri in requested]
+
+    if agent.interface.protocol_binding == "GRPC":
+        _require_sendable(forwarded, _is_grpc_value)
+    requested = headers.read_extensions(call.headers)
+    try:
+        headers.write(requested)
+    except ValueError as error:
+        raise errors.InvalidRequestError(str(error)) from None
+    return relay(
+        agent,
+        operation,
+        request,
+        context_id=call.context_id,
+        headers=forwarded,
+        extensions=requested,
+        on_response=take_extensions,
+    )
+
+
+def _require_sendable(forwarded: dict[str, str], is_sendable: Callable[[str], object]) -> None:
+    for name, value in forwarded.items():
+        if not is_sendable(value):
+            raise errors.InvalidRequestError(f"The header {name} has a character that cannot pass")
+
+
+def _reached_nobody(error: Exception) -> bool:
+    if not isinstance(error, errors.ProtocolError):
+        return isinstance(error, NotConnectedError)
+    is_about_the_address = not error.reason or isinstance(error, errors.MethodNotFoundError)
+    return is_about_the_address and error.http_status in (404, 405, 410)
+
+
+def _is_redirect(error: Exception) -> bool:
+    return isinstance(error, errors.InvalidAgentResponseError) and "location" in error.headers
+
+
+@contextmanager
+def _reported_to_caller() -> Iterator[None]:
+    """Turn the client's exceptions into protocol errors that do not give the agent's address."""
+    try:
+        yield
+    except (TransportError, UntrustedHostError) as error:
+        raise unavailable(error) from error
+    except errors.ProtocolError as error:
+        if _is_redirect(error):  # which the client could not follow, and whose target it names
+            raise unavailable(error) from error
+        if error.http_status == 405:  # its Allow header is about the gateway's own request
+            raise errors.MethodNotFoundError from error
+        raise
+    except DecodeError as error:
+        paths = paths_of(error.problems)
+        log.warning("The agent behind the gateway gave an invalid answer: %s", paths)
+        raise errors.InvalidAgentResponseError from error
+    except EncodeError as error:
+        raise errors.InvalidParamsError(
+            f"The agent behind this gateway cannot take the request's {paths_of(error.problems)}"
+        ) from error

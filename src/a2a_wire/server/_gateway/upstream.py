@@ -1,0 +1,144 @@
+"""A gateway's clients, each connected by a card that is read again when it is stale.
+
+A public card gives one client for all callers. Once the agent has refused its card to a stranger,
+it is fetched with each caller's forwarded headers, and that card and its client serve only callers
+who send the same ones.
+"""
+
+import asyncio
+import re
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from a2a_wire_pb import AgentCard
+
+from ..._codec.protojson.problems import DecodeError
+from ...bindings import errors
+from ...client import AsyncClient, TransportError, UntrustedHostError
+from .._user_code import log
+
+_Key = tuple[tuple[str, str], ...]  # the headers with which a card is fetched
+
+_LEAST_SECONDS, _MOST_SECONDS = 1, 300  # for which a card is kept, whatever it says
+_MAX_LINKS = 256
+
+
+@dataclass
+class Link:
+    """A client. Enter it for each call, so that it is not closed under one."""
+
+    client: AsyncClient
+    stale_at: float
+    described: AgentCard | None = None
+    _calls: int = 0
+    is_retired: bool = False
+
+    async def __aenter__(self) -> AsyncClient:
+        self._calls += 1
+        return self.client
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._calls -= 1
+        if self.is_retired:
+            await self.retire()
+
+    async def retire(self) -> None:
+        self.is_retired = True
+        if not self._calls:
+            await self.client.aclose()
+
+
+class Upstream:
+    def __init__(
+        self,
+        source: str | AsyncClient | Callable[[], Awaitable[AsyncClient]],
+        forwards_headers: bool,
+    ) -> None:
+        self._source = source
+        self._given = Link(source, 0) if isinstance(source, AsyncClient) else None
+        self._can_ask_as_caller = forwards_headers and isinstance(source, str)
+        self._is_card_protected = False
+        self._links: OrderedDict[_Key, Link] = OrderedDict()  # the last used comes last
+        self._connecting: dict[_Key, asyncio.Task[Link]] = {}
+
+    async def link(self, forwarded: Mapping[str, str]) -> Link:
+        """A caller's link. Calls that arrive together share one attempt, and its failure."""
+        if self._given is not None:
+            return self._given
+        key = tuple(forwarded.items()) if self._is_card_protected else ()
+        if (link := self._links.get(key)) and time.monotonic() < link.stale_at:
+            self._links.move_to_end(key)
+            return link
+        if key not in self._connecting:
+            self._connecting[key] = asyncio.create_task(self._renew(key))
+            self._connecting[key].add_done_callback(lambda _: self._forget(key))
+        attempt = self._connecting[key]
+        await asyncio.wait([attempt])  # a caller that leaves does not cancel it for the others
+        if forwarded and not key and self._is_card_protected and attempt.exception():
+            return await self.link(forwarded)
+        link = attempt.result()
+        return await self.link(forwarded) if link.is_retired else link  # by a crowd of newer ones
+
+    def _forget(self, key: _Key) -> None:
+        attempt = self._connecting.pop(key)
+        if not attempt.cancelled():
+            attempt.exception()  # or asyncio logs a failure that no caller stayed to hear
+
+    async def _renew(self, key: _Key) -> Link:
+        try:
+            client = await self._connect(key)
+        except (errors.ProtocolError, TransportError, UntrustedHostError, DecodeError) as error:
+            if self._can_ask_as_caller and getattr(error, "http_status", 0) in (401, 403):
+                assert isinstance(error, errors.ProtocolError)
+                self._is_card_protected = True
+                text = "The agent behind this gateway does not accept these credentials"
+                status, headers = error.http_status, error.headers
+                raise errors.ProtocolError(text, http_status=status, headers=headers) from error
+            if key not in self._links:
+                raise unavailable(error) from error
+            log.warning("The gateway keeps a card that it could not read again: %s", error)
+            self._links[key].stale_at = time.monotonic() + _LEAST_SECONDS
+            return self._links[key]
+
+        old = self._links.pop(key, None)
+        link = old if old and old.client is client else Link(client, 0)
+        link.stale_at, self._links[key] = time.monotonic() + _seconds_fresh(client), link
+        if old is None and len(self._links) > _MAX_LINKS:
+            _, old = self._links.popitem(last=False)
+        if old and old is not link:
+            await old.retire()
+        return link
+
+    async def _connect(self, key: _Key) -> AsyncClient:
+        if isinstance(self._source, str):
+            return await AsyncClient.connect(self._source, headers=dict(key), keep_unknown=True)
+        assert callable(self._source)
+        return await self._source()
+
+    async def aclose(self) -> None:
+        for attempt in self._connecting.values():
+            attempt.cancel()
+        await asyncio.gather(*self._connecting.values(), return_exceptions=True)
+        while self._links:
+            await self._links.popitem()[1].retire()
+
+
+def _seconds_fresh(client: AsyncClient) -> float:
+    caching = client._core.card_headers.get("cache-control", "").lower()
+    if "no-cache" in caching or "no-store" in caching:
+        return _LEAST_SECONDS
+    max_age = re.search(r"\bmax-age=(\d{1,9})", caching)
+    return min(max(int(max_age[1]), _LEAST_SECONDS), _MOST_SECONDS) if max_age else _MOST_SECONDS
+
+
+def unavailable(error: Exception) -> errors.ProtocolError:
+    """Tells the caller nothing of the agent's address, or of why."""
+    log.warning("The agent behind the gateway failed: %s", error)
+    return errors.ProtocolError(
+        "The connection to the agent behind this gateway failed",
+        code=503,  # once a JSON-RPC stream has begun, nothing else can say that it may be resumed
+        grpc_status="UNAVAILABLE",
+        headers={"Retry-After": getattr(error, "headers", {}).get("retry-after", "")},
+    )
