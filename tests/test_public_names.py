@@ -37,7 +37,7 @@ NAMES = {
     """,
     "a2a_wire.bindings.headers": """
         EXTENSIONS VERSION HeaderMap Headers dialect_of major_minor read_extensions read_version
-        require_version write
+        require_version write EXACT SUBSCRIPTIONS
     """,
     "a2a_wire.bindings.jsonrpc": FRAMING,
     "a2a_wire.bindings.rest": f"HttpRequest {FRAMING}",

@@ -5,7 +5,7 @@ from a2a import types
 
 import a2a_wire as a2a
 from a2a_wire import text_of
-from a2a_wire.bindings import errors, operations
+from a2a_wire.bindings import errors, headers, operations
 from a2a_wire.server import App, Gateway, Handler
 from support.apps import BINDINGS, CARD, client_of, connected, http_to, in_loop, rpc
 
@@ -239,3 +239,41 @@ async def test_the_card_offers_grpc_while_it_is_served():
         card = (await client_of(app)).card
     assert card.supported_interfaces[2].url == f"agent.test:{port}"
     assert "GRPC" not in a2a.to_json((await client_of(app)).card)
+
+
+class ExactKeeper(Keeper):
+    exact_subscriptions = True
+
+
+class Filtering:
+    async def subscribe_to_task(self, request, call):
+        yield stored_task()
+
+
+class FilteringGateway(Filtering, Gateway):
+    pass
+
+
+class ExactFilteringGateway(FilteringGateway):
+    exact_subscriptions = True
+
+
+@pytest.mark.parametrize("binding", BINDINGS)
+@in_loop
+async def test_who_says_that_its_subscriptions_are_exact(binding):
+    behind = await client_of(App(Keeper(), CARD))
+    for handler, said in [
+        (lambda message, call: "hello", "exact"),
+        (Keeper(), None),
+        (ExactKeeper(), "exact"),
+        (Gateway(behind), "exact"),
+        (FilteringGateway(behind), None),
+        (ExactFilteringGateway(behind), "exact"),
+    ]:
+        responses = []
+        app = App(handler, CARD)
+        async with connected(app, binding) as agent:
+            events = agent.stream_message("hi", on_response=responses.append)
+            first, *_ = [event async for event in events]
+            await agent.get_task(first.task.id, on_response=responses.append)
+        assert [each.headers.get(headers.SUBSCRIPTIONS) for each in responses] == [said, said]

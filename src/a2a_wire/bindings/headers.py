@@ -16,7 +16,9 @@ from .errors import VersionNotSupportedError
 from .operations import Version
 
 __all__ = [
+    "EXACT",
     "EXTENSIONS",
+    "SUBSCRIPTIONS",
     "VERSION",
     "HeaderMap",
     "Headers",
@@ -32,6 +34,13 @@ HeaderMap.__module__ = __name__
 
 VERSION = "A2A-Version"
 EXTENSIONS = "A2A-Extensions"
+SUBSCRIPTIONS = "A2A-Wire-Subscriptions"
+"""A response header of this library's own. It is not in the specification."""
+EXACT = "exact"
+"""As the value of `SUBSCRIPTIONS`, a promise that a client may rely on the agent's subscriptions.
+
+Each starts with the whole task, and goes on with every later event, once and in order.
+"""
 
 _is_listable = re.compile(r"[!-+\--~]+").fullmatch  # visible ASCII, less the comma
 

@@ -16,7 +16,6 @@ from ._call import Call
 from ._exchange import Exchange, Receive, Send, host_of, prefix_of
 from ._functions.handler import FunctionHandler, TaskOptions
 from ._functions.turn import AgentFunction
-from ._gateway.handler import Gateway
 from ._handler import Handler
 from ._http import HttpBindings, send_error
 from ._service import CallerLeftError, Service
@@ -187,8 +186,7 @@ class App:
             return
 
         # A shared cache must keep no card that one request's Host or credentials have shaped.
-        is_gateway = isinstance(self._service.handler, Gateway)
-        is_shared = served.card.supported_interfaces and not is_gateway
+        is_shared = served.card.supported_interfaces and not self._service.handler._card_varies
         caching = b"max-age=300" if is_shared else b"private, max-age=300"
         body, etag = served.written_at(*self._addresses_of(exchange.scope))
         sent = [(b"cache-control", caching), (b"etag", etag)]

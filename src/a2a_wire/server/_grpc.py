@@ -10,7 +10,7 @@ from typing import Any
 import grpc
 
 from .._codec.schema.options import ReadOptions
-from ..bindings import OPERATIONS, Operation, Request, errors, headers
+from ..bindings import OPERATIONS, Operation, Request, errors, headers, operations
 from ..bindings import grpc as binding
 from ._call import Call
 from ._service import CANCELLABLE, CallerLeftError, Service, error_headers, log_refusal, sendable
@@ -83,7 +83,7 @@ class _Method:
             body = await (
                 answering if request.operation in CANCELLABLE else self._protect(answering)
             )
-            await _name_extensions(call, context)
+            await self._send_headers(call, context)
             return body
         except CallerLeftError:
             return None
@@ -127,7 +127,7 @@ class _Method:
             try:
                 if is_first:
                     is_first = False
-                    await _name_extensions(call, context)
+                    await self._send_headers(call, context)
                 await context.write(binding.write_response(request, event))
             except grpc.aio.InternalError:
                 # The caller has left, and the cancellation is on its way. If the handler were
@@ -137,8 +137,10 @@ class _Method:
 
         await self._service.stream(request, call, send)
 
-
-async def _name_extensions(call: Call, context: Any) -> None:
-    if call.extensions:
-        named = headers.write(call.extensions)[headers.EXTENSIONS]
-        await context.send_initial_metadata([(headers.EXTENSIONS.lower(), named)])
+    async def _send_headers(self, call: Call, context: Any) -> None:
+        named = self._service.response_headers(call)
+        if self._operation is operations.SEND_MESSAGE:
+            # Metadata is a write of its own in gRPC, which makes a plain send about 15% slower.
+            named.pop(headers.SUBSCRIPTIONS, None)
+        if named:
+            await context.send_initial_metadata([(name.lower(), named[name]) for name in named])

@@ -1,9 +1,10 @@
 """The base class for agents that answer each operation themselves."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
 from copy import deepcopy
+from typing import Any
 
 import a2a_wire_pb as pb
 
@@ -38,6 +39,19 @@ class Handler:
 
     keep_unknown: bool = False
     """Whether requests keep the fields that this schema does not know."""
+    exact_subscriptions: bool = False
+    """Set this to promise that `subscribe_to_task` neither skips nor repeats anything.
+
+    That is, it yields the whole task, and then every later event, once and in order. `App` tells
+    callers so in a response header, and this library's client then follows a task live, without
+    polling. A subclass that overrides `subscribe_to_task` does not inherit the promise.
+    """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        names = {"subscribe_to_task", "exact_subscriptions"}
+        nearest = next(vars(each) for each in cls.__mro__ if names & vars(each).keys())
+        cls.exact_subscriptions = nearest.get("exact_subscriptions", False)
 
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
@@ -117,6 +131,26 @@ class Handler:
 
     async def aclose(self) -> None:
         """Release what the handler holds. `App` calls this when its lifespan ends."""
+
+    # The rest are hooks for this library's own handlers: function agents and gateways.
+
+    _validates_results = False
+    """Whether results are valid already, and streams are async generators of our own classes."""
+    _card_varies = False
+    """Whether the card may change, or differ between callers, so that each call must ask for it."""
+    _authenticates_callers = False
+    """Whether the handler checks credentials, so that `App` need not ask for an owner."""
+
+    def _set_card(self, card: pb.AgentCard | None) -> None:
+        """Receive the card that `App` was given, before `startup`."""
+
+    async def _before_call(self) -> None:
+        """Get ready for one call."""
+
+    async def _describe_for(self, headers: Mapping[str, str]) -> pb.AgentCard:
+        """`describe`, for the caller who sent these headers."""
+        card: pb.AgentCard = await result_of(self.describe)
+        return card
 
     def _overrides(self, method: str) -> bool:
         return getattr(getattr(self, method), "__func__", None) is not getattr(Handler, method)

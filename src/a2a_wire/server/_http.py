@@ -81,7 +81,7 @@ class HttpBindings:
             version=request.version,
             scope=exchange.scope,
         )
-        exchange.more_headers = lambda: _extension_headers(call)
+        exchange.more_headers = lambda: _encoded(self._service.response_headers(call))
         if OPERATIONS[request.operation].streams:
             await self._stream(exchange, request, call)
         else:
@@ -163,14 +163,6 @@ def _version_refusal(asked: str) -> errors.ProtocolError:
 def _reads_only_events(request: Request) -> bool:
     """The official v0.3 client cannot read an error that comes in place of a stream."""
     return request.version == "0.3" and OPERATIONS[request.operation].streams
-
-
-def _extension_headers(call: Call) -> HeaderList:
-    if not call.extensions:
-        return []
-    named = headers.write(call.extensions, version=call.version)
-    del named[headers.VERSION]
-    return _encoded(named)
 
 
 def _encoded(named: dict[str, str]) -> HeaderList:

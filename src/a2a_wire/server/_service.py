@@ -15,11 +15,9 @@ from a2a_wire_pb import AgentCard, ListTaskPushNotificationConfigsRequest
 from .._codec.protojson.codec import require_valid
 from .._codec.schema.official import as_ours
 from .._telemetry import server_call
-from ..bindings import Binding, Request, errors, jsonrpc, operations
+from ..bindings import Binding, Request, errors, headers, jsonrpc, operations
 from ._call import Call, Owner, identify
 from ._cards import ServedCard
-from ._functions.handler import FunctionHandler
-from ._gateway.handler import Gateway
 from ._handler import METHOD_NAMES, Handler
 from ._results import Trimmer
 from ._user_code import log, outputs_of, result_of
@@ -59,8 +57,6 @@ class Service:
         self.is_started = self._has_run_hook = False
         self._owner, self._on_startup = owner, on_startup
         self._starting = asyncio.Lock()
-        # A function's outputs have been checked already, so that a bad one could fail its task.
-        self._is_users_code = not isinstance(handler, FunctionHandler)
         self._allow_v03, self._addresses_of = allow_v03, addresses_of
         self._given, self._extended = (
             None if each is None else ServedCard(as_ours(each), AgentCard(), allow_v03)
@@ -76,6 +72,7 @@ class Service:
                 if self._on_startup is not None and not self._has_run_hook:
                     await result_of(self._on_startup)
                     self._has_run_hook = True  # a database that is down must not reload a model
+                self.handler._set_card(self._given.card if self._given else None)
                 await result_of(self.handler.startup)
                 self.is_started = True
 
@@ -83,23 +80,22 @@ class Service:
         self.is_started = self._has_run_hook = False
         await result_of(self.handler.aclose)
 
-    async def card(self, headers: Mapping[str, str]) -> ServedCard:
+    async def card(self, sent: Mapping[str, str]) -> ServedCard:
         """The card for a caller that asks for it."""
         try:
-            return self._only_card or await self._card_for(headers)
+            return self._only_card or await self._card_for(sent)
         except errors.ProtocolError as error:
             if self._given and error.http_status in (401, 403):
                 return self._given  # which may tell the caller how to authenticate
             raise
 
-    async def _card_for(self, headers: Mapping[str, str]) -> ServedCard:
+    async def _card_for(self, sent: Mapping[str, str]) -> ServedCard:
         with _concealed("AgentCard"):
-            if isinstance(self.handler, Gateway):  # its card may change, or differ between callers
-                described = await self.handler._describe_for(headers)
-                return self._served(described.SerializeToString(deterministic=True))
-            described = await result_of(self.handler.describe)
-            self._only_card = self._complete(described.SerializeToString())
-            return self._only_card
+            described = await self.handler._describe_for(sent)
+            served = self._served(described.SerializeToString(deterministic=True))
+            if not self.handler._card_varies:
+                self._only_card = served
+            return served
 
     def _complete(self, serialized: bytes) -> ServedCard:
         described = AgentCard.FromString(serialized)
@@ -117,7 +113,7 @@ class Service:
             if isinstance(result, AgentCard):
                 result = card.extended(result, *self._addresses_of(call.scope))
             result = Trimmer(request.params).trimmed(result)
-            if self._is_users_code and result is not None:
+            if not self.handler._validates_results and result is not None:
                 require_valid(result)
             record.saw(result)
             return write(request, result)
@@ -128,11 +124,12 @@ class Service:
         with server_call(request.operation, call) as record, _concealed(request.operation):
             method, _ = await self._admit(request.operation, call)
             trimmer, event = Trimmer(request.params), None
-            if self._is_users_code:
+            needs_validation = not self.handler._validates_results
+            if needs_validation:
                 method = partial(outputs_of, method)
             async with aclosing(method(request.params, call)) as events:
                 async for event in events:
-                    if self._is_users_code:
+                    if needs_validation:
                         event = as_ours(event)
                         require_valid(event)
                     record.saw(event)
@@ -140,11 +137,20 @@ class Service:
             if event is None:
                 raise RuntimeError("the stream ended with no event")
 
+    def response_headers(self, call: Call) -> dict[str, str]:
+        """The headers for a call's response. The handler may have changed the extensions."""
+        named = {}
+        if call.extensions:
+            named = headers.write(call.extensions, version=call.version)
+            del named[headers.VERSION]
+        if self.handler.exact_subscriptions:
+            named[headers.SUBSCRIPTIONS] = headers.EXACT
+        return named
+
     async def _admit(self, operation: str, call: Call) -> tuple[Callable[..., Any], ServedCard]:
         """The handler's method for a call that may be made, and the card that allows it."""
         handler = self.handler
-        if not self._is_users_code:  # a test client may have a new event loop for each call
-            await handler.startup()
+        await handler._before_call()
         if self._owner is not None:
             await identify(call, self._owner)
         card = self._only_card or await self._card_for(call.headers)
@@ -152,7 +158,7 @@ class Service:
         if operation == operations.GET_PUSH_CONFIG.name and not call.request.id:
             return self._first_push_config, card
         if operation == operations.GET_EXTENDED_CARD.name:
-            is_passed_on = isinstance(handler, Gateway) and not self._extended
+            is_passed_on = handler._authenticates_callers and not self._extended
             is_offered = self._extended or handler._overrides("get_extended_card")
             if is_offered and not (call.owner or is_passed_on):
                 raise errors.ProtocolError("Authenticate to get the extended card", http_status=401)

@@ -44,6 +44,10 @@ class TaskOptions(TypedDict, total=False):
 
 
 class FunctionHandler(Handler):
+    exact_subscriptions = True
+    _validates_results = True  # so that a bad output can fail its task
+    _agent_name = ""
+
     def __init__(self, function: AgentFunction, **options: Unpack[TaskOptions]) -> None:
         _require_agent_function(function)
         if unknown := options.keys() - TaskOptions.__annotations__.keys():
@@ -64,6 +68,12 @@ class FunctionHandler(Handler):
         self._webhooks = Webhooks(self._store, allow)
         self._runs: dict[Run, asyncio.Task[None]] = {}
         self._upkeep: tuple[asyncio.Task[None], asyncio.Future[None]] | None = None
+
+    def _set_card(self, card: pb.AgentCard | None) -> None:
+        self._agent_name = card.name if card else ""
+
+    async def _before_call(self) -> None:
+        await self.startup()  # a test client may have a new event loop for each call
 
     def _overrides(self, method: str) -> bool:
         """Push makes requests to addresses that callers choose, so the card must ask for it."""

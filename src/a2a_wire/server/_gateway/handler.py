@@ -59,6 +59,8 @@ class Gateway(Handler):
     """
 
     keep_unknown = True
+    exact_subscriptions = True  # the client makes up for what the agent's own skip or repeat
+    _card_varies = _authenticates_callers = True
 
     def __init__(
         self,
