@@ -1,4 +1,4 @@
-"""The annotations of all that is public can be read, and name only what is public."""
+"""All that is public has a source, a docstring, and annotations that name only public things."""
 
 import ast
 import inspect
@@ -30,8 +30,13 @@ def classes_of(module):
     return [value for value in values if inspect.isclass(value) and is_ours(value)]
 
 
+def exported_functions_of(module):
+    values = (getattr(module, name) for name in module.__all__)
+    return [value for value in values if inspect.isfunction(value)]
+
+
 def functions_of(module):
-    values = [getattr(module, name) for name in module.__all__]
+    values = exported_functions_of(module)
     for cls in classes_of(module):
         for name, member in inspect.getmembers(cls):
             if not name.startswith("_") or name in ("__init__", "__call__"):
@@ -55,7 +60,7 @@ UNEXPORTED = set(own_aliases_and_classes()) - EXPORTED
 
 def names_in_signature(function):
     try:
-        (node,) = ast.parse(textwrap.dedent(inspect.getsource(function))).body
+        node = definition_of(function)
     except OSError:  # a dataclass's own __init__
         return set()
     annotations = [arg.annotation for arg in ast.walk(node.args) if isinstance(arg, ast.arg)]
@@ -80,8 +85,20 @@ def test_signatures_name_only_what_is_exported(module):
     assert {function: names for function, names in found.items() if names} == {}
 
 
+def definition_of(value):
+    (node,) = ast.parse(textwrap.dedent(inspect.getsource(value))).body
+    return node
+
+
 @each_module
-def test_classes_report_a_module_that_exports_them(module):
-    homes = {cls.__name__: import_module(cls.__module__) for cls in classes_of(module)}
-    assert [name for name, home in homes.items() if home not in MODULES] == []
-    assert [name for name, home in homes.items() if name not in home.__all__] == []
+def test_classes_and_functions_have_a_source(module):
+    for value in classes_of(module) + exported_functions_of(module):
+        assert definition_of(value).name == value.__name__
+
+
+@each_module
+def test_classes_and_functions_have_a_docstring(module):
+    """A named tuple and a dataclass make up a `__doc__`, so this reads the source."""
+    values = classes_of(module) + exported_functions_of(module)
+    assert module.__doc__
+    assert [node.name for node in map(definition_of, values) if not ast.get_docstring(node)] == []

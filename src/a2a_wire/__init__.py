@@ -3,6 +3,7 @@
 # ruff: noqa: F403, F405
 from a2a_wire_pb import *
 
+from . import _pickling
 from ._codec.protojson.codec import (
     Timespec,
     check,
@@ -169,8 +170,4 @@ __all__ = [
 ]
 
 _additions.install()
-
-# Tracebacks, `help` and pickles then name the module that users import from.
-for _public in map(globals().get, __all__):
-    if isinstance(_public, type) and _public.__module__.startswith(f"{__name__}._"):
-        _public.__module__ = __name__
+_pickling.use_public_names(globals())

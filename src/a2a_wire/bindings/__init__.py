@@ -1,5 +1,6 @@
 """JSON-RPC, HTTP+JSON and gRPC as bytes in and bytes out, for any HTTP library or server."""
 
+from .. import _pickling
 from .._messages.content.events import as_stream_response
 from . import errors, grpc, headers, jsonrpc, operations, rest
 from ._sse import CutStreamError
@@ -24,5 +25,4 @@ __all__ = [
     "rest",
 ]
 
-for _class in (CutStreamError, Operation, Request, StreamReader):
-    _class.__module__ = __name__
+_pickling.use_public_names(globals())

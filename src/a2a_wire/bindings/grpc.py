@@ -45,6 +45,8 @@ _UNPACKABLE = (
 
 
 class GrpcStatus(NamedTuple):
+    """How a failed gRPC call ends: what a server passes to `context.abort`."""
+
     code: str
     """A name in `grpc.StatusCode`."""
     message: str

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import parse_qsl
 
+from .. import _pickling
 from .._codec.protojson.problems import quote
 from .._messages.content.messages import strings
 from ..cards._interfaces import OLD_VERSIONS, major_minor
@@ -29,8 +30,6 @@ __all__ = [
     "require_version",
     "write",
 ]
-
-HeaderMap.__module__ = __name__
 
 VERSION = "A2A-Version"
 EXTENSIONS = "A2A-Extensions"
@@ -93,3 +92,6 @@ def read_extensions(headers: Headers) -> list[str]:
 def _values(headers: Headers, *names: str) -> list[str]:
     wanted = [name.lower() for name in names]
     return [as_text(value) for key, value in pairs_of(headers) if as_text(key).lower() in wanted]
+
+
+_pickling.use_public_names(globals())

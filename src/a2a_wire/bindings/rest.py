@@ -50,6 +50,8 @@ _DIFFERS_FROM_PATH = Reason("conflict", "differs from the value in the URL's pat
 
 
 class HttpRequest(NamedTuple):
+    """The method, target and body of an HTTP+JSON call, for any HTTP library to send."""
+
     method: str
     target: str
     """The percent-encoded path and query, to append to the interface's URL."""

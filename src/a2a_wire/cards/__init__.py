@@ -1,5 +1,6 @@
 """Agent cards: reading them as they are really sent, publishing them, and signing them (8.4)."""
 
+from .. import _pickling
 from ._downgrade import to_json
 from ._interfaces import usable_interfaces
 from ._reading import Reading, from_json, read
@@ -17,4 +18,4 @@ __all__ = [
     "verify",
 ]
 
-Reading.__module__ = SignatureError.__module__ = __name__
+_pickling.use_public_names(globals())

@@ -1,5 +1,6 @@
 """Calling an agent. Needs the `client` extra, and the `grpc` extra for gRPC."""
 
+from .. import _pickling
 from ._clients import AsyncClient, Client, Connecting
 from ._credentials import Credentials, credentials_for
 from ._errors import IncompleteStreamError, TaskTimeoutError, TransportError, UntrustedHostError
@@ -36,6 +37,4 @@ __all__ = [
     "credentials_for",
 ]
 
-for _name in __all__:
-    if _name != "Timeout":  # an alias has no module of its own
-        globals()[_name].__module__ = __name__
+_pickling.use_public_names(globals())

@@ -17,6 +17,3 @@ __all__ = [
     "TaskOptions",
     "task_events",
 ]
-
-for _public in (App, Call, Gateway, Handler, TaskOptions):
-    _public.__module__ = __name__

@@ -77,10 +77,6 @@ class BrokenRule(ValueError):
         self.reason = reason
 
 
-for _public in (Problem, DecodeError, EncodeError):
-    _public.__module__ = "a2a_wire"
-
-
 class SentAs(str):
     """A key that a translator renamed, so that problems point into the input as it was sent.
 
