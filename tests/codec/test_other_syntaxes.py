@@ -1,14 +1,27 @@
 """A file in proto2 or in editions: what it adds is supported, or refused in our own words."""
 
+import json
 from functools import cache
+from itertools import count
+from uuid import uuid4
 
 import pytest
-from google.protobuf import descriptor_pool, text_format
+from google.protobuf import descriptor_pool, json_format, runtime_version, text_format
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.internal import api_implementation
-from google.protobuf.message_factory import GetMessageClass
+from google.protobuf.message_factory import GetMessageClass, GetMessageClassesForFiles
 
-from a2a_wire import DecodeError, EncodeError, check, from_binary, from_json, to_binary, to_json
+from a2a_wire import (
+    DecodeError,
+    EncodeError,
+    check,
+    from_binary,
+    from_dict,
+    from_json,
+    to_binary,
+    to_dict,
+    to_json,
+)
 from support.codec_paths import transcoder_alone
 from support.samples import problems_of
 
@@ -22,7 +35,7 @@ def load(text):
 
 
 OLD = load("""
-    name: "old.proto" package: "old" syntax: "proto2"
+    name: "old.proto" package: "old" syntax: "proto2" dependency: "google/protobuf/any.proto"
     enum_type { name: "Size" value { name: "SMALL" number: 1 } }
     message_type {
       name: "Box"
@@ -31,6 +44,22 @@ OLD = load("""
       extension_range { start: 100 end: 200 }
     }
     extension { name: "note" number: 100 type: TYPE_STRING label: LABEL_OPTIONAL extendee: "Box" }
+    extension { name: "depth" number: 101 type: TYPE_INT64 label: LABEL_OPTIONAL extendee: "Box" }
+    extension { name: "tags" number: 102 type: TYPE_INT32 label: LABEL_REPEATED extendee: "Box" }
+    extension {
+      name: "inner" number: 103 type: TYPE_MESSAGE type_name: ".old.Box"
+      label: LABEL_OPTIONAL extendee: "Box"
+    }
+    extension {
+      name: "fit" number: 104 type: TYPE_ENUM type_name: ".old.Size"
+      label: LABEL_OPTIONAL extendee: "Box"
+    }
+    extension {
+      name: "content" number: 105 type: TYPE_MESSAGE type_name: ".google.protobuf.Any"
+      label: LABEL_OPTIONAL extendee: "Box"
+    }
+    message_type { name: "Lid" extension_range { start: 1 end: 2 } }
+    extension { name: "colour" number: 1 type: TYPE_STRING label: LABEL_OPTIONAL extendee: "Lid" }
 """)
 NEW = """
     name: "NAME.proto" package: "NAME" syntax: "editions" edition: EDITION_2023
@@ -40,7 +69,8 @@ NEW = """
       field { name: "count" number: 2 type: TYPE_INT32 label: LABEL_OPTIONAL }
     }
 """
-OldBox = GetMessageClass(OLD.message_types_by_name["Box"])
+OldBox = GetMessageClassesForFiles([OLD.name], OLD.pool)["old.Box"]
+FREE_NUMBERS = count(150)
 
 
 def new_box(name, options=""):
@@ -67,11 +97,75 @@ def test_a_closed_enum_takes_no_other_number():
     assert "closed enum" in problems_of(from_json, '{"label":"a","size":9}', OldBox)["size"]
 
 
-def test_an_extension_is_never_dropped_in_silence():
+def test_registered_extensions_are_read_and_written():
+    tree = {
+        "label": "a",
+        "[old.note]": "fragile",
+        "[old.depth]": "7",
+        "[old.inner]": {"label": "b", "[old.fit]": "SMALL"},
+        "[old.content]": {"@type": "x/old.Box", "label": "c", "[old.depth]": "1"},
+    }
+    box = from_json(json.dumps(tree), OldBox, strict=True, keep_unknown=True)
+    assert box.Extensions[OLD.extensions_by_name["depth"]] == 7
+    assert box == json_format.ParseDict(tree, OldBox())
+    assert list(to_dict(box).items()) == list(tree.items())
+    assert from_binary(to_binary(box), OldBox, strict=True) == box
+
+
+def test_an_extension_is_judged_as_a_field_is():
+    tree = {"label": "a", "[old.depth]": "1_0", "[old.inner]": {}, "[old.fit]": "HUGE"}
+    assert [problem.code for problem in check(tree, OldBox)] == [
+        "wrong_type",
+        "missing_field",
+        "unknown_enum",
+    ]
     box = OldBox(label="a")
-    box.Extensions[OLD.extensions_by_name["note"]] = "fragile"
-    assert "extension" in str(problems_of(to_json, box, raises=EncodeError))
-    assert from_binary(to_binary(box), OldBox, validate=False) == box
+    box.Extensions[OLD.extensions_by_name["content"]].type_url = "x/no.Such"
+    assert problems_of(to_json, box, raises=EncodeError).keys() == {'["[old.content]"]'}
+
+
+@pytest.mark.parametrize("key", ["[old.none]", "[old.note\0]", "[]", "[old.Box]", "[old.colour]"])
+def test_what_names_no_extension_of_the_message_is_an_unknown_field(key):
+    tree = {"label": "a", key: "b"}
+    assert [problem.code for problem in check(tree, OldBox)] == ["unknown_field"]
+    assert to_dict(from_dict(tree, OldBox)) == {"label": "a"}
+    assert to_dict(from_dict(tree, OldBox, keep_unknown=True)) == tree
+
+
+def test_an_extension_keeps_an_unknown_enum_name_until_it_is_set():
+    tree = {"label": "a", "[old.fit]": "HUGE"}
+    box = from_dict(tree, OldBox, keep_unknown=True)
+    assert to_dict(box) == tree
+    box.Extensions[OLD.extensions_by_name["fit"]] = 1
+    assert to_dict(box)["[old.fit]"] == "SMALL"
+
+
+def test_an_extension_may_be_registered_after_its_message_was_used():
+    name = f"late{uuid4().hex}"
+    tree = {"label": "a", f"[{name}.weight]": 3}
+    kept = from_dict(tree, OldBox, keep_unknown=True)
+    file = load(f"""
+        name: "{name}.proto" package: "{name}" dependency: "old.proto"
+        extension {{
+          name: "weight" number: {next(FREE_NUMBERS)} type: TYPE_INT32 extendee: ".old.Box"
+          label: LABEL_OPTIONAL
+        }}
+    """)
+    GetMessageClassesForFiles([file.name], file.pool)
+    assert from_dict(tree, OldBox).Extensions[file.extensions_by_name["weight"]] == 3
+    assert to_dict(kept) == tree
+
+
+def test_a_repeated_extension_is_converted_if_protobuf_can_do_that():
+    tree, box = {"label": "a", "[old.tags]": [1, 2]}, OldBox(label="a")
+    box.Extensions[OLD.extensions_by_name["tags"]].extend([1, 2])
+    if (runtime_version.MAJOR, runtime_version.MINOR) >= (6, 33):
+        assert from_dict(tree, OldBox) == from_binary(to_binary(box), OldBox) == box
+        assert to_dict(box) == tree
+    else:
+        assert "repeated extension" in str(problems_of(from_dict, tree, OldBox))
+        assert "repeated extension" in str(problems_of(to_dict, box, raises=EncodeError))
+        assert from_binary(to_binary(box), OldBox, validate=False) == box
 
 
 @pytest.mark.parametrize("cls", [OldBox, NewBox, UncheckedBox])

@@ -6,6 +6,7 @@ import random
 import jsonschema
 import pytest
 from a2a.types import a2a_pb2 as official
+from google.protobuf import json_format
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.field_mask_pb2 import FieldMask
 from google.protobuf.internal import api_implementation
@@ -137,6 +138,7 @@ def test_a_required_enum_whose_zero_is_an_answer_and_a_required_oneof(tree, miss
 def test_an_any_unpacks_into_our_class_and_the_official_one(packed, write, read):
     message = Every()
     message.one_any.Pack(packed(text="a"))
+    assert read(write(message), Every) == message
     again = read(write(message), Every).one_any
     for part in (Part(), official.Part()):
         assert again.Unpack(part)
@@ -170,11 +172,27 @@ def test_an_any_has_the_protocols_name_on_the_wire_and_unpacks(url):
     assert b"a2a_wire" not in wire
     assert Every.FromString(wire).one_any.Unpack(official.Part())
 
-    for stored in (wire, message.SerializeToString()):
-        again, part = from_binary(stored, Every), Part()
-        assert again == message
-        assert again.one_any.Unpack(part)
+    assert from_binary(wire, Every) == message
+
+
+def test_binary_that_was_stored_with_the_private_name_opens():
+    stored = Every(one_any={"type_url": OLD_PART_URL, "value": to_binary(Part(text="a"))})
+    message = from_binary(stored.SerializeToString(), Every, strict=True)
+    assert to_dict(message) == {"oneAny": {"@type": PART_URL, "text": "a"}}
+    for part in (Part(), official.Part()):
+        assert message.one_any.Unpack(part)
         assert part.text == "a"
+
+
+def test_pack_writes_the_public_name_for_any_serializer():
+    message = Every()
+    message.one_any.Pack(Part(text="a"))
+    message.many_any.add().Pack(msg=Task(id="t"), type_url_prefix="x", deterministic=True)
+    message.many_any.add().Pack(Duration(seconds=1))
+    urls = [packed.type_url for packed in (message.one_any, *message.many_any)]
+    assert urls == [PART_URL, "x/lf.a2a.v1.Task", DURATION_URL]
+    assert message.SerializeToString() == to_binary(message)
+    assert json_format.MessageToDict(message.one_any) == {"@type": PART_URL, "text": "a"}
 
 
 def test_what_has_no_json_form():

@@ -12,7 +12,7 @@ from google.protobuf.struct_pb2 import ListValue, Struct, Value
 from ..schema import kept, policy
 from ..schema.options import BigInts, ReadOptions, Settings, Unpack, settings_of
 from ..schema.shapes import M, schema_name, shape_of, shape_of_class
-from ..schema.type_urls import BINARY_ERRORS, may_hold_any, rename_packed
+from ..schema.type_urls import BINARY_ERRORS
 from ..transcoder import binary_input
 from ..transcoder import entry as transcoder
 from ..transcoder.tables import table_of
@@ -128,12 +128,9 @@ def _limit_values(wire: bytes, cls: type[protobuf.Message], max_bytes: int) -> N
 
 def _from_wire(wire: bytes, cls: type[M]) -> M:
     try:
-        message = cls.FromString(wire)
+        return cls.FromString(wire)
     except BINARY_ERRORS:
         raise refusal(texts.not_binary(wire)) from None
-    if may_hold_any(shape := shape_of(cls.DESCRIPTOR)):
-        rename_packed(message, shape, for_wire=False)
-    return message
 
 
 @overload
@@ -184,12 +181,7 @@ def _is_millis(timespec: Timespec) -> bool:
 def to_binary(message: protobuf.Message) -> bytes:
     """Write protobuf's binary form, with map entries in a fixed order."""
     wire = message.SerializePartialToString(deterministic=True)
-    shape = shape_of(message.DESCRIPTOR)
-    if may_hold_any(shape):
-        copy = _parse_own(wire, type(message))
-        if rename_packed(copy, shape, for_wire=True):
-            return copy.SerializePartialToString(deterministic=True)
-    elif len(wire) > _SHALLOW_BYTES:
+    if len(wire) > _SHALLOW_BYTES:
         _parse_own(wire, type(message))  # protobuf writes deeper nesting than it reads
     return wire
 

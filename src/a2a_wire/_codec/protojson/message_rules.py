@@ -88,11 +88,9 @@ class _MessageRules:
             self._unwritable(where, texts.MESSAGES_TOO_DEEP, message)
             return
         for descriptor, value in message.ListFields():
-            field = shape.by_number.get(descriptor.number)
-            if field is None:
-                culprit = value if isinstance(value, Message) else None
-                name = f"[{descriptor.full_name}]"
-                self._unwritable((*where, name), texts.EXTENSION_FIELD, culprit)
+            field: Any = shape.field_numbered(descriptor.number)
+            if field.needs_newer_protobuf:
+                self._unwritable((*where, field.json_name), texts.REPEATED_EXTENSION, message)
             elif field.holds_messages or (field.kind == "string" and type(value) is not str):
                 self._field(value, field, (*where, field.json_name), depth + 1)
         if unknown := kept.unknown_fields(message):
@@ -116,7 +114,7 @@ class _MessageRules:
         if shape.needed_oneof:
             self.with_binary_fields.append(where)
         for number in others:
-            if field := shape.by_number.get(number):
+            if field := shape.field_numbered(number):
                 reason = texts.STRAY_ENTRY if field.map_key else texts.wrong_wire_type(shape)
                 self._unknown.error((*where, field.json_name), reason)
             else:

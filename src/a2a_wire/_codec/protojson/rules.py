@@ -60,7 +60,7 @@ class Rules:
         unknown: list[str] = []
         self._depth += 1
         for key, value in obj.items():
-            field = shape.by_key.get(key)
+            field = shape.field_named(key)
             if not isinstance(key, str):
                 findings.error(where, texts.key_not_text(key))
             elif field is None:
@@ -153,7 +153,7 @@ class Rules:
     def _kept(self, obj: dict[Any, Any], shape: Shape, where: Steps) -> None:
         for key, value in obj.items():
             if isinstance(key, str) and not (is_ordinary(key) and is_ordinary(value)):
-                field = shape.by_key.get(key)
+                field = shape.field_named(key)
                 if field.has_newer_names(value) if field else self._keep_unknown:
                     for item in (key, value):
                         DataRules(self._findings, "keep").judge(item, "value", (*where, key))
@@ -169,6 +169,9 @@ class Rules:
         """Judge a field's value, and say whether it holds something, be it wrong."""
         if field.is_single:
             return self._element(value, field, where, is_chunk)
+        if field.needs_newer_protobuf:
+            self._findings.error(where, texts.REPEATED_EXTENSION)
+            return True
         if not isinstance(value, dict if field.map_key else (list, tuple)):
             wanted = "an object" if field.map_key else "an array"
             self._findings.error(where, texts.expected(wanted, value))

@@ -92,7 +92,11 @@ UNKNOWN_TYPE = Reason(
     "an Any needs an @type such as type.googleapis.com/lf.a2a.v1.Part, which names a known message",
     "import the module that defines the message",
 )
-EXTENSION_FIELD = Reason("not_json_data", "a proto2 extension cannot be written as JSON here")
+REPEATED_EXTENSION = Reason(
+    "not_json_data",
+    "this version of protobuf cannot convert a repeated extension to or from JSON",
+    "install protobuf 6.33 or later",
+)
 NOT_UTF8 = Reason("not_unicode", "the string is not UTF-8")
 STRAY_ENTRY = Reason("bad_map_entry", "an entry is not just a key and a value of the right types")
 BAD_KEPT = Reason("bad_kept_json", "what is kept of unknown fields is not a JSON object in limits")

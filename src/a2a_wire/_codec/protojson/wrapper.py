@@ -17,7 +17,7 @@ from ..schema.options import Settings
 from ..schema.shapes import DATA_KINDS, Field, Shape, shape_of
 from .scalars import read_map_key
 
-Place = tuple[Any, ...]  # the attributes, indexes and keys that lead to a nested message
+Place = tuple[Any, ...]  # the fields, attributes, indexes and keys that lead to a nested message
 _LONG_KEY = 200
 _DEEPEST = policy.MAX_MESSAGE_DEPTH + 2 * policy.MAX_DATA_DEPTH + 2  # as ParseDict counts
 
@@ -30,7 +30,10 @@ def parse(tree: Any, message: Message, settings: Settings, in_history: bool = Fa
     for place, finish in adjuster.afterwards:
         target: Any = message
         for step in place:
-            target = getattr(target, step) if isinstance(target, Message) else target[step]
+            if isinstance(step, Field):
+                target = step.held_in(target)
+            else:
+                target = getattr(target, step) if isinstance(target, Message) else target[step]
         finish(target)
 
 
@@ -62,11 +65,11 @@ class _Adjuster:
     def _message(self, obj: dict[str, Any], shape: Shape, place: Place) -> dict[str, Any]:
         adjusted = {}
         for key, value in obj.items():
-            field = shape.by_key.get(key)
+            field = shape.field_named(key)
             if field is None and _is_plain_name(key):
                 adjusted[key] = value
             elif field and (value is not None or shape.null_is_content(field, obj)):
-                adjusted[key] = self._field(value, field, (*place, field.name))
+                adjusted[key] = self._field(value, field, (*place, field))
         if field_bytes := kept.field_for(obj, shape, self._settings.keep_unknown, self._in_history):
             self.afterwards.append((place, lambda message: message.MergeFromString(field_bytes)))
         return adjusted
@@ -152,8 +155,8 @@ def _tidied(printed: Any, message: Any, shape: Shape, millis: bool) -> Any:
     if shape.kind == "message":
         tree = shape.arranged(printed)
         for name, value in tree.items():
-            field = shape.by_key[name]
-            tree[name] = _tidied_field(value, getattr(message, field.name), field, millis)
+            field: Any = shape.field_named(name)
+            tree[name] = _tidied_field(value, field.held_in(message), field, millis)
         members = kept.members_of(message, shape, unreadable={})
         return {name: value for name, value in tree.items() if name not in members} | members
     if shape.kind == "timestamp":
@@ -161,6 +164,7 @@ def _tidied(printed: Any, message: Any, shape: Shape, millis: bool) -> Any:
         return f"{seconds}.{fraction[: 3 if millis else 9]:0<3}Z"
     if shape.kind == "any" and printed:
         content, inner = type_urls.unpack(message, shape)
+        del printed["@type"]
         if inner.kind == "message":
             tree = _tidied(printed, content, inner, millis)
         else:

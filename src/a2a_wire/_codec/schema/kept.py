@@ -34,7 +34,7 @@ def field_for(obj: dict[str, Any], shape: Shape, keep_unknown: bool, in_history:
     members: dict[str, Any] = {}
     has_unknown_value = has_member = False
     for key, value in obj.items() if keep_unknown or in_history else ():
-        field = shape.by_key.get(key)
+        field = shape.field_named(key)
         if field is None and keep_unknown:
             members[key] = value
             has_unknown_value |= value is not None
@@ -70,16 +70,18 @@ def members_of(message: Any, shape: Shape, unreadable: Any = None) -> dict[str, 
     ]
     if not stored:
         return {}
-    set_fields = {shape.by_number.get(field.number) for field, _ in message.ListFields()}
+    set_fields = {shape.field_numbered(field.number) for field, _ in message.ListFields()}
     try:
         members = members_to_write(shape, stored, {field for field in set_fields if field})
     except ValueError:
         if unreadable is None:
             raise
         members = unreadable
-    for key in members.keys() & shape.by_key.keys():
-        field = shape.by_key[key]
-        if not field.is_single and not _is_unchanged(message, field, members[key]):
+    for key, value in list(members.items()):
+        field = shape.field_named(key)
+        if field is None or (field.extension and field not in set_fields):
+            continue  # an extension may have been kept by a process that had not registered it
+        if field in set_fields if field.is_single else not _is_unchanged(message, field, value):
             del members[key]
     # A v0.3 key was kept as the twin of a v1.0 field, so it goes when that field is cleared.
     for key in members.keys() & shape.v03_keys.keys():
@@ -98,7 +100,9 @@ def _is_set(message: Any, path: str) -> bool:
 
 def _is_unchanged(message: Any, field: Field, sent: Any) -> bool:
     """Whether a list or a map of enums still holds just the known names of what was sent."""
-    held = dict(field.elements(getattr(message, field.name)))
+    if not field.has_newer_names(sent):
+        return False
+    held = dict(field.elements(field.held_in(message)))
     if field.is_list:
         names: Any = enumerate(name for name in sent if not field.is_newer_name(name))
     else:

@@ -6,10 +6,12 @@ The rules, the wrapper, the transcoder and `json_schema` only read these tables.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any, Literal, TypeVar
 
 from google.api import field_behavior_pb2
+from google.protobuf import runtime_version
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
@@ -27,6 +29,7 @@ Kind = Literal[
 M = TypeVar("M", bound=Message)
 
 DATA_KINDS = frozenset({"struct", "value", "list"})
+_PROTOBUF = (runtime_version.MAJOR, runtime_version.MINOR)
 
 _WELL_KNOWN: dict[str, Kind] = {
     "google.protobuf.Struct": "struct",
@@ -66,6 +69,11 @@ def schema_name(descriptor: Any) -> str:
     return _a2a_name(descriptor) or str(descriptor.full_name)
 
 
+def is_full_name(text: str) -> bool:
+    """Whether a pool may be asked for this name. It would misread a NUL, or fail on a surrogate."""
+    return text.isascii() and text.replace(".", "_").isidentifier()
+
+
 def _message_kind(descriptor: Any) -> Kind:
     if descriptor.file.name == "google/protobuf/wrappers.proto":
         return "wrapper"
@@ -91,8 +99,9 @@ class Field:
     """One field. For a list or a map, `kind` and `element` describe the values."""
 
     def __init__(self, descriptor: Any, owner: str) -> None:
+        self.extension = descriptor if descriptor.is_extension else None
         self.name: str = descriptor.name
-        self.json_name: str = descriptor.json_name
+        self.json_name = f"[{descriptor.full_name}]" if self.extension else descriptor.json_name
         self.number: int = descriptor.number
         self.has_presence: bool = descriptor.has_presence
 
@@ -108,6 +117,7 @@ class Field:
             if self.holds_messages
             else _SCALARS.get(self.element.type, "int")
         )
+        self.needs_newer_protobuf = bool(self.extension) and self.is_list and _PROTOBUF < (6, 33)
         self.is_one_string = self.is_single and self.kind == "string"
         self.is_double: bool = self.element.type == FieldDescriptor.TYPE_DOUBLE
         self.int_range = _INT_RANGES.get(self.element.cpp_type, (0, 0))
@@ -156,6 +166,9 @@ class Field:
     @cached_property
     def shape(self) -> Shape:
         return shape_of(self.element.message_type)
+
+    def held_in(self, message: Any) -> Any:
+        return message.Extensions[self.extension] if self.extension else getattr(message, self.name)
 
     def empty_json(self) -> Any:
         """What stands for this field in JSON when it has to be written empty."""
@@ -221,6 +234,11 @@ class Shape:
         self.fields = [Field(field, owner) for field in descriptor.fields]
         self.by_key = {f.name: f for f in self.fields} | {f.json_name: f for f in self.fields}
         self.by_number = {field.number: field for field in self.fields}
+        # The field or the registered extension for a JSON key, or for a number, or else None.
+        # Extensions are in no table, because a later import can register more of them.
+        is_extendable = bool(descriptor.extension_ranges)
+        self.field_named = self._field_named if is_extendable else self.by_key.get
+        self.field_numbered = self._field_numbered if is_extendable else self.by_number.get
         self.required = [field for field in self.fields if field.required]
         # Protobuf lists and serializes the set fields by number. JSON has the schema's order.
         self.is_in_number_order = list(self.by_number) == sorted(self.by_number)
@@ -237,15 +255,34 @@ class Shape:
         old_keys = policy.V03_KEYS.get(owner, {})  # a newer schema may give one of them a new use
         self.v03_keys = {key: rule for key, rule in old_keys.items() if key not in self.by_key}
 
+    def _field_named(self, key: Any) -> Field | None:
+        if isinstance(key, str) and key[:1] + key[-1:] == "[]" and is_full_name(key[1:-1]):
+            with suppress(KeyError):
+                extension = self.descriptor.file.pool.FindExtensionByName(key[1:-1])
+                if extension.containing_type is self.descriptor:
+                    return _field_of_extension(extension)
+        return self.by_key.get(key)
+
+    def _field_numbered(self, number: int) -> Field | None:
+        if number not in self.by_number:
+            with suppress(KeyError):
+                pool = self.descriptor.file.pool
+                return _field_of_extension(pool.FindExtensionByNumber(self.descriptor, number))
+        return self.by_number.get(number)
+
     def arranged(self, tree: dict[str, Any]) -> dict[str, Any]:
-        """The fields in the schema's order, with those that are written even when empty."""
-        return {
+        """The fields in the schema's order, with those that are written even when empty.
+
+        Extensions come after them.
+        """
+        fields = {
             field.json_name: tree[field.json_name]
             if field.json_name in tree
             else field.empty_json()
             for field in self.fields
             if field.json_name in tree or field.always_written
         }
+        return fields | tree
 
     def null_is_content(self, field: Field, obj: dict[Any, Any]) -> bool:
         """Serializers that write every field send `"data": null` beside the real content."""
@@ -280,6 +317,11 @@ class Shape:
         if rest:
             return field.shape._carries(value, rest)
         return value is not None and (field.has_presence or value not in ("", [], ()))
+
+
+@cache
+def _field_of_extension(descriptor: Any) -> Field:
+    return Field(descriptor, "")
 
 
 @cache

@@ -1,27 +1,39 @@
 """The name of the message inside a google.protobuf.Any.
 
-Our classes are registered as `a2a_wire.lf.a2a.v1.*`, and `Any.Pack` goes by that name. Every other
-language, and the official SDK, knows them as `lf.a2a.v1.*`. So the prefix comes off when a message
-is written, and goes on when it is read. Reading takes either name.
+Our classes are registered under a private name, `a2a_wire.lf.a2a.v1.*`, and protobuf would put that
+into an Any. Every other language, and the official SDK, knows them as `lf.a2a.v1.*`. So this module
+changes two methods of `Any`: `Pack` writes the public name, and `Is`, which `Unpack` calls, accepts
+either name. Stored data may still have the private one. Nothing changes for other messages.
 """
 
-from functools import cache
+from functools import cache, wraps
 from typing import Any
 
 from google.protobuf import any_pb2
 from google.protobuf.message import DecodeError
 
 from . import policy
-from .shapes import Shape, shape_of
+from .shapes import Shape, is_full_name, shape_of
 
 # The pure-Python backend lets the last two through.
 BINARY_ERRORS = (DecodeError, UnicodeDecodeError, RecursionError)
 
+_PRIVATE_PACKAGE = f"{policy.OWN_PREFIX}{policy.PACKAGE}."
+_stock_pack = any_pb2.Any.Pack
+
 
 def on_the_wire(url: str) -> str:
+    """A type URL, or a type's full name, with the public name in place of our private one."""
     host, slash, name = url.rpartition("/")
-    is_ours = name.startswith(f"{policy.OWN_PREFIX}{policy.PACKAGE}.")
+    is_ours = name.startswith(_PRIVATE_PACKAGE)
     return host + slash + name.removeprefix(policy.OWN_PREFIX) if is_ours else url
+
+
+@wraps(_stock_pack)
+def _pack(packed: any_pb2.Any, msg: Any, *args: Any, **kwargs: Any) -> None:
+    _stock_pack(packed, msg, *args, **kwargs)
+    if msg.DESCRIPTOR.full_name.startswith(_PRIVATE_PACKAGE):
+        packed.type_url = on_the_wire(packed.type_url)
 
 
 def _holds(packed: any_pb2.Any, descriptor: Any) -> bool:
@@ -29,18 +41,16 @@ def _holds(packed: any_pb2.Any, descriptor: Any) -> bool:
     return on_the_wire(packed.type_url).endswith("/" + on_the_wire(descriptor.full_name))
 
 
-# The wire does not say whose class was packed, so one Any has to unpack into ours and into the
-# official SDK's. `Unpack` asks `Is`, whose answer stays the same for all but A2A's messages.
+any_pb2.Any.Pack = _pack  # type: ignore[method-assign,assignment]
 any_pb2.Any.Is = _holds  # type: ignore[method-assign,assignment]
 
 
 def resolve(url: str, any_shape: Shape) -> tuple[str, Shape]:
-    """A type URL as it stands in memory, and its message. An unknown type raises `KeyError`."""
-    host, slash, name = url.rpartition("/")
+    """A type URL with its public name, and its message. An unknown type raises `KeyError`."""
+    _, slash, name = url.rpartition("/")
     if not slash:
         raise KeyError(url)
-    shape = _find(name, any_shape)
-    return f"{host}/{shape.descriptor.full_name}", shape
+    return on_the_wire(url), _find(name, any_shape)
 
 
 def unpack(packed: Any, any_shape: Shape) -> tuple[Any, Shape]:
@@ -61,7 +71,7 @@ class Pool:
 
 @cache  # only names that are found stay here, so it cannot outgrow the schemas
 def _find(name: str, beside: Shape) -> Shape:
-    if not (name.isascii() and name.replace(".", "_").isidentifier()):
+    if not is_full_name(name):
         raise KeyError(name)
     find = beside.descriptor.file.pool.FindMessageTypeByName
     try:
@@ -69,39 +79,3 @@ def _find(name: str, beside: Shape) -> Shape:
         return shape_of(find(policy.OWN_PREFIX + name if is_a2a else name))
     except KeyError:
         return shape_of(find(name))
-
-
-@cache
-def may_hold_any(shape: Shape) -> bool:
-    reached = [shape]
-    for owner in reached:
-        children = (field.shape for field in owner.fields if field.holds_messages)
-        reached.extend(child for child in children if child not in reached)
-    return any(child.kind == "any" for child in reached)
-
-
-def rename_packed(message: Any, shape: Shape, for_wire: bool, depth: int = 0) -> bool:
-    """Give each Any in the message its name for the wire or for memory. Say if one changed."""
-    if depth > policy.MAX_MESSAGE_DEPTH:
-        return False
-    has_changed = False
-    if shape.kind != "any":
-        for descriptor, value in message.ListFields():
-            field = shape.by_number.get(descriptor.number)
-            if field and field.holds_messages and may_hold_any(field.shape):
-                for _, child in field.elements(value):
-                    has_changed |= rename_packed(child, field.shape, for_wire, depth + 1)
-        return has_changed
-    try:
-        url, inner = resolve(message.type_url, shape)
-        content = inner.cls.FromString(message.value) if may_hold_any(inner) else None
-    except (KeyError, *BINARY_ERRORS):
-        return False  # the binary form passes on what it cannot open
-    before = message.type_url
-    message.type_url = on_the_wire(url) if for_wire else url
-    if content is not None and rename_packed(
-        content, inner, for_wire, depth + policy.LEVELS_OF_AN_ANY
-    ):
-        message.value = content.SerializePartialToString(deterministic=True)
-        return True
-    return bool(message.type_url != before)
