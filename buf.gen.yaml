@@ -1,4 +1,5 @@
-# `buf generate` writes the same generated/ as `make generate`, whose tools it needs.
+# In a fresh clone, run `make generate` once, which installs the plugin's Python in .tools/codegen.
+# After that, `buf generate` writes the same generated/ as `make generate` does.
 # For a schema of your own, start from examples/extension/buf.gen.yaml.
 version: v2
 inputs:

@@ -1,7 +1,9 @@
+# In a fresh clone, run `make generate` once before any buf command. Until then buf fails, because
+# .tools/imports is missing. That also installs buf itself, as .tools/codegen/bin/buf.
 version: v2
 modules:
   - path: proto
-  # `make` copies google/api here from googleapis-common-protos, so no registry is needed.
+  # `make generate` copies google/api here from googleapis-common-protos, so no registry is needed.
   - path: .tools/imports
 lint:
   use:

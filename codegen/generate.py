@@ -24,8 +24,8 @@ def our_modules(files: list[FileDescriptorProto]) -> dict[str, str]:
     """All of generated/, by path. Each file of ours becomes a module inside `a2a_wire_pb`."""
     ours = [file for file in files if not installed.is_from_google(file.name)]
     texts = schema.package_modules(files, ours)
-    for warning in schema.warnings_about(ours):
-        print(f"warning: {warning}; see src/a2a_wire/_codec/schema/policy.py", file=sys.stderr)
+    for line in schema.report(ours):
+        print(line, file=sys.stderr)
     return texts
 
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 
 from support.processes import ROOT, python, run
+from support.protos import V1_SCHEMA
 
 pytestmark = pytest.mark.skipif(
     not (ROOT / ".tools/codegen").exists() and not os.environ.get("CI"),
@@ -106,11 +108,18 @@ def generated(root):
     return {path.name: path.read_text("utf-8") for path in files if path.is_file()}
 
 
-def make(project, target):
-    return subprocess.run(["make", target], cwd=project, capture_output=True, text=True)
+def make(project, *words):
+    """The tools are the checkout's own, and must not be installed again under other tests."""
+    return subprocess.run(
+        ["make", "--old-file=.tools/codegen/.installed", *words],
+        cwd=project,
+        capture_output=True,
+        text=True,
+    )
 
 
 def test_new_messages_and_fields_of_every_type_round_trip(project):
+    (project / "proto/a2a.proto").write_text(V1_SCHEMA)
     added = "".join(f"  {field} = {number};\n" for number, field in enumerate(FIELDS, 4))
     edit(project, "int32 history_length = 3;\n}", f"int32 history_length = 3;\n{added}}}")
     edit(project, 'import "', IMPORTS + 'import "')
@@ -120,7 +129,7 @@ def test_new_messages_and_fields_of_every_type_round_trip(project):
     assert "stale" in make(project, "check-generated").stderr
 
     shutil.rmtree(project / "generated")
-    run("make", "generate", cwd=project)
+    assert make(project, "generate").returncode == 0
     assert "Why this comment" in (project / "generated/a2a_wire_pb/a2a_pb2_grpc.pyi").read_text()
     values = json.dumps({field.split()[-1]: value for field, value in FIELDS.items()})
     path = os.pathsep.join([str(project / "src"), str(project / "generated")])
@@ -145,6 +154,16 @@ def test_buf_writes_what_is_checked_in(project):
     shutil.rmtree(project / "generated")
     run(ROOT / ".tools/codegen/bin/buf", "generate", cwd=project)
     assert generated(project) == generated(ROOT)
+
+
+@pytest.mark.parametrize("name", ["buf.yaml", "buf.gen.yaml"])
+def test_bufs_files_name_the_command_that_sets_up_what_they_need(project, name):
+    shutil.rmtree(project / ".tools")
+    text = (project / name).read_text()
+    (target,) = re.findall(r"In a fresh clone, run `make (\S+)`", text)
+    needed = set(re.findall(r"\.tools/\w+", text))
+    steps = run("make", "--dry-run", target, cwd=project)
+    assert needed and needed <= set(re.findall(r"(?:-m venv|mkdir -p) (\S+)", steps))
 
 
 def test_buf_catches_a_break_and_a_bad_name(project):

@@ -1,12 +1,16 @@
 """A name that is listed here is a promise."""
 
+import re
 from importlib import import_module
 
 import pytest
 
 import a2a_wire_pb
 from support.processes import python
+from support.protos import V1_SCHEMA
 
+V1_TYPES = re.findall(r"^(?:message|enum) (\w+)", V1_SCHEMA, re.M)
+ADDED_TYPES = set(a2a_wire_pb.__all__) - set(V1_TYPES)  # which `a2a_wire` may list, and need not
 FRAMING = """
     CONTENT_TYPE read_request read_response read_result read_stream read_stream_async
     write_error write_event write_request write_response
@@ -21,7 +25,7 @@ NAMES = {
         NoAnswerError answer_of extension_of new_card redacted set_extension unknown_of
         BigInts Event JsonText PathOrFile Payload Piece ReadOptions Timespec
     """
-    + " ".join(a2a_wire_pb.__all__),
+    + " ".join(V1_TYPES),
     "a2a_wire.bindings": """
         OPERATIONS Binding CutStreamError Operation Request RequestId StreamReader Version
         as_stream_response errors grpc headers jsonrpc operations rest
@@ -59,7 +63,7 @@ NAMES = {
 @pytest.mark.parametrize("name", NAMES)
 def test_public_names(name):
     module = import_module(name)
-    assert sorted(module.__all__) == sorted(NAMES[name].split())
+    assert set(module.__all__) - ADDED_TYPES == set(NAMES[name].split()) - ADDED_TYPES
     assert all(hasattr(module, public) for public in module.__all__)
 
 

@@ -98,3 +98,6 @@ __all__ = [
     "TaskStatus",
     "TaskStatusUpdateEvent",
 ]
+
+# The states that A2A v1.0 lacks, and what the schema's comments say that they are.
+NEW_STATES: dict[str, str] = {}

@@ -311,3 +311,565 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_A2ASERVICE']._serialized_start=10409
   _globals['_A2ASERVICE']._serialized_end=12541
 # @@protoc_insertion_point(module_scope)
+_globals['SendMessageConfiguration'].__doc__ = (
+  'How the sender wants one send to be handled.\n'
+  '\n'
+  'accepted_output_modes: repeated string\n'
+  '    Media types that the sender can use in the answer.\n'
+  'task_push_notification_config: TaskPushNotificationConfig\n'
+  '    A webhook for the task that this send starts. Its task_id stays empty.\n'
+  'history_length: optional int32\n'
+  '    At most this many recent messages come back. Unset lets the agent choose; 0 asks for none.\n'
+  'return_immediately: bool\n'
+  '    Answer once the task exists, without waiting for it to end or pause.'
+)
+_globals['Task'].__doc__ = (
+  'One piece of work that an agent tracks, with its state and results.\n'
+  '\n'
+  'id: string (required)\n'
+  '    Chosen by the agent when it creates the task.\n'
+  'context_id: string\n'
+  '    The conversation that the task belongs to.\n'
+  'status: TaskStatus (required)\n'
+  '    Where the work stands now.\n'
+  'artifacts: repeated Artifact\n'
+  '    What the task has produced so far.\n'
+  'history: repeated Message\n'
+  '    Earlier messages that the agent kept, oldest first.\n'
+  'metadata: Struct\n'
+  '    Free-form JSON for extensions and applications.'
+)
+_globals['TaskStatus'].__doc__ = (
+  "A task's state at one moment.\n"
+  '\n'
+  'state: TaskState (required)\n'
+  '    The stage that the task has reached.\n'
+  'message: Message\n'
+  '    What the agent says about it, such as a question or the cause of a failure.\n'
+  'timestamp: Timestamp\n'
+  '    When the task reached this state.'
+)
+_globals['Part'].__doc__ = (
+  'One piece of content: text, bytes, a link or JSON data.\n'
+  '\n'
+  'text: string (in oneof content)\n'
+  '    Content as a string.\n'
+  'raw: bytes (in oneof content)\n'
+  '    Content as bytes; base64 in JSON.\n'
+  'url: string (in oneof content)\n'
+  '    Where the content can be fetched.\n'
+  'data: Value (in oneof content)\n'
+  '    Content as any JSON value.\n'
+  'metadata: Struct\n'
+  '    Free-form JSON for extensions and applications.\n'
+  'filename: string\n'
+  "    The sender's name for the content. Not safe to use as a path.\n"
+  'media_type: string\n'
+  "    The content's media type, such as image/png."
+)
+_globals['Message'].__doc__ = (
+  'One turn of a conversation.\n'
+  '\n'
+  'message_id: string (required)\n'
+  '    Chosen by the sender, and unique.\n'
+  'context_id: string\n'
+  '    The conversation that this turn continues.\n'
+  'task_id: string\n'
+  '    The task that this turn continues.\n'
+  'role: Role (required)\n'
+  '    Which side is speaking.\n'
+  'parts: repeated Part (required)\n'
+  '    The content, in order.\n'
+  'metadata: Struct\n'
+  '    Free-form JSON for extensions and applications.\n'
+  'extensions: repeated string\n'
+  '    URIs of the extensions that this message uses.\n'
+  'reference_task_ids: repeated string\n'
+  '    Other tasks that this message talks about.'
+)
+_globals['Artifact'].__doc__ = (
+  'A result of a task.\n'
+  '\n'
+  'artifact_id: string (required)\n'
+  '    Unique within the task.\n'
+  'name: string\n'
+  '    A short title for people.\n'
+  'description: string\n'
+  '    A longer explanation for people.\n'
+  'parts: repeated Part (required)\n'
+  '    The content, in order.\n'
+  'metadata: Struct\n'
+  '    Free-form JSON for extensions and applications.\n'
+  'extensions: repeated string\n'
+  '    URIs of the extensions that this artifact uses.'
+)
+_globals['TaskStatusUpdateEvent'].__doc__ = (
+  'Says that a task has a new status.\n'
+  '\n'
+  'task_id: string (required)\n'
+  '    The task that changed.\n'
+  'context_id: string (required)\n'
+  "    That task's conversation.\n"
+  'status: TaskStatus (required)\n'
+  '    Replaces the earlier status.\n'
+  'metadata: Struct\n'
+  '    Free-form JSON for extensions and applications.'
+)
+_globals['TaskArtifactUpdateEvent'].__doc__ = (
+  'Delivers an artifact, or one chunk of it.\n'
+  '\n'
+  'task_id: string (required)\n'
+  '    The task that produced it.\n'
+  'context_id: string (required)\n'
+  "    That task's conversation.\n"
+  'artifact: Artifact (required)\n'
+  '    The whole artifact, or the new chunk.\n'
+  'append: bool\n'
+  '    Add the parts to the artifact with this id, rather than replacing it.\n'
+  'last_chunk: bool\n'
+  '    Nothing more will be appended to this artifact.\n'
+  'metadata: Struct\n'
+  '    Free-form JSON for extensions and applications.'
+)
+_globals['AuthenticationInfo'].__doc__ = (
+  'What an agent puts in the Authorization header when it calls a webhook.\n'
+  '\n'
+  'scheme: string (required)\n'
+  '    The HTTP authentication scheme, such as Bearer.\n'
+  'credentials: string\n'
+  '    The secret that follows the scheme.'
+)
+_globals['AgentInterface'].__doc__ = (
+  'One address at which an agent can be called, and how.\n'
+  '\n'
+  'url: string (required)\n'
+  '    The endpoint.\n'
+  'protocol_binding: string (required)\n'
+  '    JSONRPC, HTTP+JSON, GRPC, or the name of a custom binding.\n'
+  'tenant: string\n'
+  '    When set, every request to this interface must repeat it.\n'
+  'protocol_version: string (required)\n'
+  '    The A2A version spoken here, as major.minor.'
+)
+_globals['AgentCard'].__doc__ = (
+  "An agent's public description of itself.\n"
+  '\n'
+  'name: string (required)\n'
+  '    What people call the agent.\n'
+  'description: string (required)\n'
+  '    What the agent is for.\n'
+  'supported_interfaces: repeated AgentInterface (required)\n'
+  '    Ways to call the agent, the preferred one first.\n'
+  'provider: AgentProvider\n'
+  '    Who runs the agent.\n'
+  'version: string (required)\n'
+  "    The agent's own version, not the protocol's.\n"
+  'documentation_url: optional string\n'
+  '    Where to read more.\n'
+  'capabilities: AgentCapabilities (required)\n'
+  '    The optional protocol features on offer.\n'
+  'security_schemes: map<string, SecurityScheme>\n'
+  '    Ways to authenticate, under the names that requirements use.\n'
+  'security_requirements: repeated SecurityRequirement\n'
+  '    Alternatives: a caller must satisfy one of them.\n'
+  'default_input_modes: repeated string (required)\n'
+  '    Media types accepted where a skill names none.\n'
+  'default_output_modes: repeated string (required)\n'
+  '    Media types produced where a skill names none.\n'
+  'skills: repeated AgentSkill (required)\n'
+  '    What the agent can do.\n'
+  'signatures: repeated AgentCardSignature\n'
+  '    Signatures over the rest of the card.\n'
+  'icon_url: optional string\n'
+  '    Where to fetch a picture for the agent.'
+)
+_globals['AgentProvider'].__doc__ = (
+  'The organization behind an agent.\n'
+  '\n'
+  'url: string (required)\n'
+  '    Its website.\n'
+  'organization: string (required)\n'
+  '    Its name.'
+)
+_globals['AgentCapabilities'].__doc__ = (
+  'Optional protocol features.\n'
+  '\n'
+  'streaming: optional bool\n'
+  '    The streaming operations work.\n'
+  'push_notifications: optional bool\n'
+  '    The agent can call webhooks.\n'
+  'extensions: repeated AgentExtension\n'
+  '    Extensions that the agent understands.\n'
+  'extended_agent_card: optional bool\n'
+  '    Authenticated callers can fetch a fuller card.'
+)
+_globals['AgentExtension'].__doc__ = (
+  'A protocol extension that an agent offers.\n'
+  '\n'
+  'uri: string\n'
+  '    Identifies the extension.\n'
+  'description: string\n'
+  '    What the agent does with it.\n'
+  'required: bool\n'
+  '    Callers that do not use it are refused.\n'
+  'params: Struct\n'
+  '    Settings that the extension defines.'
+)
+_globals['AgentSkill'].__doc__ = (
+  'One thing that an agent can do.\n'
+  '\n'
+  'id: string (required)\n'
+  '    Unique within the card.\n'
+  'name: string (required)\n'
+  '    A short title for people.\n'
+  'description: string (required)\n'
+  '    What the skill does.\n'
+  'tags: repeated string (required)\n'
+  '    Keywords to find it by.\n'
+  'examples: repeated string\n'
+  '    Sample requests.\n'
+  'input_modes: repeated string\n'
+  "    Media types accepted, in place of the card's defaults.\n"
+  'output_modes: repeated string\n'
+  "    Media types produced, in place of the card's defaults.\n"
+  'security_requirements: repeated SecurityRequirement\n'
+  '    Alternatives: a caller of this skill must satisfy one of them.'
+)
+_globals['AgentCardSignature'].__doc__ = (
+  'A JSON Web Signature (RFC 7515) whose payload is the canonical card.\n'
+  '\n'
+  'protected: string (required)\n'
+  '    The signed header, in base64url.\n'
+  'signature: string (required)\n'
+  '    The signature, in base64url.\n'
+  'header: Struct\n'
+  '    Header values that the signature does not cover.'
+)
+_globals['TaskPushNotificationConfig'].__doc__ = (
+  "A webhook that receives a task's events.\n"
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.\n'
+  'id: string\n'
+  "    Tells this webhook from the task's others.\n"
+  'task_id: string\n'
+  '    The task to watch.\n'
+  'url: string (required)\n'
+  '    Where the agent posts each event.\n'
+  'token: string\n'
+  '    A secret that the agent sends back, so the webhook can recognise it.\n'
+  'authentication: AuthenticationInfo\n'
+  '    How the agent authenticates to the webhook.'
+)
+_globals['StringList'].__doc__ = (
+  "A list of strings, wrapped so that it can be a map's value.\n"
+  '\n'
+  'list: repeated string\n'
+  '    The strings.'
+)
+_globals['SecurityRequirement'].__doc__ = (
+  'Schemes that a caller must satisfy together.\n'
+  '\n'
+  'schemes: map<string, StringList>\n'
+  '    The scopes needed, by scheme name.'
+)
+_globals['SecurityScheme'].__doc__ = (
+  'One way to authenticate, modelled on OpenAPI.\n'
+  '\n'
+  'api_key_security_scheme: APIKeySecurityScheme (in oneof scheme)\n'
+  '    A fixed key.\n'
+  'http_auth_security_scheme: HTTPAuthSecurityScheme (in oneof scheme)\n'
+  '    The HTTP Authorization header.\n'
+  'oauth2_security_scheme: OAuth2SecurityScheme (in oneof scheme)\n'
+  '    OAuth 2.0.\n'
+  'open_id_connect_security_scheme: OpenIdConnectSecurityScheme (in oneof scheme)\n'
+  '    OpenID Connect.\n'
+  'mtls_security_scheme: MutualTlsSecurityScheme (in oneof scheme)\n'
+  '    A TLS client certificate.'
+)
+_globals['APIKeySecurityScheme'].__doc__ = (
+  'Authentication with a fixed key.\n'
+  '\n'
+  'description: string\n'
+  '    A note for people.\n'
+  'location: string (required)\n'
+  '    Where the key goes: header, query or cookie.\n'
+  'name: string (required)\n'
+  '    The name of that header, parameter or cookie.'
+)
+_globals['HTTPAuthSecurityScheme'].__doc__ = (
+  'Authentication with the HTTP Authorization header.\n'
+  '\n'
+  'description: string\n'
+  '    A note for people.\n'
+  'scheme: string (required)\n'
+  "    The header's first word, such as Bearer or Basic.\n"
+  'bearer_format: string\n'
+  '    What kind of token it is, such as JWT.'
+)
+_globals['OAuth2SecurityScheme'].__doc__ = (
+  'Authentication with OAuth 2.0.\n'
+  '\n'
+  'description: string\n'
+  '    A note for people.\n'
+  'flows: OAuthFlows (required)\n'
+  '    How to get a token.\n'
+  'oauth2_metadata_url: string\n'
+  '    Where the authorization server describes itself (RFC 8414).'
+)
+_globals['OpenIdConnectSecurityScheme'].__doc__ = (
+  'Authentication with OpenID Connect.\n'
+  '\n'
+  'description: string\n'
+  '    A note for people.\n'
+  'open_id_connect_url: string (required)\n'
+  "    The provider's discovery document."
+)
+_globals['MutualTlsSecurityScheme'].__doc__ = (
+  'Authentication with a TLS client certificate.\n'
+  '\n'
+  'description: string\n'
+  '    A note for people.'
+)
+_globals['OAuthFlows'].__doc__ = (
+  'The one OAuth 2.0 flow that a scheme uses.\n'
+  '\n'
+  'authorization_code: AuthorizationCodeOAuthFlow (in oneof flow)\n'
+  '    A user approves in a browser.\n'
+  'client_credentials: ClientCredentialsOAuthFlow (in oneof flow)\n'
+  '    A service signs in as itself.\n'
+  'implicit: ImplicitOAuthFlow (in oneof flow)\n'
+  '    Deprecated; prefer authorization_code with PKCE.\n'
+  'password: PasswordOAuthFlow (in oneof flow)\n'
+  '    Deprecated; prefer authorization_code or device_code.\n'
+  'device_code: DeviceCodeOAuthFlow (in oneof flow)\n'
+  '    A user approves on another device.'
+)
+_globals['AuthorizationCodeOAuthFlow'].__doc__ = (
+  'Endpoints of the authorization code flow.\n'
+  '\n'
+  'authorization_url: string (required)\n'
+  '    Where the user is sent to approve.\n'
+  'token_url: string (required)\n'
+  '    Where tokens are issued.\n'
+  'refresh_url: string\n'
+  '    Where tokens are renewed.\n'
+  'scopes: map<string, string> (required)\n'
+  '    What each scope allows, by scope name.\n'
+  'pkce_required: bool\n'
+  '    Clients must use PKCE (RFC 7636).'
+)
+_globals['ClientCredentialsOAuthFlow'].__doc__ = (
+  'Endpoints of the client credentials flow.\n'
+  '\n'
+  'token_url: string (required)\n'
+  '    Where tokens are issued.\n'
+  'refresh_url: string\n'
+  '    Where tokens are renewed.\n'
+  'scopes: map<string, string> (required)\n'
+  '    What each scope allows, by scope name.'
+)
+_globals['ImplicitOAuthFlow'].__doc__ = (
+  'Endpoints of the deprecated implicit flow.\n'
+  '\n'
+  'authorization_url: string\n'
+  '    Where the user is sent to approve.\n'
+  'refresh_url: string\n'
+  '    Where tokens are renewed.\n'
+  'scopes: map<string, string>\n'
+  '    What each scope allows, by scope name.'
+)
+_globals['PasswordOAuthFlow'].__doc__ = (
+  'Endpoints of the deprecated password flow.\n'
+  '\n'
+  'token_url: string\n'
+  '    Where tokens are issued.\n'
+  'refresh_url: string\n'
+  '    Where tokens are renewed.\n'
+  'scopes: map<string, string>\n'
+  '    What each scope allows, by scope name.'
+)
+_globals['DeviceCodeOAuthFlow'].__doc__ = (
+  'Endpoints of the device flow (RFC 8628).\n'
+  '\n'
+  'device_authorization_url: string (required)\n'
+  '    Where a device asks for its code.\n'
+  'token_url: string (required)\n'
+  '    Where tokens are issued.\n'
+  'refresh_url: string\n'
+  '    Where tokens are renewed.\n'
+  'scopes: map<string, string> (required)\n'
+  '    What each scope allows, by scope name.'
+)
+_globals['SendMessageRequest'].__doc__ = (
+  'Parameters of SendMessage and SendStreamingMessage.\n'
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.\n'
+  'message: Message (required)\n'
+  '    What to send.\n'
+  'configuration: SendMessageConfiguration\n'
+  '    How to handle it.\n'
+  'metadata: Struct\n'
+  '    Free-form JSON for extensions and applications.'
+)
+_globals['GetTaskRequest'].__doc__ = (
+  'Parameters of GetTask.\n'
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.\n'
+  'id: string (required)\n'
+  '    The task to fetch.\n'
+  'history_length: optional int32\n'
+  '    At most this many recent messages come back. Unset lets the agent choose; 0 asks for none.'
+)
+_globals['ListTasksRequest'].__doc__ = (
+  'Parameters of ListTasks.\n'
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.\n'
+  'context_id: string\n'
+  "    Keep only this conversation's tasks.\n"
+  'status: TaskState\n'
+  '    Keep only tasks in this state.\n'
+  'page_size: optional int32\n'
+  '    Tasks a page, from 1 to 100.\n'
+  'page_token: string\n'
+  "    The previous page's next_page_token.\n"
+  'history_length: optional int32\n'
+  '    At most this many recent messages come with each task.\n'
+  'status_timestamp_after: Timestamp\n'
+  '    Keep only tasks whose status is from this moment or later.\n'
+  'include_artifacts: optional bool\n'
+  '    Send artifacts too; they are left out otherwise.'
+)
+_globals['ListTasksResponse'].__doc__ = (
+  'One page of tasks.\n'
+  '\n'
+  'tasks: repeated Task (required)\n'
+  '    The most recently updated first.\n'
+  'next_page_token: string (required)\n'
+  '    Fetches the next page; empty on the last one.\n'
+  'page_size: int32 (required)\n'
+  '    The page size that the agent applied.\n'
+  'total_size: int32 (required)\n'
+  '    How many tasks match, over all pages.'
+)
+_globals['CancelTaskRequest'].__doc__ = (
+  'Parameters of CancelTask.\n'
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.\n'
+  'id: string (required)\n'
+  '    The task to stop.\n'
+  'metadata: Struct\n'
+  '    Free-form JSON for extensions and applications.'
+)
+_globals['GetTaskPushNotificationConfigRequest'].__doc__ = (
+  'Parameters of GetTaskPushNotificationConfig.\n'
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.\n'
+  'task_id: string (required)\n'
+  '    The task that the webhook watches.\n'
+  'id: string (required)\n'
+  '    The webhook to fetch.'
+)
+_globals['DeleteTaskPushNotificationConfigRequest'].__doc__ = (
+  'Parameters of DeleteTaskPushNotificationConfig.\n'
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.\n'
+  'task_id: string (required)\n'
+  '    The task that the webhook watches.\n'
+  'id: string (required)\n'
+  '    The webhook to remove.'
+)
+_globals['SubscribeToTaskRequest'].__doc__ = (
+  'Parameters of SubscribeToTask.\n'
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.\n'
+  'id: string (required)\n'
+  '    The task to follow.'
+)
+_globals['ListTaskPushNotificationConfigsRequest'].__doc__ = (
+  'Parameters of ListTaskPushNotificationConfigs.\n'
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.\n'
+  'task_id: string (required)\n'
+  '    The task whose webhooks are wanted.\n'
+  'page_size: int32\n'
+  '    At most this many a page.\n'
+  'page_token: string\n'
+  "    The previous page's next_page_token."
+)
+_globals['GetExtendedAgentCardRequest'].__doc__ = (
+  'Parameters of GetExtendedAgentCard.\n'
+  '\n'
+  'tenant: string\n'
+  '    Copied from the interface being called; it routes the request.'
+)
+_globals['SendMessageResponse'].__doc__ = (
+  'The answer to SendMessage.\n'
+  '\n'
+  'task: Task (in oneof payload)\n'
+  '    The task that the message started or continued.\n'
+  'message: Message (in oneof payload)\n'
+  '    A direct answer, with no task.'
+)
+_globals['StreamResponse'].__doc__ = (
+  'One event of a stream, or the body of a push notification.\n'
+  '\n'
+  'task: Task (in oneof payload)\n'
+  '    The whole task as it stands.\n'
+  'message: Message (in oneof payload)\n'
+  '    A message from the agent.\n'
+  'status_update: TaskStatusUpdateEvent (in oneof payload)\n'
+  '    A new status.\n'
+  'artifact_update: TaskArtifactUpdateEvent (in oneof payload)\n'
+  '    A new artifact or chunk.'
+)
+_globals['ListTaskPushNotificationConfigsResponse'].__doc__ = (
+  "One page of a task's webhooks.\n"
+  '\n'
+  'configs: repeated TaskPushNotificationConfig\n'
+  '    The webhooks.\n'
+  'next_page_token: string\n'
+  '    Fetches the next page; empty on the last one.'
+)
+_globals['TaskState'].__doc__ = (
+  'The stages of a task.\n'
+  '\n'
+  'TASK_STATE_UNSPECIFIED = 0\n'
+  '    Not known.\n'
+  'TASK_STATE_SUBMITTED = 1\n'
+  '    Accepted, and not yet begun.\n'
+  'TASK_STATE_WORKING = 2\n'
+  '    Under way.\n'
+  'TASK_STATE_COMPLETED = 3\n'
+  '    Terminal: it succeeded.\n'
+  'TASK_STATE_FAILED = 4\n'
+  '    Terminal: it went wrong.\n'
+  'TASK_STATE_CANCELED = 5\n'
+  '    Terminal: it was stopped.\n'
+  'TASK_STATE_INPUT_REQUIRED = 6\n'
+  '    Interrupted: the agent waits for an answer.\n'
+  'TASK_STATE_REJECTED = 7\n'
+  '    Terminal: the agent declined it.\n'
+  'TASK_STATE_AUTH_REQUIRED = 8\n'
+  '    Interrupted: the agent waits for authorization.'
+)
+_globals['TaskState'].__dict__.update({'TASK_STATE_UNSPECIFIED': 0, 'TASK_STATE_SUBMITTED': 1, 'TASK_STATE_WORKING': 2, 'TASK_STATE_COMPLETED': 3, 'TASK_STATE_FAILED': 4, 'TASK_STATE_CANCELED': 5, 'TASK_STATE_INPUT_REQUIRED': 6, 'TASK_STATE_REJECTED': 7, 'TASK_STATE_AUTH_REQUIRED': 8})
+_globals['Role'].__doc__ = (
+  'The two sides of a conversation.\n'
+  '\n'
+  'ROLE_UNSPECIFIED = 0\n'
+  '    Not known.\n'
+  'ROLE_USER = 1\n'
+  '    The client.\n'
+  'ROLE_AGENT = 2\n'
+  '    The server.'
+)
+_globals['Role'].__dict__.update({'ROLE_UNSPECIFIED': 0, 'ROLE_USER': 1, 'ROLE_AGENT': 2})

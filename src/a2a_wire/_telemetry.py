@@ -25,13 +25,13 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
-from ._codec.schema import policy
+from ._messages.content.events import TERMINAL_OR_INTERRUPTED
 
 _client_log = logging.getLogger("a2a_wire")
 _server_log = logging.getLogger("a2a_wire.server")
 
 _STATE_NAMES = {number: name for name, number in TaskState.items()}
-_AT_REST = {*policy.TERMINAL_STATES, *policy.INTERRUPTED_STATES}
+_AT_REST = {_STATE_NAMES[state] for state in TERMINAL_OR_INTERRUPTED}
 _FAILURES = {"TASK_STATE_FAILED", "TASK_STATE_REJECTED"}
 _MAX_ID_LENGTH = 200  # the other side chooses it
 

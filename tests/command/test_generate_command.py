@@ -14,7 +14,14 @@ from google.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGenera
 
 from a2a_wire._codegen.sources import compile_sources
 from support.processes import ROOT, python, run
-from support.protos import AWKWARD, FOR_GO, check_newer_schema, write_files, write_newer_schema
+from support.protos import (
+    AWKWARD,
+    FOR_GO,
+    V1_SCHEMA,
+    check_newer_schema,
+    write_files,
+    write_newer_schema,
+)
 
 MONEY = "package acme.common; message Money { int64 cents = 1; }"
 SEAL = 'import "google/protobuf/any.proto"; message Seal { google.protobuf.Any mark = 1; }'
@@ -69,6 +76,7 @@ class Recorder:
 
 assert b"googleapis.com/lf.a2a.v1.Part" in rpc.BillingStub(Recorder()).Collect(invoice)
 assert b"googleapis.com/lf.a2a.v1.Part" in rpc.BillingStub(Recorder()).Stamp(invoice.seal.mark)
+assert pb.Invoice.__doc__.startswith("What is owed.\\n\\ntotal: Money\\n")
 assert r"C:\\Users" in rpc.BillingServicer.__doc__
 print("ok")
 """
@@ -141,6 +149,16 @@ def test_the_classes_use_ours_wherever_they_are_imported_from(cli, acme):
 def test_a_file_is_named_as_its_importers_name_it(acme, sources, includes, named):
     write("my protos/acme/.cache/junk.proto", "not a schema")
     assert compile_sources(sources, includes).named == named
+
+
+@pytest.mark.parametrize("flags", [[], ["-Ia", "-Ib"]])
+def test_two_files_of_one_name_get_advice_that_works(cli, flags):
+    write_files({"a/base.proto": "message A {}", "b/base.proto": "message B {}"})
+    words = [*flags, "a/base.proto", "b/base.proto", "-o", "gen"]
+    result = cli("generate", *words)
+    assert (result.status, "as base.proto; pass `-I .` first" in result.err) == (1, True)
+    assert cli("generate", "-I", ".", *words).status == 0
+    assert {"a/base_pb2.py", "b/base_pb2.py"} <= contents("gen").keys()
 
 
 def test_check_and_what_is_removed(cli):
@@ -349,6 +367,48 @@ def test_the_versions_that_the_output_needs_are_named(cli):
     assert f" and grpcio>={version('grpcio-tools')}\n" in cli("generate", "a.proto", "-o", "g").err
 
 
+STATE_COMMENTS = {
+    "Terminal: it ran out.": "terminal",
+    "Indicates that it ran out. This is a\n// terminal state.": "terminal",
+    "A terminal state": "terminal",
+    "Interrupted: the agent waits for a terminal.": "interrupted",
+    "It waits. This is an interrupted state.": "interrupted",
+    "": "",
+    "This is not a terminal state.": "",
+    "Non-terminal: it goes on.": "",
+    "This is a terminal state only for batch jobs.": "",
+    "The work was interrupted.": "",
+    "Terminal output is being collected.": "",
+    "Interrupted: for good. This is a terminal state.": "",
+}
+
+
+def test_generating_says_how_the_library_takes_what_is_new(cli):
+    states = "".join(f"\n// {text}\nS{n} = {20 + n};" for n, text in enumerate(STATE_COMMENTS))
+    additions = {
+        "TASK_STATE_UNSPECIFIED = 0;": f"{states}\nBESIDE = 19; // Terminal.",
+        "message SendMessageConfiguration {": "optional int64 if_generation_match = 5;",
+        "message ListTasksRequest {": "string order_by = 20;",
+        "message Message {": "string language = 20;",
+        "message Task {": "int64 generation = 7;",
+    }
+    schema = V1_SCHEMA
+    for place, addition in additions.items():
+        schema = schema.replace(place, place + addition)
+    write("a2a.proto", schema)
+    printed = cli("generate", "a2a.proto", "-o", "gen").err
+
+    kinds = {f"S{n}": kind for n, kind in enumerate(STATE_COMMENTS.values())}
+    kinds["BESIDE"] = "terminal"
+    taken = re.findall(r"^(\w+) is a new state: it counts as (\w+)", printed, re.M)
+    unclear = re.findall(r"^warning: (\w+) is a new state", printed, re.M)
+    assert dict(taken) | dict.fromkeys(unclear, "") == kinds
+    assert re.findall(r"warning: (\S+) is new, and the built-in server", printed) == [
+        "SendMessageConfiguration.if_generation_match",
+        "ListTasksRequest.order_by",
+    ]
+
+
 def test_a_newer_schema_carries_through(tmp_path):
     check_newer_schema(Path(sys.executable).parent, tmp_path)
 
@@ -368,10 +428,7 @@ def test_an_extension_never_loses_a_newer_schemas_fields(cli):
     refusal = cli("generate", "protos/a.proto", "-o", "gen")
     assert (refusal.status, "A2AService.HoldTask" in refusal.err) == (1, True)
 
-    states = re.findall(
-        r"warning: (\w+) is a new state", cli("generate", "protos", "-o", "gen").err
-    )
-    assert states == ["TASK_STATE_HELD"]
+    assert cli("generate", "protos", "-o", "gen").status == 0
     code = "from gen.a_pb2 import A; print(A(task={'generation': 7}).task.generation)"
     assert python(code, env={**os.environ, "PYTHONPATH": "gen"}) == "7\n"
     without = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
@@ -386,11 +443,10 @@ def test_an_extension_never_loses_a_newer_schemas_fields(cli):
 
 
 def test_a_schema_may_have_another_name_and_files_of_its_own(cli):
-    schema = (ROOT / "proto/a2a.proto").read_text("utf-8")
-    schema = schema.replace("message Task {", 'import "more/x.proto"; message Task { X x = 20;')
+    schema = V1_SCHEMA.replace("message Task {", 'import "more/x.proto"; message Task { X x = 20;')
     write("draft/a2a-next.proto", schema.replace("string icon_url", "string logo_url"))
     write("draft/more/x.proto", "package lf.a2a.v1; message X { int32 n = 1; }")
-    assert "lacks: AgentCard.icon_url" in cli("generate", "draft/a2a-next.proto", "-o", "gen").err
+    assert "may use what the schema lacks" in cli("generate", "draft/a2a-next.proto", "-ogen").err
 
     there = {"env": {**os.environ, "PYTHONPATH": "gen"}}
     code = "import a2a.types, a2a_wire as w; print(w.to_json(w.Task(x=w.X(n=1))))"
@@ -407,7 +463,7 @@ def test_a_schema_may_have_another_name_and_files_of_its_own(cli):
     ],
 )
 def test_a_schema_that_the_library_cannot_run_on_is_refused(cli, old, new, words):
-    write("a2a.proto", (ROOT / "proto/a2a.proto").read_text("utf-8").replace(old, new))
+    write("a2a.proto", V1_SCHEMA.replace(old, new))
     result = cli("generate", "a2a.proto", "-o", "gen")
     assert (result.status, words in result.err) == (1, True), result.err
     assert not Path("gen").exists()

@@ -21,7 +21,7 @@ from gen.ticket_pb2 import Ticket
 
 import a2a_wire as a2a
 from a2a_wire import HoldTaskRequest, Part, Progress, Table, TaskState
-from a2a_wire.bindings.errors import UnsupportedOperationError
+from a2a_wire.bindings.errors import TaskNotCancelableError, UnsupportedOperationError
 from a2a_wire.client import Client
 from a2a_wire.server import App, Gateway, Handler
 
@@ -39,6 +39,9 @@ def updates(parts, **ids):
 
 
 async def function(message, call):
+    if a2a.text_of(message).startswith("TASK_STATE_"):
+        yield a2a.new_status(TaskState.Value(a2a.text_of(message)))
+        return
     for update in updates(message.parts):
         yield update
 
@@ -158,6 +161,26 @@ def test_an_rpc_with_no_method_is_unsupported(agent, kind):
         agent.call("HoldTask", HoldTaskRequest(id="t"))
     with pytest.raises(UnsupportedOperationError):
         list(agent.call("ReplayTask", a2a.GetTaskRequest(id="t")))
+
+
+@pytest.mark.parametrize("kind", ["function"])
+def test_a_new_terminal_state_ends_the_task(agent, kind):
+    task = agent.send_message("TASK_STATE_EXPIRED")
+    assert task.status.state == agent.wait(task.id).status.state == TaskState.TASK_STATE_EXPIRED
+    assert a2a.is_terminal(task) and not a2a.is_interrupted(task)
+    assert a2a.is_terminal(list(agent.stream_message("TASK_STATE_EXPIRED"))[-1])
+    with pytest.raises(TaskNotCancelableError):
+        agent.cancel_task(task.id)
+    with pytest.raises(UnsupportedOperationError):
+        agent.send_message(a2a.user_message("more", task_id=task.id))
+
+
+@pytest.mark.parametrize("kind", ["function"])
+def test_a_new_interrupted_state_waits_for_a_reply(agent, kind):
+    task = agent.send_message("TASK_STATE_UNPAID")
+    assert task.status.state == agent.wait(task.id).status.state == TaskState.TASK_STATE_UNPAID
+    assert a2a.is_interrupted(task) and not a2a.is_terminal(task)
+    assert agent.send_message(a2a.reply(task, "paid")).status.state == COMPLETED
 
 
 def test_the_helpers():

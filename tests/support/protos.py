@@ -7,6 +7,8 @@ from pathlib import Path
 
 from support.processes import ROOT, run
 
+V1_SCHEMA = (ROOT / "tests/data/a2a-1.0.proto").read_text("utf-8")
+
 _NEW_TYPES = """
 // Rows of text.
 message Table { string title = 1; repeated string cells = 2; }
@@ -28,7 +30,11 @@ _ADDITIONS = {
       bytes signing_secret = 21; Table client_credentials = 22; string fallback_url = 23;""",
     "TaskStatusUpdateEvent status_update = 3;": "Progress progress = 22;",
     "oneof content {": "string markdown = 20; Table table = 21;",
-    "TASK_STATE_UNSPECIFIED = 0;": "TASK_STATE_HELD = 20;",
+    "TASK_STATE_UNSPECIFIED = 0;": """TASK_STATE_HELD = 20;
+      // Terminal: nobody came for it.
+      TASK_STATE_EXPIRED = 21;
+      // Indicates that the agent waits for payment. This is an interrupted state.
+      TASK_STATE_UNPAID = 22;""",
     "service A2AService {": """rpc HoldTask(HoldTaskRequest) returns (Task) {
       option (google.api.http) = {
         post: "/tasks/{id=*}:hold"
@@ -43,8 +49,8 @@ _ADDITIONS = {
 
 
 def write_newer_schema(path):
-    """Ours, with new fields, kinds of part and event, a state and RPCs."""
-    text = (ROOT / "proto/a2a.proto").read_text("utf-8")
+    """A2A v1.0, with new fields, kinds of part and event, states and RPCs."""
+    text = V1_SCHEMA
     for place, addition in _ADDITIONS.items():
         assert text.count(place) == 1, place
         text = text.replace(place, f"{place}\n  {addition}")

@@ -94,8 +94,8 @@ def _new_schema(compiled: Compiled) -> dict[str, str]:
     texts = schema.package_modules(compiled.files, files)
     for file in files:  # for extensions to import, and for `export`
         texts[f"{OUR_PACKAGE}/{schema.name_in_package(file)}"] = compiled.text_of(file.name)
-    for warning in schema.warnings_about(files):
-        note(f"warning: {warning}")
+    for line in schema.report(files):
+        note(line)
     return texts
 
 

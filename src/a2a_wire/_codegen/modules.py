@@ -1,4 +1,4 @@
-"""The text of classes, gRPC stubs and typed stubs: what the usual generators write, mended."""
+"""The text of classes, gRPC stubs and typed stubs: what the usual generators write, corrected."""
 
 import re
 from collections.abc import Collection
@@ -7,11 +7,11 @@ from keyword import kwlist
 
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-from . import renaming, tools
+from . import comments, renaming, tools
 from .renaming import Files
 
 # Type checkers object to the generators' ways, and to a field that hides a method, such as `Clear`.
-# No user could mend those. An import that they cannot find is still reported, in the typed stubs.
+# No user could fix those. An import that they cannot find is still reported, in the typed stubs.
 _QUIET_CODE = """\
 # pyright: basic, reportAttributeAccessIssue=false, reportMissingImports=false
 # pyright: reportArgumentType=false, reportWildcardImportFromLibrary=false
@@ -56,7 +56,8 @@ def classes(files: Files, names: list[str], prefixed: Collection[str]) -> dict[s
         code = written[path_of(file.name)]
         # The name that is passed here becomes each class's `__module__`, where pickle looks for it.
         code = re.sub(r"(AndMessages\(DESCRIPTOR, )'[^']*'", r"\1__name__", code)
-        texts[file.name] = _QUIET_CODE + code + renaming.keyword_aliases(file)
+        code += renaming.keyword_aliases(file) + comments.help_statements(file)
+        texts[file.name] = _QUIET_CODE + code
     return texts
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from .._codec.schema import policy
-from . import installed, modules, renaming, sources
+from . import additions, installed, modules, renaming, sources
 from .installed import OUR_PACKAGE, SCHEMA_NAME
 from .output import marked
 from .renaming import Files
@@ -64,6 +64,11 @@ def _init(files: Files) -> str:
             lines += [f"from {module} import (", *(f"    {name}," for name in names), ")"]
         exported += names
     lines += ["", "__all__ = [", *(f'    "{name}",' for name in sorted(exported)), "]", ""]
+    lines += [
+        "# The states that A2A v1.0 lacks, and what the schema's comments say that they are.",
+        f"NEW_STATES: dict[str, str] = {additions.new_states(files)}",
+        "",
+    ]
     return "\n".join(lines)
 
 
@@ -84,18 +89,12 @@ def names_in_use() -> set[str]:
     return names_in(sources.compile_sources([folder]).files) if folder else bundled_names()
 
 
-def warnings_about(schema: Files) -> list[str]:
-    """Where a schema and the library's own code may not agree."""
-    names = names_in(schema)
-    states = {name.removeprefix("TaskState.") for name in names if name.startswith("TaskState.")}
-    states -= {*policy.TERMINAL_STATES, *policy.INTERRUPTED_STATES, *policy.ACTIVE_STATES}
-    warnings = [
-        f"{state} is a new state: it counts as at work, and neither as terminal nor as interrupted"
-        for state in sorted(states)
-    ]
-    if lacking := bundled_names() - names:
-        warnings.append(f"a2a-wire may use what the schema lacks: {listed(lacking)}")
-    return warnings
+def report(schema: Files) -> list[str]:
+    """Lines for whoever generates a schema: where it and the library's own code may not agree."""
+    lines = additions.report(schema)
+    if lacking := bundled_names() - names_in(schema):
+        lines.append(f"warning: a2a-wire may use what the schema lacks: {listed(lacking)}")
+    return lines
 
 
 def listed(names: Iterable[str]) -> str:

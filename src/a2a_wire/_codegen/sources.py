@@ -8,6 +8,7 @@ folder that was named, or the file's own, unless its imports show that it is a f
 import errno
 import os
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,8 +34,7 @@ class Compiled(NamedTuple):
     roots: list[Path]
 
     def text_of(self, name: str) -> str:
-        paths = (root / name for root in self.roots if (root / name).is_file())
-        return next(paths).read_text("utf-8", "replace")
+        return _path_of(name, self.roots).read_text("utf-8", "replace")
 
 
 def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path] = ()) -> Compiled:
@@ -58,8 +58,10 @@ def compile_sources(sources: Iterable[str | Path], includes: Iterable[str | Path
     if any(installed.SCHEMA_NAME in _imports_of(path) for path in paths):
         # That means the copy among the sources, wherever it lies, and not the bundled one too.
         roots = [p.parent for p in paths if _is_schema(p) and p.parent not in roots] + roots
-    files, warnings = _compile(paths, roots)
     named = [path.relative_to(_root_of(path, roots) or "").as_posix() for path in paths]
+    for path, name in zip(paths, named, strict=True):
+        _refuse_shadowed(path, name, roots)
+    files, warnings = _compile(paths, roots)
     return Compiled(files, named, warnings, roots)
 
 
@@ -107,6 +109,21 @@ def _refuse_old_line_ends(path: Path) -> None:
     """To protoc a lone CR ends no line, so a comment would silently swallow what follows it."""
     if re.search(rb"//[^\r\n]*\r+[^\r\n]", path.read_bytes()):
         raise GeneratorError(f"{short_paths(path)}: lines end in CR alone; use LF or CRLF")
+
+
+def _refuse_shadowed(path: Path, name: str, roots: list[Path]) -> None:
+    """protoc refuses this too, with advice about an option that our command does not have."""
+    if (other := _path_of(name, roots)) != path:
+        above_both = os.path.relpath(os.path.commonpath([other, path]))
+        raise GeneratorError(
+            f"{short_paths(other)} and {short_paths(path)} would both be imported as {name}; "
+            f"pass `-I {shlex.quote(above_both)}` first, to name them by their paths from there"
+        )
+
+
+def _path_of(name: str, roots: list[Path]) -> Path:
+    """The file that an import of this name finds."""
+    return next(root / name for root in roots if (root / name).is_file())
 
 
 def _imports_of(path: Path) -> list[str]:

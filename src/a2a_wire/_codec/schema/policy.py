@@ -19,7 +19,8 @@ MAX_NESTING = 200  # of any JSON, be it ignored; this is jiter's own limit
 BYTES_PER_VALUE = 16
 LEAST_VALUE_LIMIT = 2**20  # so that a small `max_bytes` still lets dense data through
 
-# What each state means for whoever follows a task. A schema's other states count as at work.
+# The states of A2A v1.0. For any others, the generator reads the schema's comments, and
+# `_messages/content/events.py` has the complete sets.
 TERMINAL_STATES = (
     "TASK_STATE_COMPLETED",
     "TASK_STATE_FAILED",

@@ -3,6 +3,7 @@
 from datetime import datetime, timezone
 from typing import TypeVar
 
+import a2a_wire_pb
 from a2a_wire_pb import (
     Message,
     SendMessageResponse,
@@ -26,8 +27,15 @@ _PAYLOAD_FIELDS = {
     field.message_type: field.name
     for field in StreamResponse.DESCRIPTOR.oneofs_by_name["payload"].fields
 }
-TERMINAL = frozenset(map(TaskState.Value, policy.TERMINAL_STATES))
-INTERRUPTED = frozenset(map(TaskState.Value, policy.INTERRUPTED_STATES))
+
+
+def _states(of_v1: tuple[str, ...], kind: str) -> frozenset[TaskState.ValueType]:
+    new = getattr(a2a_wire_pb, "NEW_STATES", {})  # a package generated before 0.4.0 lacks this
+    return frozenset(map(TaskState.Value, [*of_v1, *(name for name in new if new[name] == kind)]))
+
+
+TERMINAL = _states(policy.TERMINAL_STATES, "terminal")
+INTERRUPTED = _states(policy.INTERRUPTED_STATES, "interrupted")
 TERMINAL_OR_INTERRUPTED = TERMINAL | INTERRUPTED  # the states that end the agent's turn
 # In these, the agent's last words are its answer. Before a failure, they were only about its work.
 ANSWERED = INTERRUPTED | {TaskState.TASK_STATE_COMPLETED}
