@@ -159,7 +159,7 @@ def _request_body(codec: _Codec) -> Any:
             return from_json(await request.body(), codec.cls, **codec.options)
         except DecodeError as error:
             failure = _validation_error(codec.cls, error.problems)
-        details = failure.errors(include_url=False, include_context=False)
+        details = failure.errors(include_url=False)
         raise RequestValidationError([{**e, "loc": ("body", *e["loc"])} for e in details])
 
     # The `body` parameter puts the message's schema into the OpenAPI document.

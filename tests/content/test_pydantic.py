@@ -84,6 +84,17 @@ def test_bodies_responses_and_the_422():
         assert response.json()["detail"][0]["loc"] == ["body", "task", "status", "state"]
 
 
+def test_a_whole_bodys_422_has_the_code_and_the_hint_that_a_fields_has():
+    with TestClient(app) as http:
+        (whole,) = http.post("/message", json=message_json(messageId=None)).json()["detail"]
+        (field,) = http.post("/job", json={"task": task_json(id=None)}).json()["detail"]
+    assert whole["ctx"] == field["ctx"]
+    assert (whole["ctx"]["code"], "validate=False" in whole["ctx"]["hint"]) == (
+        "empty_field",
+        True,
+    )
+
+
 @pytest.mark.parametrize("kind", ["text/plain", "application/x-www-form-urlencoded", "text/json"])
 def test_a_body_that_is_not_sent_as_json_is_refused(kind):
     with TestClient(app) as http:
