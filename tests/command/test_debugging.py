@@ -2,6 +2,7 @@
 
 import json
 import random
+import socket
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,7 @@ def test_verbose_masks_credentials_wherever_the_body_is_cut(cli, scripted, seed)
         "api_key": "hush-1",
         "link": "https://u:hush-2@a.example/?sig=hush-3",
         "saw": SECRET,
+        "headers": [{"name": "Authorization", "value": "hush-8"}],
     }
     event = json.dumps({"task": task_json("COMPLETED", metadata=metadata)}, indent=seed % 2 or None)
     frame = ("".join(f"data: {line}\n" for line in event.splitlines()) + "\n").encode()
@@ -130,8 +132,9 @@ def test_only_loopback_is_taken_for_plain_http(address, scheme):
     assert with_scheme(address) == scheme + address
 
 
-@pytest.mark.parametrize("place", ["header", "login", "query"])
-def test_a_secret_that_the_agent_repeats_is_masked_in_the_error_too(cli, scripted, place):
+@pytest.mark.parametrize("secret", [SECRET, "k3y"])
+@pytest.mark.parametrize("place", ["header", "bearer", "login", "query"])
+def test_a_secret_that_the_agent_repeats_is_masked_in_the_error_too(cli, scripted, place, secret):
     def refuse(handler):
         sent = [handler.headers["x-key"], handler.headers["authorization"], handler.path]
         handler.reply({"error": {"code": 401, "message": " ".join(filter(None, sent))}}, 401)
@@ -139,10 +142,26 @@ def test_a_secret_that_the_agent_repeats_is_masked_in_the_error_too(cli, scripte
     scripted.routes["/card.json"] = refuse
     url = f"{scripted.url}/card.json"
     words = {
-        "header": [url, "-H", f'X-Key: {SECRET}"'],
-        "login": [url.replace("//", f"//ada:{SECRET}@")],
-        "query": [f"{url}?key={SECRET}"],
+        "header": [url, "-H", f'X-Key: {secret}"'],
+        "bearer": [url, "-H", f"Authorization: Bearer {secret}"],
+        "login": [url.replace("//", f"//ada:{secret}@")],
+        "query": [f"{url}?key={secret}"],
     }
-    err = cli("send", "--verbose", "--data", "1", *words[place]).err
+    err = cli("send", "--verbose", "--data", "1", "-H", "X-Tenant: 401", *words[place]).err
     assert err.endswith("(HTTP 401 Unauthorized)\n")
-    assert ("***" in err.splitlines()[-1], SECRET in err, "YWRh" in err) == (True, False, False)
+    assert ("***" in err.splitlines()[-1], secret in err, "YWRh" in err) == (True, False, False)
+    assert ("Bearer ***" in err) == (place == "bearer")
+
+
+def test_a_card_with_the_wrong_port_gets_no_advice_in_python(cli, scripted):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        scripted.offer((f"http://127.0.0.1:{not_listening.getsockname()[1]}", "JSONRPC"))
+        err = cli("send", scripted.url, "x").err
+    assert err.endswith("its card must name the public address\n")
+
+
+def test_an_agent_that_is_older_than_its_card_gets_no_advice_in_python(cli, scripted, old_agent):
+    scripted.offer((old_agent, "JSONRPC", "1.0"))
+    err = cli("task", "get", scripted.url, "t1").err
+    assert ("only the methods of v0.3" in err, "Client(" in err) == (True, False)

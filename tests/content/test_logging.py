@@ -23,6 +23,9 @@ SECRET_DATA = {
     "nested": [{"accessToken": {"value": "s3cret"}, "link": "https://a.example/f?sig=s3cret"}],
     "max_tokens": 5,
     "apiKeys": ["s3cret"],
+    "tokens": {"github": "s3cret"},
+    "headers": [{"name": "X-Api-Key", "value": "s3cret"}, {"name": "Accept", "value": "image/*"}],
+    "environment": [{"key": "DB_PASSWORD", "value": "s3cret"}],
     "database": "postgresql+psycopg://me:s3cret@db.example/tasks",
 }
 REQUEST = a2a.SendMessageRequest(
@@ -93,6 +96,14 @@ def test_a_repr_shows_no_credential():
     assert "'max_tokens': 5" in repr(REQUEST)
     assert "/token" in repr(a2a.OAuthFlows(password={"token_url": "https://a.example/token"}))
     assert "page_token='next'" in repr(a2a.ListTasksRequest(page_token="next"))
+
+
+@pytest.mark.parametrize("key", SECRET_DATA)
+def test_each_way_to_hold_a_credential_in_data_is_masked(key):
+    part = a2a.data_part({key: SECRET_DATA[key]})
+    for text in (repr(part), a2a.to_json(redacted(part, keep_content=True))):
+        assert "s3cret" not in text
+        assert ("image/*" in text) == (key == "headers")
 
 
 def test_a_redacted_copy_keeps_only_the_outline():

@@ -15,6 +15,7 @@ from .._codec.protojson.codec import to_json
 from .._codec.protojson.problems import quote
 from .._messages.redaction import (
     MASK,
+    name_of_entry,
     names_a_credential,
     url_without_credentials,
     without_credentials,
@@ -36,7 +37,9 @@ from .terminal import note, one_line
 
 _HOST_AND_PORT = re.compile(r"([^/?#@]*@)?(?P<host>[\w.-]+|\[[\da-fA-F:]+\]):\d+([/?].*)?")
 _THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|\[::1?\]|0\.0\.0\.0")
-_SHORTEST_SECRET = 8  # a shorter word, such as "Bearer", would be masked in unrelated text
+_LONG_WORD = 8  # from this length on, a word is unlikely to occur in unrelated text
+# The client ends some errors with a clause on how to build a `Client`, which is of no use here.
+_ADVICE_IN_PYTHON = re.compile(r"; [^;]*: Client\(url[^)]*\)")
 
 
 def add_network(parser: argparse.ArgumentParser) -> None:
@@ -103,7 +106,7 @@ class Connection:
             advice = f"to send requests and credentials there, pass --trust {quote(error.host)}"
             raise ValueError(f"{error.reason}; {advice}") from None
         except TransportError as error:
-            raise ValueError(str(error)) from None
+            raise ValueError(_ADVICE_IN_PYTHON.sub("", str(error))) from None
         finally:
             TRAFFIC.reset(listening)
             if self._log:
@@ -126,8 +129,8 @@ class Connection:
                 facts.append(f"{name}: {error.headers[name]}")
         if isinstance(error, ExtensionSupportRequiredError):
             facts.append("see --extension")
-        first = f"{type(error).__name__}: {error}" + (f" ({'; '.join(facts)})" if facts else "")
-        lines = [self._secrets.mask(first)]
+        first = _ADVICE_IN_PYTHON.sub("", f"{type(error).__name__}: {error}")
+        lines = [self._secrets.mask(f"{first} ({'; '.join(facts)})" if facts else first)]
         if self._card and (error.http_status == 401 or self._status.startswith("401")):
             needs, *schemes = describe_security(self._card)
             lines += [f"The card asks for: {needs}", *schemes]
@@ -139,29 +142,38 @@ class Connection:
 
 
 class _Secrets:
-    """What the user gave in headers and in the URL. An agent may repeat it, as in an error.
+    """Masks what the user gave in headers and in the URL, since an agent may repeat it.
 
-    No rule tells that a header such as `X-Functions-Key` is secret, so all the user's count.
+    Any header may be secret, so every long word is masked. A short word, such as the "1" of
+    `X-Tenant: 1`, also occurs in unrelated text. It is masked only if it was given under a name
+    such as `password`, and only where it stands alone.
     """
 
     def __init__(self, headers: Mapping[str, str], url: str) -> None:
         self.header_names = {name.lower() for name in headers}
-        values = [*headers.values()]
+        given = [*headers.items()]
         with suppress(ValueError):  # the client says what is wrong with the URL
             parts = urlsplit(url)
-            values += [pair.partition("=")[2] for pair in parts.query.split("&")]
+            given += [pair.partition("=")[::2] for pair in parts.query.split("&")]
             if parts.username is not None:
                 password = parts.password or ""
-                values += [password, basic(unquote(f"{parts.username}:{password}"))]
-        words = {word for value in values for word in re.split("[ ;=]", value)}
+                login = basic(unquote(f"{parts.username}:{password}"))
+                given += [("password", password), ("authorization", login)]
+        words = set()
+        for name, value in given:
+            words |= {word for word in re.split("[ ;=]", value) if len(word) >= _LONG_WORD}
+            if names_a_credential(name) or name.lower().endswith("key"):
+                # The last word of each item: not the "Bearer" before a token, or a cookie's name.
+                words |= {*re.findall("[^ ;=]+(?==*(?:;|$))", value)}
         forms = {form for word in words for form in (word, unquote(word), json.dumps(word)[1:-1])}
-        self._forms = sorted(
-            (form for form in forms if len(form) >= _SHORTEST_SECRET), key=len, reverse=True
-        )
+        self._patterns = [
+            re.escape(form) if len(form) >= _LONG_WORD else rf"(?<!\w){re.escape(form)}(?!\w)"
+            for form in sorted(forms, key=len, reverse=True)
+        ]
 
     def mask(self, text: str) -> str:
-        for form in self._forms:
-            text = text.replace(form, MASK)
+        for pattern in self._patterns:
+            text = re.sub(pattern, MASK, text)
         return text
 
 
@@ -171,7 +183,7 @@ class _TrafficLog:
     def __init__(self, secrets: _Secrets) -> None:
         self._secrets = secrets
         self._mark = ">"
-        self._unshown = bytearray()  # a secret may be split between two pieces of a body
+        self._pending = bytearray()  # a secret may be split between two pieces of a body
         self._is_document = False  # otherwise the body is shown line by line, as it comes
 
     def add(self, traffic: Traffic) -> None:
@@ -189,18 +201,18 @@ class _TrafficLog:
         body = traffic.body
         piece = body if isinstance(body, bytes) else f"{to_json(body)}\n".encode()
         complete, line_feed, rest = piece.rpartition(b"\n")
-        self._unshown += complete + line_feed
+        self._pending += complete + line_feed
         if line_feed and not self._is_document:
-            last_line_at = self._unshown.rfind(b"\n", 0, -1) + 1
-            if not self._unshown.startswith(b"data:", last_line_at):  # an event may have more lines
+            last_line_at = self._pending.rfind(b"\n", 0, -1) + 1
+            if not self._pending.startswith(b"data:", last_line_at):  # an event may have more lines
                 self.flush()
-        self._unshown += rest
+        self._pending += rest
         if traffic.is_sent:
             self.flush()
 
     def flush(self) -> None:
-        text = self._unshown.decode(errors="backslashreplace")
-        self._unshown.clear()
+        text = self._pending.decode(errors="backslashreplace")
+        self._pending.clear()
         for piece in [text] if self._is_document else re.findall(r"(?:data:.*\n?)+|.+", text):
             self._show(_with_json_masked(piece))
 
@@ -221,11 +233,11 @@ def _with_json_masked(text: str) -> str:
     return text if masked == value else prefix + json.dumps(masked, ensure_ascii=False)
 
 
-def _masked(value: Any, key: str = "") -> Any:
-    if value and names_a_credential(key):
+def _masked(value: Any, name: str = "") -> Any:
+    if value and names_a_credential(name):
         return MASK
-    if isinstance(value, dict) and key not in ("securitySchemes", "schemes"):  # a card's own names
-        return {name: _masked(item, name) for name, item in value.items()}
+    if isinstance(value, dict) and name not in ("securitySchemes", "schemes"):  # a card's own names
+        return {key: _masked(item, name_of_entry(value, key)) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_masked, value))
     return without_credentials(value) if isinstance(value, str) else value

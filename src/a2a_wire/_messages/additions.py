@@ -86,7 +86,7 @@ class _Line:
 
     def _entries(self, mapping: Mapping[str, Any], field: Any) -> Iterator[str]:
         for key in heapq.nsmallest(_MOST_ITEMS, mapping):
-            value = MASK if is_credential_entry(field, key) else mapping[key]
+            value = MASK if is_credential_entry(field, mapping, key) else mapping[key]
             yield f"{self.show(key)}: {self.show(value)}"
 
     def _join(self, opening: str, pieces: Iterable[str], total: int, closing: str) -> str:

@@ -24,9 +24,11 @@ from .._codec.schema.shapes import Field, M, schema_name, shape_of
 
 MASK = "***"
 
-# How the name of a field, or a key in data, ends if it holds a credential. A page token is none.
+# How the name of a field, or a key in data, ends if it holds a credential. A page token is none,
+# and neither is a count such as `max_tokens`.
 _is_secret_name = re.compile(
     r"((?<!page)token|pwd|authorization|bearer|jwt|webhookurl"
+    r"|(^|access|api|auth|refresh|session)tokens"
     r"|(secret|passw(or)?d|passphrase|credential|cookie|(api|access|private|secret)key)s?)$"
 ).search
 _LONGEST_ENDING = 40
@@ -55,9 +57,17 @@ def is_credential(field: Any) -> bool:
     return names_a_credential(field.name) and not _describes_credentials(field)
 
 
-def is_credential_entry(field: Any, key: object) -> bool:
+def is_credential_entry(field: Any, entries: Any, key: object) -> bool:
     """Likewise for an entry of a map. A card's maps name schemes and scopes, such as "bearer"."""
-    return names_a_credential(str(key)) and not _describes_credentials(field)
+    return names_a_credential(name_of_entry(entries, key)) and not _describes_credentials(field)
+
+
+def name_of_entry(entries: Any, key: object) -> str:
+    """Its key, except in a pair such as `{"name": "Authorization", "value": "..."}`."""
+    if key == "value":
+        name = entries.get("name") or entries.get("key")
+        key = name.string_value if isinstance(name, Value) else name
+    return key if isinstance(key, str) else ""
 
 
 @cache
@@ -121,7 +131,7 @@ def _redact(message: Any, keep_content: bool, is_secret: bool) -> None:
         _redact_packed(message, keep_content, is_secret)
     elif not isinstance(message, (Timestamp, Duration, FieldMask)):
         for descriptor, held in message.ListFields():
-            if descriptor.is_extension:  # proto2's, which go as unknown fields do
+            if descriptor.is_extension:  # dropped, as unknown fields are
                 message.ClearExtension(descriptor)
             else:
                 _redact_field(message, descriptor, held, keep_content, is_secret)
@@ -141,7 +151,7 @@ def _redact_field(
         setattr(message, field.name, _masked(held, field, is_secret))
     else:
         for place in range(len(held)) if field.is_list else sorted(held):
-            hide = is_secret or (not field.is_list and is_credential_entry(descriptor, place))
+            hide = is_secret or (not field.is_list and is_credential_entry(descriptor, held, place))
             if field.holds_messages:
                 _redact(held[place], keep_content, hide)
             else:
