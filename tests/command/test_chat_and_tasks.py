@@ -168,7 +168,9 @@ def test_a_task_is_started_listed_watched_and_canceled(cli, url):
     assert watcher.returncode == 1
 
     listing = ["task", "list", url, "--context", context_id, "--json", "--state"]
-    assert json.loads(cli(*listing, "canceled").out)["id"] == task_id
+    listed = json.loads(cli(*listing, "canceled").out)
+    assert (listed["id"], "history" in listed) == (task_id, False)
+    assert "history" in json.loads(cli("task", "get", url, task_id, "--json").out)
     assert (cli(*listing, "working").out, cli("task", "get", url, task_id).status) == ("", 0)
 
 

@@ -17,7 +17,7 @@ import a2a_wire as a2a
 from a2a_wire._codec.protojson.codec import ACCELERATED
 from support.generators import random_message
 from support.processes import INTERRUPTIBLE_COMMAND, run
-from support.samples import capture, message_json
+from support.samples import capture, card_json, message_json
 
 MESSAGE = message_json(parts=[{"text": "é😀"}, {"data": {"n": 3}}])
 LINE = json.dumps(MESSAGE, separators=(",", ":"), ensure_ascii=False) + "\n"
@@ -357,3 +357,20 @@ def test_a_log_that_the_shell_opened_is_appended_to(tmp_path):
         endless = subprocess.run([*command, log], stdout=output, stderr=subprocess.PIPE)
     assert b"is also the output" in endless.stderr
     assert log.read_text("utf-8") == LINE * 2
+
+
+@pytest.mark.parametrize("options", [[], ["--type", "AgentCard"]])
+def test_check_points_a_card_to_the_card_command(cli, options):
+    old = card_json(url="https://a.example", protocolVersion="0.3.0")
+    del old["supportedInterfaces"]
+    Path("card.json").write_text(json.dumps(old))
+    result = cli("check", "card.json", *options)
+    assert (result.status, "`a2a-wire card FILE`" in result.out + result.err) == (1, True)
+    assert cli("card", "card.json").status == 0
+    assert "a2a-wire card" not in cli("check", stdin=LINE).out
+
+
+@pytest.mark.parametrize("key", ["protocolVersion", "url", "authentication"])
+def test_an_old_field_of_a_card_is_not_taken_for_a_misspelling(cli, key):
+    out = cli("check", "--type", "AgentCard", stdin=json.dumps(card_json(**{key: "none"}))).out
+    assert ("since A2A v1.0" in out, "did you mean" in out) == (True, False)

@@ -200,7 +200,9 @@ def run_task(args: argparse.Namespace) -> int:
             _print_task(agent.cancel_task(args.id), args.json)
             return OK
         is_empty = True
-        for task in agent.list_tasks(context_id=args.context, status=_STATES.get(args.state)):
+        state = _STATES.get(args.state)
+        # A history holds the files that were uploaded, which can make a page too large to read.
+        for task in agent.list_tasks(context_id=args.context, status=state, history_length=0):
             is_empty = False
             _print_task(task, args.json)
     if is_empty:

@@ -3,13 +3,13 @@
 import argparse
 from collections.abc import Iterator
 
-from .. import v03
+from .. import AgentCard, v03
 from .._codec.protojson.codec import check, from_binary
 from .._codec.protojson.json_schema import json_schema
 from .._codec.protojson.problems import DecodeError, Problem
 from .._codec.protojson.syntax import print_json
 from .arguments import TYPE_HELP, add_input, add_reading, message_type, read_options
-from .records import BINARY, content_of, explained, label, quick_reader, records
+from .records import BINARY, CARD_ADVICE, content_of, explained, label, quick_reader, records
 from .terminal import FAILED, MISUSED, OK, note, say, say_json, with_command_hint
 
 
@@ -44,6 +44,8 @@ def run_check(args: argparse.Namespace) -> int:
                 f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count
             ]
             note(f"{label(name)}: {', '.join(tally) or ('no messages' if is_empty else 'ok')}")
+            if counts["error"] and args.type is AgentCard and args.source not in BINARY:
+                note(CARD_ADVICE)
     return status
 
 

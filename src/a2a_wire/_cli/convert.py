@@ -17,7 +17,7 @@ from .._codec.protojson.syntax import dump_json, indented
 from .._messages.files.opening import is_replaced, open_output, open_text
 from ..bindings.errors import ProtocolError
 from .arguments import FORMATS, add_indent, add_input, add_reading, read_options
-from .losses import WatchfulReader
+from .losses import LossTrackingReader
 from .records import BINARY, explained, is_named_as_lines, label, open_input, place, records
 from .terminal import FAILED, OK, UsageError, error_text, escape_json, note, say_json
 
@@ -44,7 +44,7 @@ def run_convert(args: argparse.Namespace) -> int:
         if not is_new_file and _is_input(args.file, output):
             raise UsageError(f"{label(args.file)} is also the output; use --output to replace it")
 
-        reader = WatchfulReader(args)
+        reader = LossTrackingReader(args)
         with closing(_converted(args, reader, on_terminal)) as converted:
             try:
                 for piece in _only_one(converted) if args.target == "binary" else converted:
@@ -112,7 +112,7 @@ def _varint(number: int) -> bytes:
 
 
 def _converted(
-    args: argparse.Namespace, reader: WatchfulReader, on_terminal: bool
+    args: argparse.Namespace, reader: LossTrackingReader, on_terminal: bool
 ) -> Generator[bytes, None, None]:
     number, data = None, b""
     try:

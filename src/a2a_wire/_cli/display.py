@@ -29,7 +29,7 @@ class Display:
         self._old_parts = {  # by their artifact's id
             key: Counter(map(a2a.to_binary, parts)) for key, parts in _whole_parts(earlier).items()
         }
-        self._shown = set(map(_identity, (*earlier.history, earlier.status.message)))
+        self._displayed = set(map(_identity, (*earlier.history, earlier.status.message)))
         self._printed: list[str] = []
         self._held_return = ""  # a carriage return whose line feed may be in the next chunk
         self._has_begun = self._lacks_files = False
@@ -72,7 +72,7 @@ class Display:
         elif not isinstance(payload, Message):  # an event of a newer kind
             self._print_json(a2a.to_json(event))
         elif text or not a2a.text_of(payload):  # the answer, or a piece that may equal the last
-            self._shown.add(_identity(payload))
+            self._displayed.add(_identity(payload))
             self._show_parts(payload.parts)
         elif payload.role != a2a.Role.ROLE_USER:
             self._show_once(payload, is_answer=True)
@@ -102,9 +102,9 @@ class Display:
                     self._show_once(message, is_answer=True)
 
     def _show_once(self, message: Message, is_answer: bool) -> None:
-        if _identity(message) in self._shown:
+        if _identity(message) in self._displayed:
             return
-        self._shown.add(_identity(message))
+        self._displayed.add(_identity(message))
         text = a2a.text_of(message).rstrip("\r\n")
         last_printed = "".join(self._printed[-len(text) - 2 :])  # no piece is empty
         if text and not f"\n{last_printed}".rstrip("\r\n").endswith(f"\n{text}"):

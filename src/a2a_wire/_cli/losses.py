@@ -22,7 +22,7 @@ from .records import BINARY, Content, content_of, place, quick_reader
 _MAX_LISTED = 100
 
 
-class WatchfulReader:
+class LossTrackingReader:
     """Reads each record as the options say, and notes what the output will lack.
 
     A field counts as one loss, whatever its indexes and lines.

@@ -29,6 +29,13 @@ from .terminal import UsageError
 _LONG_FILE = 8 * 2**20
 BINARY = ("binary", "delimited")
 _NEEDS_TYPE = Reason("wrong_type", "this is no JSON-RPC envelope", "say what it is with --type")
+_CARD_KEYS = {"skills", "capabilities", "supportedInterfaces"}
+CARD_ADVICE = "`a2a-wire card FILE` checks a card of any version, as a client reads it"
+_IS_A_CARD = Reason(
+    "wrong_type",
+    "this looks like an agent card",
+    f"{CARD_ADVICE}; to go on here, pass --type AgentCard, and --upgrade unless it is v1.0",
+)
 
 Record = tuple[int | None, bytes]
 """A message's bytes, with its number if the input holds a series."""
@@ -187,13 +194,15 @@ def content_of(data: bytes, args: argparse.Namespace) -> Content:
         raise UsageError("binary input does not say what it is; name that with --type")
     if is_plain or args.source in BINARY:
         return Content(data, cls, args.upgrade)
+    tree = parse_json(data, args.max_bytes)
     try:
-        inside = open_envelope(parse_json(data, args.max_bytes))
+        inside = open_envelope(tree)
     except ProtocolError as error:  # the envelope is malformed, or holds the agent's error
         raise refusal(Reason("envelope", f"{type(error).__name__}: {error}")) from None
     if inside is None:
         if cls is None:
-            raise refusal(_NEEDS_TYPE)
+            is_card = isinstance(tree, dict) and not _CARD_KEYS.isdisjoint(tree)
+            raise refusal(_IS_A_CARD if is_card else _NEEDS_TYPE)
         return Content(data, cls, args.upgrade)
 
     value, where, cls = inside.value, [inside.key], cls or inside.cls

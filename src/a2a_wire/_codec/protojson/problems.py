@@ -9,7 +9,7 @@ Steps = tuple[str | int, ...]
 Severity = Literal["error", "warning"]
 
 MAX_PROBLEMS = 100  # of each severity
-_MAX_SHOWN = 60
+_MAX_QUOTED = 60
 # C0 and C1 controls, the marks that reverse the direction of text, and lone surrogates.
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _is_plain_key = re.compile(r"[\w@$-]+").fullmatch
@@ -94,8 +94,8 @@ class SentAs(str):
 
 def quote(text: str) -> str:
     """A peer's text, shortened, and safe to print."""
-    if len(text) > _MAX_SHOWN:
-        text = text[:_MAX_SHOWN] + "..."
+    if len(text) > _MAX_QUOTED:
+        text = text[:_MAX_QUOTED] + "..."
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
@@ -118,7 +118,7 @@ def problem_at(where: Iterable[str | int], reason: Reason, severity: Severity = 
 def _spell(step: str | int) -> str:
     if isinstance(step, int):
         return f"[{step}]"
-    return f".{step}" if len(step) <= _MAX_SHOWN and _is_plain_key(step) else f"[{quote(step)}]"
+    return f".{step}" if len(step) <= _MAX_QUOTED and _is_plain_key(step) else f"[{quote(step)}]"
 
 
 def paths_of(problems: list[Problem]) -> str:

@@ -152,10 +152,10 @@ def not_a_timestamp(text: str) -> Reason:
 
 
 def big_int(number: int) -> Reason:
-    shown = f"the integer {number}" if abs(number) < 10**30 else "this integer"
+    subject = f"the integer {number}" if abs(number) < 10**30 else "this integer"
     return Reason(
         "big_int",
-        f"{shown} would change, because protobuf holds numbers as doubles",
+        f"{subject} would change, because protobuf holds numbers as doubles",
         'send it as a string, or pass big_ints="string" or "round"',
     )
 
@@ -186,6 +186,7 @@ V03_PROTO_DIALECT = Reason(
     "this is the REST and gRPC dialect of A2A v0.3, which is not supported; "
     "only v0.3's JSON-RPC dialect can be read",
 )
+_MOVED_TO_INTERFACES = ("url", "protocolVersion", "preferredTransport", "additionalInterfaces")
 
 
 def did_you_mean(word: str, names: Iterable[str]) -> str:
@@ -197,8 +198,14 @@ def did_you_mean(word: str, names: Iterable[str]) -> str:
 
 
 def unknown_field(key: str, shape: Shape) -> Reason:
-    names = (field.json_name for field in shape.fields)
-    return Reason("unknown_field", f"{shape.name} has no such field{did_you_mean(key, names)}")
+    text = f"{shape.name} has no such field"
+    if shape.name == "AgentCard" and key in _MOVED_TO_INTERFACES:
+        text += "; since A2A v1.0 this is said in supportedInterfaces"
+    elif key in shape.v03_keys:
+        text += " since A2A v1.0"
+    else:
+        text += did_you_mean(key, (field.json_name for field in shape.fields))
+    return Reason("unknown_field", text)
 
 
 def unknown_field_number(number: int, shape: Shape) -> Reason:
