@@ -9,6 +9,7 @@ import logging
 import sys
 import time
 from collections.abc import Mapping
+from contextvars import ContextVar, Token
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -25,19 +26,21 @@ from a2a_wire_pb import (
     TaskStatusUpdateEvent,
 )
 
+from ._codec.protojson.problems import quote
 from ._messages.content.events import TERMINAL_OR_INTERRUPTED
 
 _client_log = logging.getLogger("a2a_wire")
 _server_log = logging.getLogger("a2a_wire.server")
 
 _STATE_NAMES = {number: name for name, number in TaskState.items()}
-_AT_REST = {_STATE_NAMES[state] for state in TERMINAL_OR_INTERRUPTED}
+_TERMINAL_OR_INTERRUPTED = {_STATE_NAMES[state] for state in TERMINAL_OR_INTERRUPTED}
 _FAILURES = {"TASK_STATE_FAILED", "TASK_STATE_REJECTED"}
 _MAX_ID_LENGTH = 200  # the other side chooses it
+_served_call: ContextVar["CallRecord | None"] = ContextVar("served_call", default=None)
 
 
 class CallRecord:
-    """Watches one call for the length of a `with`. Show it each response or event with `saw`."""
+    """Records one call for the length of a `with`. Pass each response or event to `saw`."""
 
     def __init__(
         self, log: logging.Logger, operation: str, request: Any, binding: str, version: str
@@ -45,18 +48,20 @@ class CallRecord:
         self.trace_headers: dict[str, str] = {}
         """What a client adds to its request's headers or metadata, to carry the trace on."""
         self._log = log
-        self._operation, self._request = operation, request
+        self._operation, self._is_send = operation, isinstance(request, SendMessageRequest)
         self._binding, self._version, self._url = binding, version, ""
         self._is_logged = log.isEnabledFor(logging.DEBUG)
         self._span: Any = None
         self._scope: Any = None  # while it is open, the span is the current one
-        self._task_id = self._state = ""
-        self._has_message = False
+        self._token: Token[CallRecord | None] | None = None  # of `_served_call`
+        self._task_id, self._state = task_named_by(request), ""
+        self._has_result = self._has_message = False
         self._start = time.perf_counter()
 
     def saw(self, result: Any) -> None:
-        if not (self._is_logged or self._span):
-            return
+        if self._has_result and not (self._is_logged or self._span):
+            return  # an error's log line needs only the task's id, which the first result gave
+        self._has_result = True
         if isinstance(result, (StreamResponse, SendMessageResponse)):
             result = getattr(result, result.WhichOneof("payload") or "", None)
         if isinstance(result, Message):
@@ -73,17 +78,22 @@ class CallRecord:
         if self._is_logged:
             place = f"{self._binding} {self._version}{self._url and f' at {self._url}'}"
             milliseconds = (time.perf_counter() - self._start) * 1000
-            outcome = self._outcome(error)
-            self._log.debug(
-                "%s over %s: %s in %.1f ms", self._operation, place, outcome, milliseconds
-            )
+            outcome = f"{self._outcome(error)} in {milliseconds:.1f} ms{self._for_task()}"
+            self._log.debug("%s over %s: %s", self._operation, place, outcome)
         if self._span:
             self._end_span(error)
+        if self._token:
+            _served_call.reset(self._token)
+
+    def _for_task(self) -> str:
+        return f" for task {quote(self._task_id)}" if self._task_id else ""
 
     def _outcome(self, error: BaseException | None) -> str:
         if isinstance(error, Exception):
             return type(error).__name__
-        if error is not None and self._state not in _AT_REST:  # cancelled, or closed early
+        if (
+            error is not None and self._state not in _TERMINAL_OR_INTERRUPTED
+        ):  # cancelled, or closed early
             return "abandoned"
         if self._state:
             return self._state.removeprefix("TASK_STATE_").lower()
@@ -104,15 +114,15 @@ class CallRecord:
 
         span, outcome = self._span, self._outcome(error)
         span.set_attribute("a2a.outcome", outcome)
-        if task_id := self._task_id or task_named_by(self._request):
-            span.set_attribute("a2a.task.id", task_id[:_MAX_ID_LENGTH])
+        if self._task_id:
+            span.set_attribute("a2a.task.id", self._task_id[:_MAX_ID_LENGTH])
         # To fetch a task that failed earlier is no failure of this call.
-        has_failed = self._state in _FAILURES and isinstance(self._request, SendMessageRequest)
+        has_failed = self._state in _FAILURES and self._is_send
         if has_failed or isinstance(error, Exception):
             span.set_attribute("error.type", outcome)
             span.set_status(StatusCode.ERROR)
         if self._scope:
-            self._scope.__exit__(None, None, None)  # shown the error, it would record its text
+            self._scope.__exit__(None, None, None)  # given the error, it would record its text
         span.end()
 
 
@@ -137,11 +147,18 @@ def client_call(operation: str, request: Any, binding: str, version: str, url: s
 def server_call(operation: str, call: Any) -> CallRecord:
     """The record of a server's `Call`. Its span is the current one until the `with` ends."""
     record = CallRecord(_server_log, operation, call.request, call.binding, call.version)
+    record._token = _served_call.set(record)
     if trace := _tracing():
         record._start_span(trace, trace.SpanKind.SERVER, _parent_in(call.headers, trace))
         record._scope = trace.use_span(record._span)
         record._scope.__enter__()
     return record
+
+
+def for_current_task() -> str:
+    """Words for a server's log line, such as ` for task "t1"`, or "" if the call has no task."""
+    record = _served_call.get()
+    return record._for_task() if record else ""
 
 
 def task_named_by(request: Any) -> str:

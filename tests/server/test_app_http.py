@@ -462,14 +462,17 @@ async def test_an_error_after_a_keep_alive_ends_the_stream():
 async def test_each_call_is_logged_without_content_or_secrets(binding, caplog):
     async with connected(App(echo, CARD), binding, headers={"Authorization": "hunter2"}) as agent:
         with caplog.at_level(logging.DEBUG, "a2a_wire.server"):
-            await agent.send_message("hunter2")
+            task = await agent.send_message("hunter2")
             with pytest.raises(errors.TaskNotFoundError):
-                await agent.get_task("hunter2")
+                await agent.get_task("line\nbreak")
     route = "JSONRPC 0.3" if binding == "0.3" else f"{binding} 1.0"
     assert [message.partition(" in ")[0] for message in caplog.messages] == [
         f"SendMessage over {route}: completed",
         f"GetTask over {route}: TaskNotFoundError",
     ]
+    named = [message.partition(" ms ")[2] for message in caplog.messages]
+    assert named == [f'for task "{task.id}"', 'for task "line\\nbreak"']
+    assert "hunter2" not in caplog.text
 
 
 @in_loop

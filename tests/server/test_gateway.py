@@ -74,7 +74,7 @@ def gateway_to(answer):
 @pytest.mark.parametrize("inner", BINDINGS)
 @in_loop
 async def test_any_binding_or_version_in_and_any_out(inner, outer):
-    async with through_gateway(keeping_agent(), inner, outer) as agent:
+    async with through_gateway(keeping_agent(), inner, outer, share_tasks=True) as agent:
         parts = [a2a.raw_part(b"\0\xff", filename="a"), a2a.data_part({"n": 3})]
         task = await agent.send_message(a2a.user_message("é 😀", *parts))
         assert (text_of(task), [a.parts[0] for a in task.artifacts[1:]]) == ("é 😀", parts)
@@ -496,7 +496,7 @@ async def test_the_card_is_the_agents_at_the_gateways_address():
     )
     http = http_to(App(Member(), card, owner=lambda call: "gateway"), {})
     inner = partial(AsyncClient.connect, "http://inner.test", http_client=http)
-    caller, heard = await client_of(App(Gateway(inner))), []
+    caller, heard = await client_of(App(Gateway(inner), owner=lambda call: "ada")), []
     assert (caller.card.name, len(caller.card.security_schemes)) == ("Inner", 0)
     assert not caller.card.capabilities.streaming
     extended = await caller.get_extended_card()

@@ -6,8 +6,10 @@ from a2a import types
 import a2a_wire as a2a
 from a2a_wire import text_of
 from a2a_wire.bindings import errors, headers, operations
+from a2a_wire.client import AsyncClient
 from a2a_wire.server import App, Gateway, Handler
-from support.apps import BINDINGS, CARD, client_of, connected, http_to, in_loop, rpc
+from support.apps import BINDINGS, CARD, client_of, connected, http_to, in_loop, rpc, until
+from support.processes import free_port
 
 NEW_BINDINGS = ["JSONRPC", "HTTP+JSON", "GRPC"]
 
@@ -277,3 +279,36 @@ async def test_who_says_that_its_subscriptions_are_exact(binding):
             first, *_ = [event async for event in events]
             await agent.get_task(first.task.id, on_response=responses.append)
         assert [each.headers.get(headers.SUBSCRIPTIONS) for each in responses] == [said, said]
+
+
+@in_loop
+async def test_a_log_line_about_a_task_names_it(caplog):
+    class Faulty(Handler):
+        def stream_message(self, request, call):
+            yield a2a.Task(id="t1", status=a2a.new_status(a2a.TaskState.TASK_STATE_WORKING))
+            raise KeyError
+
+        async def get_task(self, request, call):
+            raise errors.TaskNotFoundError(details=[{"not JSON": object()}])
+
+        def subscribe_to_task(self, request, call):
+            try:
+                yield stored_task()
+                yield "no event"
+            finally:
+                raise KeyError
+
+    http = http_to(App(Faulty(), CARD))
+    await http.post("/", json=rpc("SendStreamingMessage"))
+    await http.post("/", json=rpc("GetTask", {"id": "t2"}))
+    await http.post("/", json=rpc("SubscribeToTask", {"id": "t"}))
+    await until(lambda: len(caplog.messages) == 4)
+    async with AsyncClient(f"http://127.0.0.1:{free_port()}") as nobody:
+        await http_to(App(Gateway(nobody), CARD)).post("/", json=rpc("CancelTask", {"id": "t3"}))
+    assert sorted(message.partition(":")[0] for message in caplog.messages) == [
+        'GetTask failed for task "t2"',
+        'SendStreamingMessage failed for task "t1"',
+        'SubscribeToTask failed for task "t"',
+        'The agent behind the gateway failed for task "t3"',
+        'The handler failed while it was being closed for task "t"',
+    ]

@@ -1,7 +1,6 @@
 """What a handler knows about the call that it answers."""
 
 import asyncio
-import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -100,15 +99,6 @@ def _warn_of_no_identity(class_name: str) -> None:
 
 Owner = Callable[[Call], str | Awaitable[str | None] | None]
 """Says whose call it is, or gives None or "" for nobody's. It runs on the event loop."""
-
-
-async def identify(call: Call, owner: Owner) -> None:
-    name = owner(call)
-    if inspect.isawaitable(name):
-        name = await name
-    if not isinstance(name, str | None):
-        raise TypeError(f"owner= must give a string or None, not {type(name).__name__}")
-    call.owner = name or ""
 
 
 def _messages_of(task: Task, follow_ups: list[tuple[int, int]]) -> Iterator[Message]:

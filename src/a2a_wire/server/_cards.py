@@ -13,6 +13,7 @@ from .._codec.protojson.codec import require_valid
 from .._codec.protojson.problems import quote
 from ..bindings import errors, headers
 from ._call import Call
+from ._security import requires_credentials
 
 _FLAGS = [f.name for f in AgentCapabilities.DESCRIPTOR.fields if f.type == f.TYPE_BOOL]
 _MAX_WRITTEN_CARDS = 64  # one for each address, and callers choose the host
@@ -38,6 +39,7 @@ class ServedCard:
                 _withdraw_v03(card)
         require_valid(self.at("http://host", ""))
 
+        self.requires_credentials = requires_credentials(card)
         self.modified = formatdate(usegmt=True).encode()
         self.written_at = lru_cache(_MAX_WRITTEN_CARDS)(self._written_at)
         self._extensions = {extension.uri for extension in card.capabilities.extensions}

@@ -13,7 +13,7 @@ from .._codec.schema.options import ReadOptions
 from ..bindings import OPERATIONS, Operation, Request, errors, headers, operations
 from ..bindings import grpc as binding
 from ._call import Call
-from ._service import CANCELLABLE, CallerLeftError, Service, error_headers, log_refusal, sendable
+from ._service import CANCELLABLE, CallerLeftError, Service, error_headers, log_refusal
 
 _INT32_MAX = 2**31 - 1
 _GRACE_SECONDS = 5  # how long running calls may go on when the server stops
@@ -88,7 +88,7 @@ class _Method:
         except CallerLeftError:
             return None
         except errors.ProtocolError as error:
-            status = binding.write_error(sendable(error))
+            status = binding.write_error(error)
             trailers = (*status.trailing_metadata, *error_headers(error).items())
         await context.abort(grpc.StatusCode[status.code], status.message, trailers)
         return None

@@ -138,8 +138,6 @@ class Handler:
     """Whether results are valid already, and streams are async generators of our own classes."""
     _card_varies = False
     """Whether the card may change, or differ between callers, so that each call must ask for it."""
-    _authenticates_callers = False
-    """Whether the handler checks credentials, so that `App` need not ask for an owner."""
 
     def _set_card(self, card: pb.AgentCard | None) -> None:
         """Receive the card that `App` was given, before `startup`."""
@@ -151,6 +149,10 @@ class Handler:
         """`describe`, for the caller who sent these headers."""
         card: pb.AgentCard = await result_of(self.describe)
         return card
+
+    async def _checked_headers(self, call: Call) -> set[str]:
+        """The headers whose credentials the handler checks. A call with one needs no owner."""
+        return set()
 
     def _overrides(self, method: str) -> bool:
         return getattr(getattr(self, method), "__func__", None) is not getattr(Handler, method)

@@ -8,7 +8,7 @@ from .._codec.schema.options import ReadOptions
 from ..bindings import OPERATIONS, Request, errors, headers, jsonrpc, rest
 from ._call import Call
 from ._exchange import NOT_CACHED, Exchange, HeaderList
-from ._service import CANCELLABLE, Service, error_headers, log_refusal, sendable
+from ._service import CANCELLABLE, Service, error_headers, log_refusal
 from ._v03_answers import V03Stream, write_v03
 
 # JSON-RPC reports errors with status 200, but proxies and HTTP clients act on these.
@@ -123,7 +123,6 @@ async def _discard(event: object) -> None:
 async def send_error(
     exchange: Exchange, error: errors.ProtocolError, request: Request | None
 ) -> None:
-    error = sendable(error)
     sent = [_content_type(exchange), NOT_CACHED, *_encoded(error_headers(error))]
     is_http_level = error.http_status in _HTTP_LEVEL_STATUSES or exchange.method != "POST"
     if (request or error).is_notification:

@@ -1,10 +1,11 @@
-"""What happens to a call whatever its binding: the checks, the handler, and the record.
+"""What happens to a call whatever its binding: the checks, the handler, and the log.
 
 A binding reads a request and hands it over with the function that writes a result in that binding.
 What comes back is bytes or a `ProtocolError`, and never any other exception.
 """
 
 import asyncio
+import inspect
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import aclosing, contextmanager
 from functools import lru_cache, partial
@@ -14,12 +15,13 @@ from a2a_wire_pb import AgentCard, ListTaskPushNotificationConfigsRequest
 
 from .._codec.protojson.codec import require_valid
 from .._codec.schema.official import as_ours
-from .._telemetry import server_call
+from .._telemetry import for_current_task, server_call
 from ..bindings import Binding, Request, errors, headers, jsonrpc, operations
-from ._call import Call, Owner, identify
+from ._call import Call, Owner
 from ._cards import ServedCard
 from ._handler import METHOD_NAMES, Handler
 from ._results import Trimmer
+from ._security import challenge_for
 from ._user_code import log, outputs_of, result_of
 
 # What the card must offer for an operation (3.3.4).
@@ -32,17 +34,24 @@ _CAPABILITIES = {
     operations.DELETE_PUSH_CONFIG.name: "push_notifications",
     operations.GET_EXTENDED_CARD.name: "extended_agent_card",
 }
-# A caller that leaves cancels these and any stream. The other operations are short, and a
-# cancellation could leave a change half made.
+# These operations, and all streams, are cancelled if the caller disconnects. The others are short,
+# and a cancellation could leave a change half made.
 CANCELLABLE = {operations.SEND_MESSAGE.name}
 _MAX_SERVED_CARDS = 256  # a gateway may have one for each caller
+_NO_WAY_TO_AUTHENTICATE = (
+    "A call was refused because it needs credentials, and this app cannot check any. Pass App an "
+    "owner= function that returns the user's id, or None for wrong credentials. Over HTTP, "
+    'middleware that sets scope["user"] will also do.'
+)
 
 
 class CallerLeftError(BaseException):
-    """There is nobody to answer. Like a cancellation, it is no failure of the handler's."""
+    """The caller has disconnected. As with a cancellation, `except Exception` must let it by."""
 
 
 class Service:
+    """A handler with its cards. `addresses_of` gives the app's URL and gRPC address for a scope."""
+
     def __init__(
         self,
         handler: Handler,
@@ -54,74 +63,81 @@ class Service:
         addresses_of: Callable[[Mapping[str, Any]], tuple[str, str]],
     ) -> None:
         self.handler = handler
-        self.is_started = self._has_run_hook = False
+        self.is_started = self._has_run_on_startup = self._has_asked_for_owner = False
         self._owner, self._on_startup = owner, on_startup
         self._starting = asyncio.Lock()
         self._allow_v03, self._addresses_of = allow_v03, addresses_of
-        self._given, self._extended = (
+        self._given_card, self._extended_card = (
             None if each is None else ServedCard(as_ours(each), AgentCard(), allow_v03)
             for each in (card, extended_card)
         )
-        self._only_card: ServedCard | None = None
-        self._served = lru_cache(_MAX_SERVED_CARDS)(self._complete)
+        self._fixed_card: ServedCard | None = None  # once known, unless the handler's card varies
+        self._complete_card = lru_cache(_MAX_SERVED_CARDS)(self._new_served_card)
 
     async def start(self) -> None:
         """Start once. Calls that arrive meanwhile wait, and after a failure the next one tries."""
         async with self._starting:
             if not self.is_started:
-                if self._on_startup is not None and not self._has_run_hook:
+                # If only the database failed to open, a second attempt must not reload a model.
+                if self._on_startup is not None and not self._has_run_on_startup:
                     await result_of(self._on_startup)
-                    self._has_run_hook = True  # a database that is down must not reload a model
-                self.handler._set_card(self._given.card if self._given else None)
+                    self._has_run_on_startup = True
+                self.handler._set_card(self._given_card.card if self._given_card else None)
                 await result_of(self.handler.startup)
                 self.is_started = True
 
+    async def require_started(self) -> None:
+        """Start for a request. A mounted app gets no lifespan events to start it."""
+        with _as_protocol_errors("The start-up"):
+            await self.start()
+
     async def close(self) -> None:
-        self.is_started = self._has_run_hook = False
+        self.is_started = self._has_run_on_startup = False
         await result_of(self.handler.aclose)
 
     async def card(self, sent: Mapping[str, str]) -> ServedCard:
-        """The card for a caller that asks for it."""
+        """The card for a caller that asks for it with these headers."""
         try:
-            return self._only_card or await self._card_for(sent)
+            return self._fixed_card or await self._card_for(sent)
         except errors.ProtocolError as error:
-            if self._given and error.http_status in (401, 403):
-                return self._given  # which may tell the caller how to authenticate
+            if self._given_card and error.http_status in (401, 403):
+                return self._given_card  # which may tell the caller how to authenticate
             raise
 
     async def _card_for(self, sent: Mapping[str, str]) -> ServedCard:
-        with _concealed("AgentCard"):
+        with _as_protocol_errors("AgentCard"):
             described = await self.handler._describe_for(sent)
-            served = self._served(described.SerializeToString(deterministic=True))
+            served = self._complete_card(described.SerializeToString(deterministic=True))
             if not self.handler._card_varies:
-                self._only_card = served
+                self._fixed_card = served
             return served
 
-    def _complete(self, serialized: bytes) -> ServedCard:
+    def _new_served_card(self, serialized: bytes) -> ServedCard:
+        """The handler's description comes serialized, so that it can be the key of a cache."""
         described = AgentCard.FromString(serialized)
-        if self._extended:
+        if self._extended_card:
             described.capabilities.extended_agent_card = True
-        card = self._given.card if self._given else described
+        card = self._given_card.card if self._given_card else described
         return ServedCard(card, described, self._allow_v03)
 
     async def answer(
         self, request: Request, call: Call, write: Callable[[Request, Any], bytes]
     ) -> bytes:
-        with server_call(request.operation, call) as record, _concealed(request.operation):
+        with server_call(request.operation, call) as record, _as_protocol_errors(request.operation):
             method, card = await self._admit(request.operation, call)
             result = as_ours(await result_of(method, request.params, call))
+            record.saw(result)
             if isinstance(result, AgentCard):
                 result = card.extended(result, *self._addresses_of(call.scope))
             result = Trimmer(request.params).trimmed(result)
             if not self.handler._validates_results and result is not None:
                 require_valid(result)
-            record.saw(result)
             return write(request, result)
 
     async def stream(
         self, request: Request, call: Call, send: Callable[[Any], Awaitable[None]]
     ) -> None:
-        with server_call(request.operation, call) as record, _concealed(request.operation):
+        with server_call(request.operation, call) as record, _as_protocol_errors(request.operation):
             method, _ = await self._admit(request.operation, call)
             trimmer, event = Trimmer(request.params), None
             needs_validation = not self.handler._validates_results
@@ -151,27 +167,47 @@ class Service:
         """The handler's method for a call that may be made, and the card that allows it."""
         handler = self.handler
         await handler._before_call()
+        card = self._fixed_card or await self._card_for(call.headers)
         if self._owner is not None:
-            await identify(call, self._owner)
-        card = self._only_card or await self._card_for(call.headers)
+            await _identify(call, self._owner, card)
+        if card.requires_credentials:
+            await self._require_owner(call, card)
         card.admit(call, _CAPABILITIES.get(operation, ""))
         if operation == operations.GET_PUSH_CONFIG.name and not call.request.id:
             return self._first_push_config, card
         if operation == operations.GET_EXTENDED_CARD.name:
-            is_passed_on = handler._authenticates_callers and not self._extended
-            is_offered = self._extended or handler._overrides("get_extended_card")
-            if is_offered and not (call.owner or is_passed_on):
-                raise errors.ProtocolError("Authenticate to get the extended card", http_status=401)
-            if self._extended:
+            if self._extended_card:
+                await self._require_owner(call, card, may_leave_to_handler=False)
                 return self._given_extended_card, card
+            if handler._overrides("get_extended_card"):
+                await self._require_owner(call, card)
         method = getattr(handler, METHOD_NAMES[operation], None)
         if method is None:  # the operation is one of a newer schema
             raise errors.UnsupportedOperationError(f"This agent does not offer {operation}")
         return method, card
 
+    async def _require_owner(
+        self, call: Call, card: ServedCard, may_leave_to_handler: bool = True
+    ) -> None:
+        """Refuse a call that has no owner, unless it has credentials that the handler checks."""
+        if call.owner:
+            return
+        if self._owner is None:  # otherwise, that function has turned the caller down
+            checked = await self.handler._checked_headers(call) if may_leave_to_handler else ()
+            if any(call.headers.get(name) for name in checked):
+                return
+            if not (checked or "user" in call.scope or self._has_asked_for_owner):
+                self._has_asked_for_owner = True
+                log.warning(_NO_WAY_TO_AUTHENTICATE)
+        raise errors.ProtocolError(
+            "Send valid credentials, as the agent's card describes",
+            http_status=401,
+            headers={"WWW-Authenticate": challenge_for(card.card)},
+        )
+
     async def _given_extended_card(self, params: Any, call: Call) -> AgentCard:
-        assert self._extended
-        return self._extended.card
+        assert self._extended_card
+        return self._extended_card.card
 
     async def _first_push_config(self, params: Any, call: Call) -> Any:
         """A v0.3 caller need not say which of a task's webhooks it wants."""
@@ -181,21 +217,35 @@ class Service:
             raise errors.TaskNotFoundError("The task has no webhook")
         return page.configs[0]
 
-    async def require_started(self) -> None:
-        """Start for a request, as an app must that is mounted and so gets no lifespan."""
-        with _concealed("The start-up"):
-            await self.start()
+
+async def _identify(call: Call, owner: Owner, card: ServedCard) -> None:
+    """Set the call's owner, by the function that `App` was given."""
+    try:
+        name = owner(call)
+        if inspect.isawaitable(name):
+            name = await name
+    except errors.ProtocolError as error:
+        if error.http_status == 401 and "www-authenticate" not in error.headers:
+            error.headers = {**error.headers, "WWW-Authenticate": challenge_for(card.card)}
+        raise
+    if not isinstance(name, str | None):
+        raise TypeError(f"owner= must give a string or None, not {type(name).__name__}")
+    call.owner = name or ""
 
 
 @contextmanager
-def _concealed(work: str) -> Iterator[None]:
+def _as_protocol_errors(work: str) -> Iterator[None]:
     """Log any exception that was not meant for the caller, who gets `InternalError`."""
     try:
-        yield
+        try:
+            yield
+        except errors.ProtocolError as error:
+            jsonrpc.write_error(error)  # which raises if JSON cannot hold the error's details
+            raise
     except errors.ProtocolError:
         raise
     except Exception:
-        log.exception("%s failed", work)
+        log.exception("%s failed%s", work, for_current_task())
         raise errors.InternalError from None
 
 
@@ -203,18 +253,8 @@ def log_refusal(binding: Binding, error: errors.ProtocolError) -> None:
     log.debug("A request over %s was refused: %s", binding, type(error).__name__)
 
 
-def sendable(error: errors.ProtocolError) -> errors.ProtocolError:
-    """The error, or an internal one if a handler gave it details that JSON cannot hold."""
-    try:
-        jsonrpc.write_error(error)
-    except Exception:
-        log.exception("The handler's error cannot be written")
-        return errors.InternalError()
-    return error
-
-
 def error_headers(error: errors.ProtocolError) -> dict[str, str]:
-    """The headers to send with an error. It may be another agent's, with all of that response's."""
+    """The headers to send with an error. One from another agent has many that must not pass."""
     names = ["www-authenticate", "retry-after"] + (["allow"] if error.http_status == 405 else [])
     named = {name: error.headers[name] for name in names if error.headers.get(name)}
     return {name: text for name, text in named.items() if text.isascii() and text.isprintable()}

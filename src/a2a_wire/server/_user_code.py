@@ -14,6 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Any, NamedTuple
 
+from .._telemetry import for_current_task
 from ..bindings import errors
 
 log = logging.getLogger("a2a_wire.server")
@@ -227,4 +228,4 @@ def _close(close: Callable[[], object]) -> None:
     try:
         close()
     except Exception:
-        log.exception("The handler failed while it was being closed")
+        log.exception("The handler failed while it was being closed%s", for_current_task())

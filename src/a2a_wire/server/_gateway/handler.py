@@ -21,12 +21,14 @@ from ..._codec.protojson.codec import errors_in
 from ..._codec.protojson.problems import DecodeError, EncodeError, paths_of
 from ..._messages.content.messages import strings
 from ..._messages.new_card import new_card
+from ..._telemetry import for_current_task
 from ...bindings import OPERATIONS, Operation, errors, headers, operations
 from ...client import AsyncClient, ResponseInfo, TransportError, UntrustedHostError
 from ...client._clients import relay
 from ...client._errors import NotConnectedError
 from .._call import Call
 from .._handler import METHOD_NAMES, Handler
+from .._security import credential_headers
 from .._user_code import log, result_of
 from .upstream import Link, Upstream, unavailable
 
@@ -43,6 +45,9 @@ _NEVER_FORWARDED = {
 # A header's bytes pass as they came, read as Latin-1. gRPC carries only ASCII.
 _is_http_value = re.compile(r"[\t -~\x80-\xff]*").fullmatch
 _is_grpc_value = re.compile(r"[ -~]*").fullmatch
+_PAGE_SIZE = 50  # the specification's default
+# A UUID, or another id that is long enough to be random.
+_is_unguessable = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-z]{20}", re.I).search
 # `describe` takes no arguments, and may be overridden, so this says whose card is wanted.
 _described_link: ContextVar[Link | None] = ContextVar("described_link", default=None)
 
@@ -50,23 +55,33 @@ _described_link: ContextVar[Link | None] = ContextVar("described_link", default=
 class Gateway(Handler):
     """Passes every call on to another agent, whatever binding and version either side speaks.
 
+    Unless a call's own credentials are forwarded, the agent cannot tell its caller from any other.
+    The gateway then keeps callers apart: it lists no tasks, and a task or a conversation is reached
+    only by an id that nobody could guess. Override a method to add a rule of your own.
+
     Args:
         agent: The agent's URL, an `AsyncClient`, or a function that connects one, such as
             `lambda: AsyncClient.connect(url, headers=...)`. The gateway connects on first use, and
             again when the card is stale or the agent has moved. It closes what it connected.
         forward_headers: The caller's headers to pass on, such as "Authorization". By default none
-            is, and the agent sees only the client's own credentials.
+            is, and the agent sees only the client's own credentials. A header counts as the
+            caller's credentials if the agent's card names it in a security scheme.
+        share_tasks: Let callers list every task that the agent shows the gateway, and use any
+            context id. Pass this if the callers trust one another, or if the agent tells them
+            apart by a forwarded header that its card does not name.
     """
 
     keep_unknown = True
     exact_subscriptions = True  # the client makes up for what the agent's own skip or repeat
-    _card_varies = _authenticates_callers = True
+    _card_varies = True
+    _given_card = pb.AgentCard()
 
     def __init__(
         self,
         agent: str | AsyncClient | Callable[[], Awaitable[AsyncClient]],
         *,
         forward_headers: Iterable[str] = (),
+        share_tasks: bool = False,
     ) -> None:
         if not (isinstance(agent, (str, AsyncClient)) or callable(agent)):
             raise TypeError(
@@ -76,6 +91,9 @@ class Gateway(Handler):
         self._forwarded = [name.lower() for name in strings(forward_headers)]
         if refused := _NEVER_FORWARDED.intersection(self._forwarded):
             raise ValueError(f"the gateway writes {', '.join(sorted(refused))} itself")
+        self._share_tasks = share_tasks
+        # A URL may have a password or a key in it, and a client may have anything.
+        self._may_have_account = not isinstance(agent, str) or "@" in agent or "?" in agent
         self._upstream = Upstream(agent, bool(self._forwarded))
 
     async def describe(self) -> pb.AgentCard:
@@ -96,6 +114,39 @@ class Gateway(Handler):
                 _described_link.reset(token)
         return link.described
 
+    def _set_card(self, card: pb.AgentCard | None) -> None:
+        self._given_card = card or pb.AgentCard()
+
+    async def _checked_headers(self, call: Call) -> set[str]:
+        link = await self._upstream.link(self._to_forward(call.headers))
+        return self._forwarded_credentials(link.client.card)
+
+    def _forwarded_credentials(self, card: pb.AgentCard | None) -> set[str]:
+        """The forwarded headers by which the agent with this card knows its callers."""
+        if self._upstream.is_card_protected:  # a caller's headers were what got us the card
+            return set(self._forwarded)
+        if card is not None and card.security_schemes:
+            names = credential_headers(card)
+        else:  # many agents check credentials that they do not declare
+            names = credential_headers(self._given_card) | {"authorization"}
+        return names.intersection(self._forwarded)
+
+    async def _must_keep_apart(self, call: Call) -> bool:
+        """Whether the agent would take this caller for the same user as other callers."""
+        if self._share_tasks:
+            return False
+        return not any(call.headers.get(name) for name in await self._checked_headers(call))
+
+    async def _refuse_guessable_context(self, message: pb.Message, call: Call) -> None:
+        """The agent would let a caller into another's conversation, if both chose the same id."""
+        if message.task_id or not message.context_id or _is_unguessable(message.context_id):
+            return
+        # A stranger who reaches the agent as a stranger gains nothing by going through us.
+        if (self._may_have_account or call.owner) and await self._must_keep_apart(call):
+            raise errors.InvalidParamsError(
+                "message.contextId: another caller could guess it; leave it out, or send a UUID"
+            )
+
     async def aclose(self) -> None:
         await self._upstream.aclose()
 
@@ -104,12 +155,14 @@ class Gateway(Handler):
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> pb.SendMessageResponse:
+        await self._refuse_guessable_context(request.message, call)
         response: pb.SendMessageResponse = await self._fetch(operations.SEND_MESSAGE, request, call)
         return response
 
     async def stream_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> AsyncIterator[pb.StreamResponse]:
+        await self._refuse_guessable_context(request.message, call)
         operation = operations.SEND_STREAMING_MESSAGE
         async with aclosing(self._responses(operation, request, call)) as events:
             async for event in events:
@@ -121,6 +174,13 @@ class Gateway(Handler):
         async with aclosing(self._responses(operations.SUBSCRIBE_TO_TASK, request, call)) as events:
             async for event in events:
                 yield event
+
+    async def list_tasks(self, request: pb.ListTasksRequest, call: Call) -> pb.ListTasksResponse:
+        """The caller's tasks, or none if the agent cannot tell which those are."""
+        if await self._must_keep_apart(call):
+            return pb.ListTasksResponse(page_size=request.page_size or _PAGE_SIZE)
+        page: pb.ListTasksResponse = await self._fetch(operations.LIST_TASKS, request, call)
+        return page
 
     async def get_extended_card(
         self, request: pb.GetExtendedAgentCardRequest, call: Call
@@ -172,7 +232,9 @@ class Gateway(Handler):
         card = deepcopy(card)
         card.ClearField("supported_interfaces")
         card.ClearField("signatures")
-        if not self._forwarded:  # a caller's credentials would never reach the agent
+        if not self._forwarded_credentials(
+            card
+        ):  # a caller's credentials would never reach the agent
             card.ClearField("security_schemes")
             card.ClearField("security_requirements")
             for skill in card.skills:
@@ -263,8 +325,8 @@ def _reported_to_caller() -> Iterator[None]:
             raise errors.MethodNotFoundError from error
         raise
     except DecodeError as error:
-        paths = paths_of(error.problems)
-        log.warning("The agent behind the gateway gave an invalid answer: %s", paths)
+        text = "The agent behind the gateway gave an invalid answer%s: %s"
+        log.warning(text, for_current_task(), paths_of(error.problems))
         raise errors.InvalidAgentResponseError from error
     except EncodeError as error:
         raise errors.InvalidParamsError(

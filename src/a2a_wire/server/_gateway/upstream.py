@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from a2a_wire_pb import AgentCard
 
 from ..._codec.protojson.problems import DecodeError
+from ..._telemetry import for_current_task
 from ...bindings import errors
 from ...client import AsyncClient, TransportError, UntrustedHostError
 from .._user_code import log
@@ -59,7 +60,7 @@ class Upstream:
         self._source = source
         self._given = Link(source, 0) if isinstance(source, AsyncClient) else None
         self._can_ask_as_caller = forwards_headers and isinstance(source, str)
-        self._is_card_protected = False
+        self.is_card_protected = False
         self._links: OrderedDict[_Key, Link] = OrderedDict()  # the last used comes last
         self._connecting: dict[_Key, asyncio.Task[Link]] = {}
 
@@ -67,7 +68,7 @@ class Upstream:
         """A caller's link. Calls that arrive together share one attempt, and its failure."""
         if self._given is not None:
             return self._given
-        key = tuple(forwarded.items()) if self._is_card_protected else ()
+        key = tuple(forwarded.items()) if self.is_card_protected else ()
         if (link := self._links.get(key)) and time.monotonic() < link.stale_at:
             self._links.move_to_end(key)
             return link
@@ -76,7 +77,7 @@ class Upstream:
             self._connecting[key].add_done_callback(lambda _: self._forget(key))
         attempt = self._connecting[key]
         await asyncio.wait([attempt])  # a caller that leaves does not cancel it for the others
-        if forwarded and not key and self._is_card_protected and attempt.exception():
+        if forwarded and not key and self.is_card_protected and attempt.exception():
             return await self.link(forwarded)
         link = attempt.result()
         return await self.link(forwarded) if link.is_retired else link  # by a crowd of newer ones
@@ -92,7 +93,7 @@ class Upstream:
         except (errors.ProtocolError, TransportError, UntrustedHostError, DecodeError) as error:
             if self._can_ask_as_caller and getattr(error, "http_status", 0) in (401, 403):
                 assert isinstance(error, errors.ProtocolError)
-                self._is_card_protected = True
+                self.is_card_protected = True
                 text = "The agent behind this gateway does not accept these credentials"
                 status, headers = error.http_status, error.headers
                 raise errors.ProtocolError(text, http_status=status, headers=headers) from error
@@ -135,7 +136,7 @@ def _seconds_fresh(client: AsyncClient) -> float:
 
 def unavailable(error: Exception) -> errors.ProtocolError:
     """Tells the caller nothing of the agent's address, or of why."""
-    log.warning("The agent behind the gateway failed: %s", error)
+    log.warning("The agent behind the gateway failed%s: %s", for_current_task(), error)
     return errors.ProtocolError(
         "The connection to the agent behind this gateway failed",
         code=503,  # once a JSON-RPC stream has begun, nothing else can say that it may be resumed
