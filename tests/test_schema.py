@@ -45,11 +45,15 @@ def test_the_schema_that_tests_add_to_is_the_official_one():
 
 def test_help_shows_each_field_with_its_comment():
     text = pydoc.render_doc(a2a_wire.Artifact, renderer=pydoc.plaintext)
-    assert "A result of a task." in text
-    assert re.search(r"parts: repeated Part \(required\)\n[ |]+The content, in order\.", text)
+    schema = (ROOT / "proto/a2a.proto").read_text("utf-8")
+    on_message, on_field = re.search(
+        r"// (.*)\nmessage Artifact {(?s:.*?)// (.*)\n +repeated Part parts", schema
+    ).groups()
+    assert on_message in text
+    assert on_field in text.partition("parts: repeated Part (required)")[2].partition("metadata")[0]
     assert "text: string (in oneof content)" in a2a_wire.Part.__doc__
     assert "schemes: map<string, StringList>" in a2a_wire.SecurityRequirement.__doc__
-    assert "TASK_STATE_COMPLETED = 3\n    Terminal" in a2a_wire.TaskState.__doc__
+    assert "TASK_STATE_COMPLETED = 3\n    " in a2a_wire.TaskState.__doc__
     for name, message in a2a_pb2.DESCRIPTOR.message_types_by_name.items():
         listed = re.findall(r"^(\w+): ", getattr(a2a_pb2, name).__doc__, re.M)
         assert set(listed) >= set(message.fields_by_name)

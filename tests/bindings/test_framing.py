@@ -29,11 +29,11 @@ def test_every_operation_round_trips_in_both_directions(operation):
             operation.name, params
         )
         for binding, own in ((jsonrpc, {"id": request_id}), (rest, {})):
-            if operation.streams:
-                assert list(
-                    binding.read_stream(binding.write_event(request, a2a.payload_of(result)), **own)
-                ) == [result]
-            else:
+            if operation.streams and type(result) is StreamResponse:
+                frames = [binding.write_event(request, e) for e in (result, a2a.payload_of(result))]
+                whole, bare = binding.read_stream(frames, **own)
+                assert (whole, a2a.payload_of(bare)) == (result, a2a.payload_of(result))
+            elif not operation.streams:
                 assert (
                     binding.read_response(
                         binding.write_response(request, result), type(result), **own

@@ -169,8 +169,10 @@ def test_wrapping_events():
         rest.write_response(Request("SendMessage", None), a2a.TaskStatusUpdateEvent())
 
 
-def test_every_operation_has_a_constant():
-    assert {getattr(operations, name) for name in operations.__all__} == set(OPERATIONS.values())
+def test_every_operation_of_v1_has_a_constant():
+    names = official_types.a2a_pb2.DESCRIPTOR.services_by_name["A2AService"].methods_by_name
+    constants = {getattr(operations, name) for name in operations.__all__}
+    assert {OPERATIONS[name] for name in names} <= constants <= set(OPERATIONS.values())
 
 
 def test_headers_as_asgi_has_them():

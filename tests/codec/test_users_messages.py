@@ -153,7 +153,9 @@ def test_the_codec_takes_the_official_classes():
     assert from_json(to_json(message), official.Message, keep_unknown=True) == message
     assert to_dict(from_binary(to_binary(message), official.Message)) == tree
     assert unknown_of(message) == {"role": "ROLE_TOOL", "priority": 3}
-    assert json_schema(official.Task) == json_schema(Task)
+    theirs, ours = json_schema(official.Task), json_schema(Task)
+    assert theirs["required"] == ours["required"]
+    assert theirs["properties"].items() <= ours["properties"].items()
     assert [problem.code for problem in check(official.Part(), Part)] == ["empty_oneof"]
     with pytest.raises(TypeError, match="not a Task"):
         check(message, Task)

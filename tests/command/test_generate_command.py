@@ -80,6 +80,12 @@ assert pb.Invoice.__doc__.startswith("What is owed.\\n\\ntotal: Money\\n")
 assert r"C:\\Users" in rpc.BillingServicer.__doc__
 print("ok")
 """
+PACK_WITH_NO_OTHER_IMPORT = """
+from app.gen.acme.billing.invoice_pb2 import Invoice
+invoice = Invoice(attachments=[{"text": "a"}])
+invoice.seal.mark.Pack(invoice.attachments[0])
+print(invoice.seal.mark.type_url)
+"""
 
 
 def write(name, body):
@@ -125,6 +131,8 @@ def test_the_classes_use_ours_wherever_they_are_imported_from(cli, acme):
     assert python(USE.format(first="a2a.types", second="a2a_wire", prefix="app.gen.")) == "ok\n"
     on_path = USE.format(first="a2a_wire", second="a2a.types", prefix="")
     assert python(on_path, cwd="app/gen") == "ok\n"
+
+    assert python(PACK_WITH_NO_OTHER_IMPORT) == "type.googleapis.com/lf.a2a.v1.Part\n"
 
     compiled = compile_sources(["my protos"])
     response = ask_plugin(compiled.files, compiled.named, "package=app.gen")

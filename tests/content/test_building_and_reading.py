@@ -155,7 +155,7 @@ def test_statuses_and_states():
         False,
         "Which?",
     )
-    assert [state for state in TaskState.values() if a2a.is_terminal(state)] == [3, 4, 5, 7]
+    assert [state for state in range(9) if a2a.is_terminal(state)] == [3, 4, 5, 7]
     assert a2a.new_status(1).timestamp.nanos % 1_000_000 == 0
     assert a2a.timestamp_of(a2a.user_message("a")) is None
     with pytest.raises(ValueError, match="time zone"):

@@ -7,6 +7,7 @@ import pytest
 from a2a.compat.v0_3 import conversions
 from a2a.compat.v0_3 import types as old_types
 from a2a.types import Task as OfficialTask
+from a2a.types import a2a_pb2 as official
 from google.protobuf.empty_pb2 import Empty
 
 import a2a_wire as a2a
@@ -14,7 +15,7 @@ from a2a_wire import DecodeError, EncodeError, Message, Part, Task, v03
 from a2a_wire.bindings import errors
 from a2a_wire.client import Client
 from support.clients import both_clients, connected
-from support.generators import CLASSES, mutate, random_message
+from support.generators import CLASSES, mutate, random_v1_message
 from support.processes import ROOT, run
 from support.samples import (
     VALID_V1,
@@ -28,6 +29,7 @@ from support.samples import (
 )
 
 OLD = [c for c in captures(version="0.3", binding="JSONRPC") if c["kind"] != "error"]
+V1_CLASSES = [cls for cls in CLASSES if hasattr(official, cls.__name__)]
 OLD_MODELS = {
     a2a.Part: "Part",
     a2a.Message: "Message",
@@ -106,7 +108,7 @@ def test_v1_passes_through():
 
 def expressible(rng, cls):
     """A random message, less whatever the downgrade says that v0.3 cannot express."""
-    text = a2a.to_json(random_message(rng, cls))
+    text = a2a.to_json(random_v1_message(rng, cls))
     # Empty metadata cannot be told from none once it has carried the mark of wrapped data.
     text = text.replace('"metadata":{}', '"metadata":null')
     tree = json.loads(re.sub(r'"location":"\w+"', '"location":"query"', text))
@@ -126,11 +128,11 @@ def expressible(rng, cls):
     return None
 
 
-@pytest.mark.parametrize("cls", CLASSES, ids=lambda cls: cls.__name__)
+@pytest.mark.parametrize("cls", V1_CLASSES, ids=lambda cls: cls.__name__)
 def test_down_and_up_again_loses_nothing_and_damage_is_only_refused(cls):
     rng = random.Random(cls.__name__)
     for _ in range(12):
-        assert v03.from_dict(a2a.to_dict(new := random_message(rng, cls)), cls) == new
+        assert v03.from_dict(a2a.to_dict(new := random_v1_message(rng, cls)), cls) == new
         if (message := expressible(rng, cls)) is None:
             continue
         if cls is a2a.SendMessageRequest:

@@ -71,6 +71,14 @@ def random_message(rng, cls):
     return message
 
 
+def random_v1_message(rng, cls):
+    """The same, with nothing that has been added to our schema, and that other code cannot know."""
+    from a2a.types import a2a_pb2 as official  # slow to import
+
+    theirs = random_message(rng, getattr(official, cls.__name__))
+    return cls.FromString(theirs.SerializeToString(deterministic=True))
+
+
 def _fill(rng, message, depth):
     message.SetInParent()
     fraction = rng.randrange(10**9) // (unit := rng.choice([1, 10**3, 10**6, 10**9])) * unit
@@ -86,7 +94,9 @@ def _fill(rng, message, depth):
         message.paths.extend(rng.sample(["a", "user.display_name", "b2"], rng.randrange(3)))
     elif isinstance(message, Any):
         cls = rng.choice([a2a_wire_pb.Part, a2a_wire_pb.Task, Duration, Value, Any, Int64Value])
-        message.Pack(random_message(rng, cls), deterministic=True)
+        # Stock protobuf reads these two into the official SDK's classes, if those are imported.
+        make = random_v1_message if cls in CLASSES else random_message
+        message.Pack(make(rng, cls), deterministic=True)
     elif isinstance(message, Struct):
         message.update(random_object(rng))
     elif isinstance(message, Value):
@@ -144,7 +154,7 @@ def _scalar(rng, field):
         return rng.choice([random_double(rng)] * 9 + [math.inf, -math.inf])
     if field.type == field.TYPE_BOOL:
         return rng.random() < 0.5
-    if field.file is a2a_wire_pb.Part.DESCRIPTOR.file:
+    if field.file.package.endswith("lf.a2a.v1"):
         return rng.randint(1, 100)  # within A2A's bounds
     bits = 32 if field.cpp_type in (field.CPPTYPE_INT32, field.CPPTYPE_UINT32) else 64
     low = (

@@ -23,18 +23,6 @@ _QUIET_STUBS = """\
 # pyright: reportAttributeAccessIssue=false, reportGeneralTypeIssues=false
 """
 
-# `Any.Pack` writes the name that our classes are registered under, and other languages know them
-# by another. So gRPC stubs with an `Any` in reach go through the codec, which translates it.
-_ANY = "google/protobuf/any.proto"
-_CODEC_IMPORTS = """import grpc
-from functools import partial as _partial
-from a2a_wire import from_binary as _from_binary, to_binary as _to_binary
-"""
-# How a stub names a message class. The well-known types other than `Any` need no translating.
-_CLASS = r"\b(?!google_dot_protobuf_dot_(?!any_))\w+__pb2\.[\w.]+"
-# Like `FromString`, it leaves required fields to the service and the size limit to gRPC.
-_CODEC_READER = r"_partial(_from_binary, cls=\1, validate=False, max_bytes=2**31)"
-
 # In Python, a field hides the method of the same name. json_format, gRPC or the codec calls these.
 _NEEDED_METHODS = {
     "ClearField", "CopyFrom", "DiscardUnknownFields", "FromString", "ListFields", "MergeFromString",
@@ -78,18 +66,12 @@ def path_of(name: str) -> str:
     return name.removesuffix(".proto") + "_pb2.py"
 
 
-def grpc_stubs(files: Files, names: list[str], *, use_codec: bool) -> dict[str, str]:
+def grpc_stubs(files: Files, names: list[str]) -> dict[str, str]:
     """The gRPC modules of those named files that have services, by path."""
     names = _with_services(files, names)
     files = renaming.with_keywords_escaped(files, _WAS_A_KEYWORD)
     files = [_with_comments_escaped(file) if file.name in names else file for file in files]
-    reaching_any = {_ANY}
-    for file in files:  # each stands after all that it imports
-        if use_codec and not reaching_any.isdisjoint(file.dependency):
-            reaching_any.add(file.name)
-    stubs = tools.python_code("grpc_python", files, [n for n in names if n not in reaching_any])
-    to_change = tools.python_code("grpc_python", files, [n for n in names if n in reaching_any])
-    stubs |= {path: _through_the_codec(code) for path, code in to_change.items()}
+    stubs = tools.python_code("grpc_python", files, names)
     for path, code in stubs.items():
         _refuse_hidden_names(path, code)
     return {path: _QUIET_CODE + _with_real_paths(code) for path, code in stubs.items()}
@@ -120,12 +102,6 @@ def _with_comments_escaped(file: FileDescriptorProto) -> FileDescriptorProto:
             place.trailing_comments = escaped(place.trailing_comments)
         place.leading_detached_comments[:] = list(map(escaped, place.leading_detached_comments))
     return file
-
-
-def _through_the_codec(code: str) -> str:
-    code = re.sub(rf"{_CLASS}\.SerializeToString\b", "_to_binary", code)
-    code = re.sub(rf"({_CLASS})\.FromString\b", _CODEC_READER, code)
-    return code.replace("import grpc\n", _CODEC_IMPORTS, 1)
 
 
 def _with_real_paths(code: str) -> str:

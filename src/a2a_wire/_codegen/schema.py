@@ -50,7 +50,7 @@ def package_modules(files: Files, schema: Files) -> dict[str, str]:
     texts = {
         modules.path_of(n): text for n, text in modules.classes(files, names, prefixed).items()
     }
-    texts |= modules.grpc_stubs(files, names, use_codec=False) | modules.typed_stubs(files, names)
+    texts |= modules.grpc_stubs(files, names) | modules.typed_stubs(files, names)
     texts[f"{OUR_PACKAGE}/__init__.py"] = _init([file for file in files if file.name in prefixed])
     return {path: marked(path, texts[path]) for path in texts} | {f"{OUR_PACKAGE}/py.typed": ""}
 

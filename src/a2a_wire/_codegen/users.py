@@ -79,7 +79,7 @@ def users_modules(
     files = renaming.with_files_moved(files, places)
     by_place = {file.name: file for file in files}
     classes = modules.classes(files, [*places.values()], prefixed)
-    code = modules.grpc_stubs(files, [places[name] for name in wanted], use_codec=True)
+    code = modules.grpc_stubs(files, [places[name] for name in wanted])
     for name, place in places.items():
         file = by_place[place]
         code[modules.path_of(place)] = _registering(name, file, classes[place], new_fields)
@@ -112,8 +112,10 @@ def _registering(name: str, file: FileDescriptorProto, code: str, new_fields: li
     aliases = [module.replace("_", "__").replace(".", "_dot_") for module in imported]
     arguments = ", ".join(["_serialized", repr(name), *aliases])
     guard = ""
-    if new_fields and any(name.startswith(installed.OUR_PACKAGE) for name in file.dependency):
-        guard = _GUARD.format(fields=new_fields, package=policy.OWN_PREFIX + policy.PACKAGE)
+    if any(name.startswith(installed.OUR_PACKAGE) for name in file.dependency):
+        code += "import a2a_wire  # so that `Any.Pack` gives A2A's types their public names\n"
+        if new_fields:
+            guard = _GUARD.format(fields=new_fields, package=policy.OWN_PREFIX + policy.PACKAGE)
     # Pure-Python protobuf finds each type by its offset, which names of another length shift.
     code = re.sub(r"\._serialized_(start|end)=\d+$", r"\g<0>+_shift", code, flags=re.MULTILINE)
     return _REGISTRATION.sub(
