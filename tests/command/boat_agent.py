@@ -24,6 +24,9 @@ async def agent(message, call):
         yield a2a.new_status(TaskState.TASK_STATE_INPUT_REQUIRED, "Which boat?")
     elif text == "fail":
         yield a2a.new_status(TaskState.TASK_STATE_FAILED, "out of paint")
+    elif text in ("rows", "report"):
+        yield a2a.new_status(TaskState.TASK_STATE_WORKING, "Counting rows")
+        yield a2a.data_part({"rows": 3}) if text == "rows" else "Three rows"
     elif text == "stream":
         for piece in ["Hel", "lo, wor", "ld\n\u2028é😀"]:
             yield piece

@@ -269,3 +269,12 @@ def test_watching_an_ended_task_whatever_the_refusal(cli, scripted, code):
     scripted.routes["/tasks/t1:subscribe"] = lambda h: h.reply("", code)
     result = cli("task", "watch", scripted.url, "t1")
     assert (result.status, result.out) == (0, "hi\n")
+
+
+@pytest.mark.parametrize(("text", "answer"), [("rows", '{"rows":3}\n'), ("report", "Three rows\n")])
+def test_progress_is_not_printed_as_the_answer(cli, our_agent, text, answer):
+    sent = cli("send", our_agent, text)
+    ((task_id, _),) = ids_in(sent.err)
+    assert sent.out == cli("task", "watch", our_agent, task_id).out == answer
+    assert cli("task", "get", our_agent, task_id).out.partition("\n")[2] == answer
+    assert "[Counting rows]" in sent.err

@@ -192,7 +192,7 @@ def test_send_prints_an_answer_wherever_it_stands(send, events, out):
         ([chunk("1250", append=False), status("COMPLETED")], "1250\n"),
         ([{"task": holding("1250", "COMPLETED")}], "1250\n"),
         ([{"task": holding("12")}, status("COMPLETED", message=agent_says("Paid"))], "Paid\n"),
-        ([{"task": {**holding("12", "COMPLETED"), "history": [agent_says("Paid")]}}], "Paid\n"),
+        ([{"task": {**holding("12", "COMPLETED"), "history": [agent_says("Paying")]}}], ""),
     ],
 )
 def test_a_follow_up_prints_its_own_answer_whole(send, scripted, events, out):

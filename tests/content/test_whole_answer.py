@@ -50,6 +50,8 @@ def run(events, start=None, **options):
 PAY = [{"message": said(piece)} for piece in ("Pay ", "1", "0", "0")]
 ONE_TWO = [chunk("one ", append=False), chunk("two ")]
 DONE = status("COMPLETED")
+PROGRESS, TABLE = said("Counting rows", "p"), {"artifactId": "d", "parts": [{"data": {"rows": 3}}]}
+DATA = {"artifactUpdate": {**IDS, "artifact": TABLE}}
 STREAMS = {
     "messages with one id": (PAY, "Pay 100"),
     "messages with one id, after a task": ([snapshot("WORKING"), *PAY], "Pay 100"),
@@ -94,6 +96,13 @@ STREAMS = {
         ],
         "hi",
     ),
+    "progress, and then data": ([status("WORKING", PROGRESS), DATA, DONE], ""),
+    "the same, still at work": ([status("WORKING", PROGRESS), DATA], ""),
+    "the same, stored": ([snapshot("COMPLETED", TABLE, history=[ASKED, PROGRESS])], ""),
+    "the same, and a pause": ([status("WORKING", PROGRESS), DATA, status("AUTH_REQUIRED")], ""),
+    "progress, and then empty text": ([status("WORKING", PROGRESS), chunk(""), DONE], ""),
+    "data, and closing words": ([DATA, status("COMPLETED", said("hi"))], "hi"),
+    "data, and a message": ([DATA, {"message": said("hi")}, DONE], "hi"),
     "a question": ([status("INPUT_REQUIRED", said("Which?"))] * 2, "Which?"),
     "pieces under one id": ([snapshot("COMPLETED", stored("Hel"), stored("lo"))], "Hello"),
     "artifacts with no id": (

@@ -99,7 +99,7 @@ class Display:
         if not (new_parts or task.status.HasField("message")):
             for message in task.history[-1:]:  # some agents answer only there
                 if message.role == a2a.Role.ROLE_AGENT:
-                    self._show_once(message, is_answer=True)
+                    self._show_once(message, is_answer=not task.artifacts)
 
     def _show_once(self, message: Message, is_answer: bool) -> None:
         if _identity(message) in self._displayed:

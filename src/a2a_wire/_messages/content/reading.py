@@ -22,7 +22,7 @@ from a2a_wire_pb import (
 
 from ..._codec.protojson.codec import read_data
 from ..._codec.schema.official import as_ours
-from .events import ANSWERED, RESPONSES, Event, payload_of
+from .events import ANSWERED, RESPONSES, TERMINAL_OR_INTERRUPTED, Event, payload_of
 from .free_form import as_type
 from .messages import require_holder
 
@@ -60,9 +60,13 @@ def answer_of(result: SendMessageResponse | StreamResponse | Task | Message) -> 
 def text_of(container: Event | Artifact | TaskStatus | Part) -> str:
     """The text parts of a message, artifact, status or event, joined with no separator.
 
-    A task gives its artifacts' texts with a line break between them, or else its status message,
-    or else, once it is completed or paused, the agent's last text since the user's last message.
-    A part that is not text raises ValueError.
+    A task gives its artifacts' texts, with a line break between them. If they have no text, it
+    gives the status message with which it ended or was interrupted, but never progress.
+
+    A task with no artifacts gives its status message. If it is completed or interrupted without
+    one, it gives the agent's last text in this turn's history, where some frameworks answer.
+
+    Passing a `Part` that is not text raises ValueError.
     """
     if isinstance(container, (Message, Artifact)):
         return "".join([part.text for part in container.parts[:]])
@@ -83,8 +87,13 @@ def text_of(container: Event | Artifact | TaskStatus | Part) -> str:
 
 
 def _text_of_task(task: Task) -> str:
-    texts = (text_of_pieces(pieces) for pieces in pieces_by_id(task.artifacts).values())
-    text = "\n".join(filter(None, texts)) or text_of(task.status)
+    if task.artifacts:  # they are the result, so what the agent said on the way was only progress
+        texts = (text_of_pieces(pieces) for pieces in pieces_by_id(task.artifacts).values())
+        text = "\n".join(filter(None, texts))
+        if text or task.status.state not in TERMINAL_OR_INTERRUPTED:
+            return text
+        return text_of(task.status)
+    text = text_of(task.status)
     if text or task.status.state not in ANSWERED:
         return text
     return text_of(last_reply(reversed(task.history)))

@@ -92,7 +92,7 @@ class TaskAssembler:
         self._history.write_to(task)
         # An agent may answer with a Message after its Task, and `text_of` must find it.
         is_answer = self._reply_id is not None and not self._with_text
-        if is_answer and (self.state not in ANSWERED or text_of(self._status)):
+        if is_answer and (self._artifacts or self.state not in ANSWERED or text_of(self._status)):
             task.status.message.CopyFrom(self._history.last_reply())
         return task
 
@@ -290,7 +290,9 @@ class TaskAssembler:
             self._transcript.end_turn()
         self._has_old_status = self._has_old_status and status == ours
         self._status = TaskStatus.FromString(status.SerializeToString())
-        if status.HasField("message") or status.state in ANSWERED:
+        # Beside files or data, `text_of` would take a reply that is in the history for progress.
+        history_will_do = self._with_text or not self._artifacts
+        if status.HasField("message") or (status.state in ANSWERED and history_will_do):
             self._reply_id = None
 
     def _remember(self, status: TaskStatus, is_late: bool = False) -> None:
@@ -307,9 +309,10 @@ class TaskAssembler:
             return ""
         if text := text_of(self._status):
             return self._transcript.message(text, self._status.message.message_id)
+        if self._artifacts or self.state not in ANSWERED:  # the history has only progress
+            return ""
         last = self._history.last_reply()
-        text = text_of(Task(status=self._status, history=[last]))
-        return self._transcript.message(text, last.message_id, may_be_its_end=True)
+        return self._transcript.message(text_of(last), last.message_id, may_be_its_end=True)
 
 
 def _serialized(piece: bytes | ArtifactDraft) -> bytes:
