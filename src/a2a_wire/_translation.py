@@ -2,7 +2,7 @@
 
 A translator takes a JSON value, its path and the findings so far, and gives the value in the other
 version. It reports what it cannot read as an error, and what it drops as a warning. Those for cards
-are in `cards`, and the others in `v03`. Here are the moves that they share, and how one is run.
+are in `cards`, and the others in `_v03`. Here are the moves that they share, and how one is run.
 """
 
 from collections.abc import Callable

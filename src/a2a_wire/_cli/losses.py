@@ -15,7 +15,7 @@ from google.protobuf.message import Message
 from .._codec.protojson import codec
 from .._codec.protojson.problems import DecodeError, Problem, Reason, Steps, problem_at
 from .._codec.protojson.syntax import parse_json
-from ..v03 import upgrade
+from .._v03 import upgrade
 from .arguments import read_options
 from .records import BINARY, Content, content_of, place, quick_reader
 

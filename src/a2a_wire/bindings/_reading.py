@@ -18,7 +18,7 @@ from .._codec.protojson.problems import DecodeError
 from .._codec.protojson.syntax import dump_json, parse_json, split_object
 from .._codec.schema.options import ReadOptions, settings_of
 from .._codec.schema.shapes import M, shape_of, shape_of_class
-from ..v03 import upgrade
+from .._v03 import upgrade
 from . import _error_bodies
 from ._tolerance import Tolerance, advise_caller, is_response
 from .errors import InvalidAgentResponseError, InvalidRequestError, JSONParseError, explanation_in

@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl
 from .. import _pickling
 from .._codec.protojson.problems import quote
 from .._messages.content.messages import strings
+from .._v03 import names as v03_names
 from ..cards._interfaces import OLD_VERSIONS, major_minor
-from ..v03 import _names as v03_names
 from ._header_map import HeaderMap, Headers, as_text, pairs_of
 from .errors import VersionNotSupportedError
 from .operations import Version

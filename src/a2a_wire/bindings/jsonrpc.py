@@ -9,7 +9,6 @@ from google.protobuf.message import Message
 
 from a2a_wire_pb import StreamResponse
 
-from .. import v03
 from .._codec.formats.json_text import dump_json, dump_name, load_json
 from .._codec.protojson.codec import to_json_bytes
 from .._codec.protojson.problems import DecodeError, quote
@@ -18,7 +17,7 @@ from .._codec.schema.options import ReadOptions, Unpack
 from .._codec.schema.policy import ENVELOPE_KEY, MAX_BYTES
 from .._codec.schema.shapes import M, shape_of
 from .._messages.content.events import Event
-from ..v03 import _names as old_names
+from .._v03 import downgrade, names, upgrade
 from . import _error_bodies, _sse, errors, operations
 from ._reading import ANY_ID, JSONRPC_VERSION, Envelope, Reader
 from ._stream_reader import StreamReader, read_all, read_all_async
@@ -41,7 +40,7 @@ __all__ = [
 CONTENT_TYPE = "application/json"
 _SERVER_ERROR = -32000  # for an error that came with no JSON-RPC code
 _BY_METHOD_JSON = {dump_name(name): operation for name, operation in OPERATIONS.items()}
-_BY_V03_METHOD = {old: OPERATIONS[name] for name, old in old_names.METHODS.items()}
+_BY_V03_METHOD = {old: OPERATIONS[name] for name, old in names.METHODS.items()}
 _HEAD_BYTES = 100  # the method usually stands in these
 _USUAL_MEMBERS = {"jsonrpc", "id", "method", "params"}
 
@@ -60,9 +59,9 @@ def write_request(
         return _wrap(id, b'"method":"%b","params":' % name.encode(), to_json_bytes(params))
     if version != "0.3":
         raise ValueError(f'version must be "1.0" or "0.3", not {version!r}')
-    if name not in old_names.METHODS:
+    if name not in names.METHODS:
         raise errors.UnsupportedOperationError(f"The agent speaks A2A v0.3, which has no {name}")
-    method, old = b'"method":"%b"' % old_names.METHODS[name].encode(), v03.to_dict(params)
+    method, old = b'"method":"%b"' % names.METHODS[name].encode(), downgrade(params)
     return _wrap(id, method + b',"params":', dump_json(old)) if old else _wrap(id, method, b"")
 
 
@@ -150,7 +149,7 @@ def _build_old_params(params: Any, operation: Operation[Any, Any], reader: Reade
     # Every v0.3 request may have metadata. Where v1.0 has no such field, the call is still served,
     # and the metadata fares as any unknown field does.
     metadata = params.pop("metadata") if type(params) is dict and params.get("metadata") else None
-    params = v03.upgrade(params, operation.request_type, reader.options)
+    params = upgrade(params, operation.request_type, reader.options)
     if metadata:
         params["metadata"] = metadata
     is_choice = operation is operations.GET_PUSH_CONFIG and type(params) is dict
@@ -171,7 +170,7 @@ def _write_result(request: Request, result: Message | None, final: bool | None) 
     response = as_result(request, result)
     if request.version == "1.0":
         return _wrap(request.id, b'"result":', to_json_bytes(response))
-    old = v03.to_answer(response)
+    old = downgrade(response, exact=False)
     if final is not None and old["kind"] == "status-update":
         old["final"] = final
     return _wrap(request.id, b'"result":', dump_json(old))
@@ -288,7 +287,7 @@ def _type_of_result(result: Any) -> tuple[type[Message], Version]:
     if isinstance(result, list):
         return operations.LIST_PUSH_CONFIGS.response_type, "0.3"
     members = result if isinstance(result, dict) else {}
-    if payload := old_names.PAYLOAD_KEYS.get(str(members.get("kind"))):
+    if payload := names.PAYLOAD_KEYS.get(str(members.get("kind"))):
         return shape_of(StreamResponse.DESCRIPTOR).by_key[payload].shape.cls, "0.3"
     shapes = [shape_of(operation.response_type.DESCRIPTOR) for operation in OPERATIONS.values()]
     shape = max(shapes, key=lambda each: len(members.keys() & {*each.by_key, *each.v03_keys}))

@@ -19,7 +19,7 @@ from .._translation import (
     on_copy,
     snake_case,
 )
-from ._names import FILE_KEYS, FINAL_STATES, PAYLOAD_KEYS, UNKNOWN_IN_FILE, WRAPPED_DATA
+from .names import FILE_KEYS, FINAL_STATES, PAYLOAD_KEYS, UNKNOWN_IN_FILE, WRAPPED_DATA
 
 _ROLES, _STATES = policy.V03_ENUMS["Role"], policy.V03_ENUMS["TaskState"]
 _FILE_KEYS = {

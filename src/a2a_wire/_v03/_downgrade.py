@@ -8,7 +8,7 @@ from a2a_wire_pb import Part
 from .._codec.protojson.problems import Findings, Steps
 from .._codec.schema import policy
 from .._translation import Obj, Translate, cannot_express, child, children, refuse
-from ._names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
+from .names import FILE_KEYS, FINAL_STATES, UNKNOWN_IN_FILE, WRAPPED_DATA
 
 _ROLES = {new: old for old, new in policy.V03_ENUMS["Role"].items()}
 _STATES = {new: old for old, new in policy.V03_ENUMS["TaskState"].items()}
