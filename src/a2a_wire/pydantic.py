@@ -30,14 +30,22 @@ if TYPE_CHECKING:
 else:
 
     class ProtoJSON:
-        """`ProtoJSON[Task]` annotates a model field, a request body or a response."""
+        """`ProtoJSON[Task]` annotates a pydantic model's field, or a FastAPI body or response.
+
+        The value is a `Task`, read from ProtoJSON and written as ProtoJSON. Each problem in the
+        input becomes a validation error, with its `code` and `hint` in `ctx`.
+        """
 
         def __class_getitem__(cls, message_class):
             return with_options(message_class)
 
 
 class Options:
-    """The options of `from_json` for a model's field: `Annotated[Task, Options(strict=True)]`."""
+    """Makes a field like `ProtoJSON[Task]`, which is read with these options of `from_json`.
+
+    Write `Annotated[Task, Options(strict=True)]`. For a whole FastAPI body, add `Body()` to that
+    annotation, or use `with_options`.
+    """
 
     def __init__(self, **options: Unpack[ReadOptions]) -> None:
         settings_of(options)
@@ -53,9 +61,10 @@ class Options:
 
 
 def with_options(cls: type[Message], **options: Unpack[ReadOptions]) -> Any:
-    """`ProtoJSON[cls]`, read with options of the codec such as `strict=True`.
+    """An annotation like `ProtoJSON[cls]`, which is read with these options of `from_json`.
 
-    Unlike `Options` it also serves as a whole request body, but type checkers refuse a call there.
+    Use it for a whole FastAPI body: `def create(task: with_options(Task, strict=True))`. Type
+    checkers do not allow a call in an annotation, so prefer `Options` in a model.
     """
     shape_of_class(cls)
     settings_of(options)

@@ -25,7 +25,7 @@ from pathlib import Path
 
 import pytest
 
-from support.processes import ROOT, run, serving
+from support.processes import ROOT, free_port, run, serving
 
 SHELL = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 _SERVE = re.compile(
@@ -77,15 +77,18 @@ class Page:
 
         with ExitStack() as servers:
             for server in _SERVE.finditer(self.text):
+                port = free_port()
+                own = {server["port"]: f"http://127.0.0.1:{port}"}
                 if server["code"]:
+                    urls |= own  # a card may name its own address
                     module = f"served_{server['port']}"
                     (folder / f"{module}.py").write_text(live(server["code"]), "utf-8")
                     command = ["-m", "uvicorn", f"{module}:app", "--port"]
                 else:
                     script, *arguments = live(server["command"]).split()
                     command = [self.root / script, *arguments]
-                started = servers.enter_context(serving(sys.executable, *command, cwd=folder))
-                urls[server["port"]] = started.url
+                servers.enter_context(serving(sys.executable, *command, port=port, cwd=folder))
+                urls |= own
             code = live("\n".join(self.samples(language)))
             if language == "sh":
                 run("sh", "-e", "-c", code, cwd=folder, env=SHELL)

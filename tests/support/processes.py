@@ -24,9 +24,9 @@ def free_port():
 
 
 @contextmanager
-def serving(*command, **options):
+def serving(*command, port=None, **options):
     """Run a server that takes its port as its last argument, on loopback."""
-    port = free_port()
+    port = port or free_port()
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen([*command, str(port)], stdout=log, stderr=log, **options)
         try:

@@ -58,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _cleaning_up_when_terminated() -> Iterator[None]:
-    """By default SIGTERM ends Python at once, and drafts of files would stay behind."""
+    """By default SIGTERM ends Python at once, and temporary files would stay behind."""
     is_ours = threading.current_thread() is threading.main_thread()
     if not is_ours or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield
@@ -80,7 +80,9 @@ def _run(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog=f"a2a-wire {name}", description=summary)
     getattr(module, f"add_{name}_arguments")(parser)
     args, left_over = parser.parse_known_args(words)
-    if left_over:  # options stand between files. This way is second, as it may lose a first "--".
+    if (
+        left_over
+    ):  # options stand between files; this parser is only a fallback, as it may lose "--"
         args = parser.parse_intermixed_args(words)
     status: int = getattr(module, f"run_{name}")(args)
     sys.stdout.flush()

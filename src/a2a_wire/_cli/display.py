@@ -66,7 +66,7 @@ class Display:
             if payload.artifact.parts and not payload.append:
                 self._old_parts.pop(payload.artifact.artifact_id, None)
         elif isinstance(payload, (Task, a2a.TaskStatusUpdateEvent)):
-            # A status is about the work, unless it asks something or is all that the turn says.
+            # A status's message is progress, unless it is a question or the turn's only text.
             is_all = a2a.is_terminal(payload) and not self._printed
             self._show_once(payload.status.message, is_all or a2a.is_interrupted(payload))
         elif not isinstance(payload, Message):  # an event of a newer kind

@@ -24,6 +24,7 @@ from .rules import Rules, find_problems
 from .syntax import JsonText, as_utf8, dump_json, indented, parse_utf8
 
 Timespec = Literal["auto", "milliseconds"]
+"""How timestamps are written: "auto" keeps their precision, and "milliseconds" cuts them."""
 
 COMPILED = transcoder.SWITCH.is_on
 ACCELERATED = COMPILED and os.environ.get("A2A_WIRE_ACCELERATOR") != "0"
@@ -39,9 +40,16 @@ def try_from_json(data: JsonText, cls: type[M], **options: Unpack[ReadOptions]) 
 
 
 def from_json(data: JsonText, cls: type[M], **options: Unpack[ReadOptions]) -> M:
-    """Read ProtoJSON without loss, or raise a `DecodeError` that lists every problem.
+    """Read ProtoJSON into a new `cls`, or raise a `DecodeError` that lists every problem.
 
-    `cls` is a message class: A2A's, yours, or one such as `Struct`. `ReadOptions` has the options.
+    `data` is a `str`, or bytes in UTF-8, UTF-16 or UTF-32. `cls` is any message class: A2A's,
+    yours, or one such as `Struct`. No value is changed, and only unknown fields are dropped.
+
+    - `validate=False` accepts an incomplete message, such as one that lacks a required field.
+    - `strict=True` also refuses what is only a warning, such as an unknown field.
+    - `keep_unknown=True` keeps unknown fields and enum names, which `to_json` writes again.
+    - `big_ints="string"` or `"round"` converts an integer in data that a double would change.
+    - `max_bytes` refuses longer input. The default is 64 MiB.
     """
     message: M | None = transcoder.read_json(data, cls, options)
     if message is not None:
@@ -67,7 +75,11 @@ def _from_tree(obj: Any, cls: type[M], settings: Settings) -> M:
 
 
 def from_dict(obj: Any, cls: type[M], **options: Unpack[ReadOptions]) -> M:
-    """Like `from_json`, for JSON that is already parsed, so `max_bytes` has nothing to limit."""
+    """Read ProtoJSON that is already parsed into dicts, lists and scalars.
+
+    It takes the options of `from_json`, though `max_bytes` has no effect, and raises `DecodeError`
+    in the same way. `obj` is not changed.
+    """
     message: M | None = transcoder.read_tree(obj, cls, options)
     return _from_tree(obj, cls, settings_of(options)) if message is None else message
 
@@ -92,10 +104,11 @@ def fill_data(target: Struct | Value, value: Any, big_ints: BigInts, simplify: S
 def from_binary(
     data: bytes | bytearray | memoryview, cls: type[M], **options: Unpack[ReadOptions]
 ) -> M:
-    """Like `from_json`, for protobuf's binary form.
+    """Read protobuf's binary form into a new `cls`, or raise a `DecodeError`.
 
-    Its numbers are doubles already, so `big_ints` has nothing to convert. It always keeps unknown
-    fields; with `keep_unknown`, one of them may be the content of a part or an event.
+    Unlike `cls.FromString`, it validates the message and limits its size. It takes the options of
+    `from_json`, though `big_ints` has no effect. Unknown fields are always kept. With
+    `keep_unknown=True`, one of them also counts as the content of a part or an event.
     """
     shape_of_class(cls)
     settings = settings_of(options)
@@ -138,7 +151,11 @@ def to_dict(message: Value | ListValue, *, timespec: Timespec = "auto") -> Any: 
 @overload
 def to_dict(message: protobuf.Message, *, timespec: Timespec = "auto") -> dict[str, Any]: ...
 def to_dict(message: protobuf.Message, *, timespec: Timespec = "auto") -> Any:
-    """The message's ProtoJSON as plain Python values."""
+    """The message's ProtoJSON as dicts, lists and scalars, as `to_json` would write it.
+
+    Pass a `data` or `metadata` field to get its value as plain Python. It raises `EncodeError` for
+    what JSON cannot hold, such as NaN in data.
+    """
     tree = transcoder.write_tree(message, timespec != "auto" and _is_millis(timespec))
     return _to_tree(message, timespec) if tree is None else tree
 
@@ -152,12 +169,14 @@ def read_data(source: Struct | ListValue | Value, *where: str) -> Any:
 def to_json(
     message: protobuf.Message, *, indent: int | None = None, timespec: Timespec = "auto"
 ) -> str:
-    """Write canonical ProtoJSON, or raise `EncodeError` for what JSON cannot hold.
+    """Write a message as ProtoJSON. Equal messages give the same text in every process.
 
-    `timespec="milliseconds"` truncates timestamps; "auto" keeps their precision.
+    The text is compact, unless `indent` gives a number of spaces. `timespec="milliseconds"` cuts
+    timestamps to three fraction digits. It raises `EncodeError` for what JSON cannot hold, such as
+    NaN in data. It does not validate the message; `check` does that.
     """
     if indent is None and timespec == "auto" and (text := transcoder.write_text(message)):
-        return text  # the usual call, spared three more calls
+        return text  # a shortcut for the usual call, which saves three function calls
     return indented(to_json_bytes(message, timespec), indent)
 
 
@@ -179,7 +198,10 @@ def _is_millis(timespec: Timespec) -> bool:
 
 
 def to_binary(message: protobuf.Message) -> bytes:
-    """Write protobuf's binary form, with map entries in a fixed order."""
+    """Write protobuf's binary form, with map entries in a fixed order and unknown fields kept.
+
+    It raises `EncodeError` if the message is nested too deeply for protobuf to read it back.
+    """
     wire = message.SerializePartialToString(deterministic=True)
     if len(wire) > _SHALLOW_BYTES:
         _parse_own(wire, type(message))  # protobuf writes deeper nesting than it reads
@@ -187,7 +209,10 @@ def to_binary(message: protobuf.Message) -> bytes:
 
 
 def convert(message: protobuf.Message, cls: type[M]) -> M:
-    """Copy a message between our classes and those of the official SDK, either way."""
+    """Copy one of our messages into the official SDK's class, or one of theirs into ours.
+
+    `convert(task, a2a.types.Task)` is an example. A `cls` of another type raises `TypeError`.
+    """
     source, target = schema_name(message.DESCRIPTOR), schema_name(cls.DESCRIPTOR)
     if source != target:
         raise TypeError(f"a {source} cannot be converted to a {target}")
@@ -202,9 +227,10 @@ def _parse_own(wire: bytes, cls: type[M]) -> M:
 
 
 def unknown_of(message: protobuf.Message) -> dict[str, Any]:
-    """The members that `keep_unknown=True` kept on this message, as `to_json` would write them.
+    """The unknown fields that `keep_unknown=True` kept on this message, as a dict of JSON values.
 
-    An enum field whose name is unknown is among them. Each nested message has its own.
+    An enum field whose value has an unknown name is among them. Those of nested messages are not,
+    so call it on each of those. Changing the dict does not change the message.
     """
     try:
         return kept.members_of(message, shape_of(message.DESCRIPTOR))
@@ -217,9 +243,10 @@ def check(
     cls: type[protobuf.Message] | None = None,
     **options: Unpack[ReadOptions],
 ) -> list[Problem]:
-    """List the errors and warnings of a message, or of JSON that is meant to be a `cls`.
+    """List the errors and warnings of a message, or of JSON text or a dict that should be a `cls`.
 
-    It lists warnings in any case, so `strict` changes nothing.
+    An empty list means that there are none. Bad input raises nothing. It takes the options of
+    `from_json`, but always lists warnings, so `strict` has no effect.
     """
     options["strict"] = True
     settings = settings_of(options)

@@ -24,7 +24,7 @@ def is_unicode(text: str) -> bool:
 
 
 def is_ordinary(value: Any) -> bool:
-    """Whether a value is a scalar that no rule can object to. It spares most values a path."""
+    """Whether a value is a scalar that no rule can object to. Such a value needs no path."""
     kind = type(value)
     if kind is str:
         return bool(value.isascii())

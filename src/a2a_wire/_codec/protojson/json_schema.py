@@ -44,7 +44,11 @@ Refer = Callable[[Definition], Schema]
 
 
 def json_schema(cls: type[Message]) -> dict[str, Any]:
-    """The JSON Schema (draft 2020-12) of a type's canonical form. It allows unknown fields."""
+    """The JSON Schema (draft 2020-12) of what `to_json` writes for a valid `cls`, as a dict.
+
+    It allows unknown fields. It does not allow the other spellings that `from_json` accepts, such
+    as an enum's number.
+    """
     definitions: dict[str, Schema] = {}
 
     def refer(definition: Definition) -> Schema:

@@ -24,12 +24,18 @@ class Reason(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Something wrong with an input, and where."""
+    """One thing that is wrong with an input, as `check` and the codec's errors list it.
+
+    Match on `code`, and use `str(problem)` for a line with the path, the message and the hint. A
+    problem repeats no string value other than an enum name or a timestamp, so it is safe to log.
+    """
 
     path: str
     """In wire names, such as `parts[1].raw`; empty for the whole input."""
     message: str
+    """What is wrong, in words that can be sent to a peer."""
     severity: Severity = "error"
+    """A warning stops a read only with `strict=True`."""
     location: Steps = ()
     """The path as keys and indexes, none of them shortened."""
     code: str = ""
@@ -63,11 +69,17 @@ class _CodecError(ValueError):
 
 
 class DecodeError(_CodecError):
-    """The input cannot be read without loss. `problems` says why."""
+    """The input is invalid, or cannot be read without loss. This is a `ValueError`.
+
+    `problems` lists each `Problem`. For JSON Lines, `line` is the number of the bad line.
+    """
 
 
 class EncodeError(_CodecError):
-    """The value cannot be written without loss. `problems` says why."""
+    """A value cannot be written without loss, such as NaN in data. This is a `ValueError`.
+
+    `problems` lists each `Problem`. For JSON Lines, `line` is the number of the message.
+    """
 
 
 class BrokenRule(ValueError):
@@ -100,7 +112,7 @@ def quote(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """A peer's text, with all that could steer a terminal spelt out. Tabs and line feeds stay."""
+    """A peer's text, with terminal control characters escaped. Tabs and line feeds stay."""
     return re.sub(_CONTROLS, lambda match: ascii(match[0])[1:-1], text)
 
 

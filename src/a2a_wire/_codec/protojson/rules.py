@@ -72,7 +72,7 @@ class Rules:
                 if key != field.json_name and findings.room_for_warnings:
                     findings.warn((*where, key), texts.other_spelling(field))
                 if field.is_one_string and type(value) is str and value and is_unicode(value):
-                    filled.append(field)  # most fields, so they are spared a path and three calls
+                    filled.append(field)  # a shortcut, since most fields are plain strings
                 elif value is not None or shape.null_is_content(field, obj):
                     is_chunk = field.holds_chunk and _has_chunk_flag(obj, shape)
                     if self._field(value, field, (*where, key), is_chunk) or field.is_set_by_key:
@@ -80,7 +80,7 @@ class Rules:
         self._depth -= 1
 
         if unknown and self._unknown_keys(unknown, obj, shape, where, bool(filled)):
-            return  # what is missing follows from the dialect, which has been named
+            return  # the object is in another dialect, so its missing fields would only be noise
         if shape.oneofs:
             self._oneofs(obj, shape, filled, unknown, where)
         if self._keep_unknown or self._in_history:

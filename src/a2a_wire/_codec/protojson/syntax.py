@@ -17,6 +17,7 @@ from .data import is_ordinary, is_unicode
 from .problems import MAX_PROBLEMS, DecodeError, Findings, Problem, Reason, refusal
 
 JsonText = str | bytes | bytearray | memoryview
+"""JSON as a string, or as bytes in UTF-8, UTF-16 or UTF-32."""
 
 _LARGE_INPUT = 2**22
 _NOT_JSON = object()
@@ -91,7 +92,7 @@ def parse_utf8(
     if not findings.problems:
         return tree
     named = {problem.location for problem in findings.problems}
-    # Listing more is a courtesy, and a large input has cost two parses already.
+    # A large input has been parsed twice by now, so it gets only its syntax errors listed.
     if other_problems and findings.errors < MAX_PROBLEMS and len(text) < _LARGE_INPUT:
         others = [problem for problem in other_problems(tree) if problem.location not in named]
         with findings:

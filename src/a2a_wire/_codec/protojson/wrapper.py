@@ -53,7 +53,8 @@ class _Adjuster:
             return _scalar(tree, shape.fields[0])
         if shape.kind == "timestamp":
             return times.in_utc(tree)
-        if shape.kind == "any" and tree:  # it would not find our classes, nor keep anything inside
+        if shape.kind == "any" and tree:
+            # ParseDict would not find our classes by their public names, or keep unknown fields.
             self._later(place, _pack, tree)
             return {}
         return tree
@@ -85,7 +86,7 @@ class _Adjuster:
         entries = {}
         for key, item in value.items():
             slot = (*place, read_map_key(key, field.map_key))
-            if field.holds_messages and len(key) > _LONG_KEY:  # as in `_data`
+            if field.holds_messages and len(key) > _LONG_KEY:  # `_data` says why
                 self._later(slot, parse, item)
             else:
                 entries[str.__str__(key)] = self._element(item, field, slot)
@@ -129,10 +130,10 @@ def _scalar(value: Any, field: Field) -> Any:
         return value if _is_plain_name(value) else "_"
     if isinstance(value, str) and value in field.enum_numbers:
         return value
-    if field.kind in ("int", "enum"):  # it would read "1e2" as a float, and refuse a list's null
+    if field.kind in ("int", "enum"):  # ParseDict takes "1e2" for a float, and refuses a null
         return numbers.to_integer(0 if value is None else value, *field.int_range)
     if field.kind == "float" and not field.is_double and value not in numbers.NOT_FINITE:
-        return numbers.to_float(value, False)  # it would refuse the largest float that it prints
+        return numbers.to_float(value, False)  # ParseDict refuses the largest float
     return value
 
 
@@ -170,7 +171,7 @@ def _tidied(printed: Any, message: Any, shape: Shape, millis: bool) -> Any:
         else:
             tree = {"value": _tidied(printed["value"], content, inner, millis)}
         named = {"@type": type_urls.on_the_wire(message.type_url)}
-        return named | tree | named  # to stand first, and to overrule a kept member of that name
+        return named | tree | named  # "@type" comes first, and wins over a kept key of that name
     return _canonical(printed)
 
 

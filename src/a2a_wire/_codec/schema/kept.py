@@ -83,7 +83,7 @@ def members_of(message: Any, shape: Shape, unreadable: Any = None) -> dict[str, 
             continue  # an extension may have been kept by a process that had not registered it
         if field in set_fields if field.is_single else not _is_unchanged(message, field, value):
             del members[key]
-    # A v0.3 key was kept as the twin of a v1.0 field, so it goes when that field is cleared.
+    # A v0.3 key was only kept because a v1.0 field repeats it, so it goes when that is cleared.
     for key in members.keys() & shape.v03_keys.keys():
         needed = shape.counterparts_of(key, members[key])
         if needed and not any(_is_set(message, path) for path in needed):

@@ -16,6 +16,10 @@ else:
     from typing_extensions import Unpack as Unpack
 
 BigInts = Literal["refuse", "string", "round"]
+"""What becomes of an integer in data that a double would change, as it would 2**53 + 1.
+
+"refuse" raises an error, "string" makes it a string, and "round" takes the nearest double.
+"""
 
 
 class ReadOptions(TypedDict, total=False):

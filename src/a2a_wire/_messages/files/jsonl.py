@@ -29,7 +29,9 @@ def read_jsonl(
     on_error: Callable[[DecodeError], object] | None = None,
     **options: Unpack[ReadOptions],
 ) -> Iterator[M]:
-    """Read a path or an open file lazily, plain or gzip. Blank lines are skipped.
+    """Yield a `cls` for each line of a JSON Lines file. Blank lines are skipped.
+
+    `source` is a path or an open file, and may be gzip. It is opened when you start to iterate.
 
     A bad line raises a `DecodeError` that has its number in `line`. With `on_error`, that error is
     passed to it instead, and reading goes on. Damage that hides the rest of the file always raises.
@@ -89,10 +91,11 @@ def on_line(error: DecodeError, number: int, line: bytes) -> DecodeError:
 def write_jsonl(
     target: PathOrFile, messages: Iterable[protobuf.Message], *, timespec: Timespec = "auto"
 ) -> int:
-    """Write to a path or an open file, and return the number of lines.
+    """Write each message as a line of ProtoJSON to a path or an open file, and return how many.
 
     A path that ends in `.gz` is compressed. A file at the path is replaced only when every message
-    has been written. To append, pass an open file.
+    has been written. To append, pass an open file. A message that JSON cannot hold raises
+    `EncodeError`. `timespec` is as in `to_json`.
     """
     opened = open_output(target) if isinstance(target, (str, os.PathLike)) else nullcontext(target)
     file: Any

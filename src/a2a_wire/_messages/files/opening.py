@@ -38,7 +38,7 @@ def open_binary(source: PathOrFile) -> Iterator[Any]:
             file = stack.enter_context(Path(source).open("rb"))
         elif not hasattr(file, "peek"):
             file = io.BufferedReader(file)
-            stack.callback(_let_go, file)
+            stack.callback(_detach, file)
         if file.peek(2).startswith(_GZIP_MAGIC):
             file = stack.enter_context(io.BufferedReader(_Gunzip(file), _BUFFER_BYTES))
         yield file
@@ -75,10 +75,10 @@ def open_text(source: PathOrFile) -> Iterator[IO[str]]:
         try:
             yield text
         finally:
-            _let_go(text)
+            _detach(text)
 
 
-def _let_go(wrapper: Any) -> None:
+def _detach(wrapper: Any) -> None:
     """Keep a wrapper from closing the caller's file."""
     if not wrapper.closed:
         wrapper.detach()
@@ -120,7 +120,7 @@ def _open_in_place(name: str) -> IO[bytes] | None:
     if printed_to := {1: sys.stdout, 2: sys.stderr}.get(number):
         printed_to.flush()  # what the program has printed comes first
     # Opening the name would make a new descriptor, with a position and a mode of its own.
-    with _blaming(name):
+    with _naming_in_errors(name):
         return open(number, "wb", closefd=False)
 
 
@@ -141,25 +141,25 @@ def _descriptor_behind(name: str) -> re.Match[str] | None:
 
 @contextmanager
 def _replacing(name: str) -> Iterator[IO[bytes]]:
-    """Write a draft beside the file, and rename it when it is complete."""
+    """Write a temporary file beside the file, and rename it when it is complete."""
     target = Path(os.path.realpath(name))
-    draft = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
+    temporary = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.tmp")
     old = target.stat() if target.exists() else None
     mode = 0o600 if old else 0o666  # private, until it has the old file's owner
     try:
-        with _blaming(name):
-            file = open(draft, "xb", _BUFFER_BYTES, opener=partial(os.open, mode=mode))  # noqa: SIM115
+        with _naming_in_errors(name):
+            file = open(temporary, "xb", _BUFFER_BYTES, opener=partial(os.open, mode=mode))  # noqa: SIM115
         with file:
             yield file
             file.flush()
             if old:
                 _copy_access(old, file.fileno())
             os.fsync(file.fileno())
-        with _blaming(name):
-            draft.replace(target)
+        with _naming_in_errors(name):
+            temporary.replace(target)
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
 def _copy_access(old: os.stat_result, descriptor: int) -> None:
@@ -177,7 +177,7 @@ def _copy_access(old: os.stat_result, descriptor: int) -> None:
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def _naming_in_errors(name: str) -> Iterator[None]:
     """Let an error name the file that the user asked for."""
     try:
         yield
