@@ -10,6 +10,7 @@ from google.protobuf import descriptor_pool, json_format, runtime_version, text_
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.internal import api_implementation
 from google.protobuf.message_factory import GetMessageClass, GetMessageClassesForFiles
+from google.protobuf.wrappers_pb2 import BytesValue
 
 from a2a_wire import (
     DecodeError,
@@ -154,6 +155,16 @@ def test_an_extension_may_be_registered_after_its_message_was_used():
     GetMessageClassesForFiles([file.name], file.pool)
     assert from_dict(tree, OldBox).Extensions[file.extensions_by_name["weight"]] == 3
     assert to_dict(kept) == tree
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_the_values_in_extensions_count_towards_the_limit(is_nested):
+    count = 2**20 + 1
+    wire = b"\xb2\x06" + BytesValue(value=bytes(count)).SerializeToString()[1:]  # tags, packed
+    if is_nested:
+        wire = b"\xba\x06" + BytesValue(value=wire).SerializeToString()[1:]  # inner
+    refusal = problems_of(from_binary, wire, OldBox, max_bytes=2**21)
+    assert "1048576 values" in refusal[""]
 
 
 def test_a_repeated_extension_is_converted_if_protobuf_can_do_that():

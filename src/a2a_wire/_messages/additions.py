@@ -72,11 +72,11 @@ class _Line:
 
     def _message(self, message: Message) -> str:
         fields = message.ListFields()
-        shown: Iterable[str] = (self._field(field, value) for field, value in fields)
+        items: Iterable[str] = (self._field(field, value) for field, value in fields)
         has_unknown = len(UnknownFieldSet(message)) > 0
         if has_unknown:  # only hinted at, since they could hold anything
-            shown = chain(shown, ["<unknown fields>"])
-        return self._join(f"{type(message).__name__}(", shown, len(fields) + has_unknown, ")")
+            items = chain(items, ["<unknown fields>"])
+        return self._join(f"{type(message).__name__}(", items, len(fields) + has_unknown, ")")
 
     def _field(self, field: Any, value: Any) -> str:
         label = self._count(f"{field.name}=")
@@ -92,13 +92,13 @@ class _Line:
     def _join(self, opening: str, pieces: Iterable[str], total: int, closing: str) -> str:
         """`pieces` is lazy, so what does not fit is never looked at."""
         self._count(opening + closing)
-        shown: list[str] = []
+        items: list[str] = []
         remaining = iter(pieces)
         while self._room > 0 and (piece := next(remaining, None)) is not None:
-            shown.append(piece)
-        if len(shown) < total:
-            shown.append(f"... {total - len(shown)} more")
-        return opening + ", ".join(shown) + closing
+            items.append(piece)
+        if len(items) < total:
+            items.append(f"... {total - len(items)} more")
+        return opening + ", ".join(items) + closing
 
     def _count(self, text: str) -> str:
         self._room -= len(text) + len(", ")

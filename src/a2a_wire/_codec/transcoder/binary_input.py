@@ -68,7 +68,7 @@ class _Counter:
                 if tag == entry_of.value_tag and entry_of.table is not None:
                     self.message(data, start, at, entry_of.table, None, depth + 1)
                 continue
-            field = table.by_number.get(tag >> 3)
+            field = table.by_number.get(tag >> 3) or tables.extension_of(table, tag >> 3)
             if field is None:
                 if tag >> 3 in kept.TAGS:
                     self.count += count_json_values(data[start:at], 0, self.surcharge)

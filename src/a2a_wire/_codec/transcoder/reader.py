@@ -112,7 +112,7 @@ class Reader(ScalarReader):
                     extras.nulls.append(field)
             else:
                 sent |= field.bit
-                if field.is_one_string:  # most fields, so they are spared three calls
+                if field.is_one_string:  # a shortcut, since most fields are plain strings
                     at = self.string_field(field, value_at)
                 else:
                     at = self._field(field, value_at)

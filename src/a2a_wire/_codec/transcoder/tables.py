@@ -233,6 +233,17 @@ def table_of(cls: Any) -> Table:
     return table
 
 
+def extension_of(table: Table, number: int) -> TableField | None:
+    """A registered extension, for counting its values. Only the wrapper converts extensions."""
+    source = table.shape.field_numbered(number)
+    return None if source is None else _extension_field(source)
+
+
+@cache
+def _extension_field(source: Any) -> TableField:
+    return TableField(source, 0, 0, table_of(source.shape.cls) if source.holds_messages else None)
+
+
 def _build(shape: Any, new: dict[object, Table]) -> Table:
     table = _TABLES.get(shape.cls) or new.get(shape.cls)
     if table is not None:

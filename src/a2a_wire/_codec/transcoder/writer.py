@@ -96,7 +96,7 @@ class Writer(DataWriter):
                 tag, value_at = self._tag_at(at, end)
             if tag == field.tag or (tag == field.delimited_tag and not field.is_single):
                 self.out.write(field.label)
-                if field.is_one_string:  # most fields, so they are spared a call
+                if field.is_one_string:  # a shortcut, since most fields are plain strings
                     value_at, at = wire.read_span(self.data, value_at)
                     if self.is_checking and value_at < at:  # the rules ask only if it is empty
                         self.out.write(b'"-"')
