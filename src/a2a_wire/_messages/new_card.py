@@ -43,9 +43,14 @@ def new_card(
         skills: By default one skill, with the agent's name and description.
         input_modes: The media types that the agent takes.
         output_modes: The media types that it answers with.
+        capabilities: Declare extensions and push here. `App` fills in what is left unset.
+        provider: The organization behind the agent.
         security: "bearer" for a token, "api-key" for a key in the header `X-API-Key`, or
-            "api-key:NAME" for one in another header. This tells callers what to send; your
-            middleware must check it.
+            "api-key:NAME" for one in another header. This tells callers what to send. `App` then
+            refuses every call for which its `owner` function, or your middleware, finds no user.
+        security_schemes: In place of `security`, any schemes, by name.
+        security_requirements: The alternatives among those schemes. An empty one makes
+            credentials optional.
     """
     if not (name and description):
         raise ValueError("a card needs a name and a description")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 Headers = Mapping[str, str] | Mapping[bytes, bytes] | Iterable[tuple[str | bytes, str | bytes]]
+"""Headers as a mapping or as pairs, of text or of bytes."""
 
 
 def as_text(value: str | bytes) -> str:

@@ -1,6 +1,6 @@
 """How a body, its params or one event becomes a message. There is one way:
 
-    the fast path: `quickly` hands the bytes to the codec, which gives up at anything unusual;
+    the fast path: `try_fast_path` gives the bytes to the codec, which stops at anything unusual;
     or else:       `parse` the JSON and take the result out of its wrapping, then `build`, which
                    upgrades v0.3, tolerates the faults that it may, and asks the codec.
 
@@ -39,7 +39,7 @@ class Wrapping:
     """What is around a result. HTTP+JSON has nothing, but an error may stand in its place."""
 
     def result_bytes(self, data: bytes) -> bytes | None:
-        """The result as unparsed JSON, or None if only a closer look can tell."""
+        """The result as unparsed JSON, or None if it takes a full parse to find it."""
         return data
 
     def result(self, obj: Any) -> Any:
@@ -83,7 +83,7 @@ class Envelope(Wrapping):
 
 
 class EnvelopeOrBare(Envelope):
-    """For a stored stream, whose binding nobody has noted."""
+    """For a recorded stream, whose binding is not known."""
 
     def result_bytes(self, data: bytes) -> bytes | None:
         return super().result_bytes(data) or data
@@ -114,16 +114,16 @@ class Reader:
         self._tolerance = Tolerance() if tolerant and not self.settings.strict else None
         self.upgrades = allow_v03 or self._tolerance is not None
         # After an event that is v0.3 or has faults, the next would fail the fast path too.
-        self._tries_quickly = True
+        self._uses_fast_path = True
 
-    def quickly(self, data: bytes, cls: type[M]) -> M | None:
+    def try_fast_path(self, data: bytes, cls: type[M]) -> M | None:
         """The message, if the JSON is v1.0 to the letter.
 
         Such JSON means the same under all options. It has no unknown key, so it cannot be an
         error in place of a result, and it holds nothing of v0.3.
         """
         limit = self.settings.max_bytes
-        if not self._tries_quickly or len(data) > limit:
+        if not self._uses_fast_path or len(data) > limit:
             return None
         result = self._wrapping.result_bytes(data)
         if result is None:
@@ -146,7 +146,7 @@ class Reader:
             message, has_faults = codec.from_dict(obj, cls, **options), False
         else:
             message, has_faults = tolerance.from_dict(obj, cls, options)
-        self._tries_quickly = not (is_old or has_faults)
+        self._uses_fast_path = not (is_old or has_faults)
         return message
 
     def from_binary(self, data: bytes, cls: type[M]) -> M:
@@ -164,13 +164,13 @@ class Reader:
             self._require_confirmation(body)
             return cls()
         try:
-            return self.quickly(body, cls) or self.build(self.parse(body), cls)
+            return self.try_fast_path(body, cls) or self.build(self.parse(body), cls)
         except DecodeError as error:
             self.advise(error)
             raise
 
     def advise(self, error: DecodeError) -> None:
-        """Fit an error's hints to the one who reads them."""
+        """If a client will show the error, remove the hints that are for the agent's author."""
         if self._is_for_caller:
             advise_caller(error)
 
@@ -196,7 +196,7 @@ class Reader:
         raise InvalidAgentResponseError(f"Expected A2A's JSON, but got {said}")
 
     def _require_confirmation(self, body: bytes) -> None:
-        """The specification leaves open how a delete is confirmed, so all but a denial will do."""
+        """The specification leaves open how a delete is confirmed, so accept all but a denial."""
         try:
             answer = self._parse_json(body)
         except InvalidAgentResponseError:

@@ -9,7 +9,7 @@ SSE ignores lines that it does not know, but a body may hold nothing else. If it
 a whole JSON object, the body is JSON Lines, and each line is an event. Otherwise the lines are kept
 until a `data` line comes. If none does, they are the whole answer, such as an error page.
 
-`httpx-sse` will not do: it has no size limit, and drops an event that is cut short in silence.
+`httpx-sse` will not do: it has no size limit, and silently drops an event that is cut short.
 """
 
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ _CUT = Reason("cut_short", "the stream was cut inside an event")
 
 
 class CutStreamError(DecodeError):
-    """The bytes ended inside an event."""
+    """A stream's bytes ended in the middle of an event, as when a connection breaks."""
 
 
 def frame(json: bytes) -> bytes:
@@ -77,7 +77,7 @@ class Parser:
                     yield b"", line
             elif self._begins_json_lines(line):
                 self._is_json_lines, self._unknown_lines = True, None
-                yield WHOLE_BODY, line  # as it may turn out to be
+                yield WHOLE_BODY, line  # if no other line follows, this was the whole body
             else:
                 self._field(line)
         if self._partial:

@@ -20,12 +20,17 @@ _DONE = b"[DONE]"  # a habit from other streaming APIs
 
 
 class StreamReader:
-    """Reads one stream as its bytes arrive, for those who do the I/O themselves.
+    """Reads one stream as its bytes arrive. Pass each chunk to `feed`, and then call `close`.
 
-    Over HTTP, the body may be SSE, JSON Lines or a single JSON value, and may be cut anywhere.
-    Over gRPC, each chunk is one whole message. With no `binding`, an event may come with a JSON-RPC
-    envelope or without. The options are those of `jsonrpc.read_response`. `cls` is for a newer
-    schema's operation whose events have a type of their own.
+    Over HTTP, the body may be SSE, JSON Lines or a single JSON value, and a chunk may end anywhere.
+    Over gRPC, each chunk is one whole message. An event of a newer kind is logged and skipped,
+    unless you pass `keep_unknown` or `strict`.
+
+    Args:
+        binding: The stream's binding. With None, events may have JSON-RPC envelopes or not.
+        cls: The class of the events, for a newer schema's operation that has one of its own.
+
+    The other arguments are those of `jsonrpc.read_response`. `max_bytes` limits each event.
     """
 
     def __init__(
@@ -44,11 +49,14 @@ class StreamReader:
         self._reader = Reader(options, _wrapping_of(binding, id), allow_v03, tolerant)
         settings = self._reader.settings
         self._parser = _sse.Parser(settings.max_bytes)
-        # To refuse or to keep an event of a newer kind is the codec's business.
+        # Under `strict` or `keep_unknown`, the codec refuses or keeps an event of a newer kind.
         self._skips_newer = cls is StreamResponse and not (settings.strict or settings.keep_unknown)
 
     def feed(self, chunk: bytes) -> Iterator[StreamResponse]:
-        """Yield the events that this chunk completes, and raise an error that it holds."""
+        """Yield the events that this chunk completes. Use them all before you feed the next chunk.
+
+        The agent's error is raised as a `ProtocolError`, and an invalid event as a `DecodeError`.
+        """
         return (
             self._binary_event(chunk) if self._is_grpc else self._events(self._parser.feed(chunk))
         )
@@ -64,7 +72,9 @@ class StreamReader:
             if name in _KEEP_ALIVES or data == _DONE:
                 continue
             try:
-                event = self._reader.quickly(data, self._cls) or self._parse_and_build(name, data)
+                event = self._reader.try_fast_path(data, self._cls) or self._parse_and_build(
+                    name, data
+                )
             except DecodeError as error:
                 self._reader.advise(error)
                 raise

@@ -6,7 +6,8 @@ stands under an unknown name. The walk below refuses the first and finds the sec
 JSON, because a list of problems has a cap.
 
 Listing faults costs ten times as much as reading, and a stream may repeat them in thousands of
-events. These faults depend only on an event's outline, so each outline is judged once.
+events. These faults depend only on an event's outline: its keys, its enum names, and which values
+are empty. So we check each outline once, and remember the options that read it.
 """
 
 import logging
@@ -189,7 +190,7 @@ def _is_unknown_name(value: Any, names: dict[str, int]) -> bool:
 
 
 def _missing_state(message: Any) -> list[Problem]:
-    """To the codec, a status with no state is only a warning. A caller should hear of it."""
+    """To the codec, a status with no state is only a warning. A caller should be told of it."""
     if isinstance(message, RESPONSES):
         message = getattr(message, message.WhichOneof("payload") or "message")
     if isinstance(message, (Task, TaskStatusUpdateEvent)) and not message.status.state:
@@ -198,7 +199,7 @@ def _missing_state(message: Any) -> list[Problem]:
 
 
 def advise_caller(error: DecodeError) -> None:
-    """Keep only the hints that a caller can follow. The others are for the agent's author."""
+    """Keep only the hints that a caller can act on. The others are for the agent's author."""
     error.problems[:] = [p._replace(hint=_hint_for_caller(p)) for p in error.problems]
 
 

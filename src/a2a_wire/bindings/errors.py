@@ -32,7 +32,7 @@ _HTTP_STATUSES = {
     "UNIMPLEMENTED": 501, "UNAVAILABLE": 503, "DEADLINE_EXCEEDED": 504,
     "FAILED_PRECONDITION": 400, "OUT_OF_RANGE": 400, "ABORTED": 409, "DATA_LOSS": 500,
 }  # fmt: skip
-# Where several share an HTTP status, the first above stands for it.
+# If several gRPC statuses share an HTTP status, it maps back to the first of them.
 _GRPC_STATUSES = {number: name for name, number in reversed(_HTTP_STATUSES.items())}
 _RESERVED_CODES = range(-32768, -31999)  # JSON-RPC's own, and those that it leaves to A2A
 _MAX_SHOWN = 2000
@@ -71,7 +71,20 @@ def shortened(text: str) -> str:
 
 
 class ProtocolError(Exception):
-    """An error that an agent reports. One with no subclass keeps the codes that it came with."""
+    """An error that an agent reports. Raise one in a handler to refuse a call.
+
+    Each subclass has the specification's codes for every binding. For any other error, use this
+    class with one status, as in `ProtocolError("Not yours", http_status=403)`.
+
+    Args:
+        message: The text for the caller.
+        details: Objects in the JSON form of `google.protobuf.Any`, each with its `@type`.
+        code: The JSON-RPC code.
+        http_status: The HTTP status. By default it follows from `grpc_status`.
+        grpc_status: A name in `grpc.StatusCode`. By default it follows from `http_status`.
+        headers: The response's headers. A server sends only `WWW-Authenticate`, `Retry-After`,
+            and with status 405, `Allow`.
+    """
 
     code: int | None = None
     """The JSON-RPC code."""
@@ -84,7 +97,7 @@ class ProtocolError(Exception):
     is_notification = False
     """That request had no id, so not even this error is sent back."""
     is_from_client = False
-    """A client raised it, about the agent that it called. An agent function keeps those private."""
+    """Whether a client raised it. An agent function logs such an error, and does not pass it on."""
 
     def __init__(
         self,

@@ -45,6 +45,8 @@ _UNPACKABLE = (
 
 
 class GrpcStatus(NamedTuple):
+    """How a failed call ends: the arguments for a servicer context's `abort`."""
+
     """How a failed gRPC call ends: what a server passes to `context.abort`."""
 
     code: str
@@ -56,7 +58,11 @@ class GrpcStatus(NamedTuple):
 def read_request(
     operation: Operation[Any, Any] | str, data: bytes, **options: Unpack[ReadOptions]
 ) -> Request:
-    """Read the message of a call, or raise the `ProtocolError` to answer it with."""
+    """Read and validate the request message of an operation, such as "GetTask".
+
+    A bad one raises the `ProtocolError` to answer it with. The options are those of
+    `a2a_wire.from_binary`.
+    """
     called, reader = look_up(operation), Reader(options)
     reader.refuse_large_request(data)
     try:
@@ -66,14 +72,17 @@ def read_request(
 
 
 def write_response(request: Request, result: protobuf.Message | None) -> bytes:
-    """A call's result, or one of its events. A response's payload will do, and None for `Empty`."""
+    """The bytes of a call's result, or of one of its events. They are not validated.
+
+    `result` may be a task, a message or an update itself. For a delete, it may be None.
+    """
     return to_binary(as_result(request, result))
 
 
 def read_response(
     data: bytes, cls: type[M], *, tolerant: bool = False, **options: Unpack[ReadOptions]
 ) -> M:
-    """Read a result as `cls`. The options are those of `jsonrpc.read_response`."""
+    """Read a result or an event as `cls`. The options are those of `jsonrpc.read_response`."""
     return Reader(options, tolerant=tolerant).from_binary(data, cls)
 
 

@@ -32,7 +32,9 @@ __all__ = [
 ]
 
 VERSION = "A2A-Version"
+"""The header with a request's protocol version."""
 EXTENSIONS = "A2A-Extensions"
+"""The header that lists the extensions that a request asks for, or a response activates."""
 SUBSCRIPTIONS = "A2A-Wire-Subscriptions"
 """A response header of this library's own. It is not in the specification."""
 EXACT = "exact"
@@ -45,7 +47,11 @@ _is_listable = re.compile(r"[!-+\--~]+").fullmatch  # visible ASCII, less the co
 
 
 def write(extensions: Iterable[str] = (), *, version: str = "1.0") -> dict[str, str]:
-    """The headers that every request carries. For v0.3, the extensions go under both names."""
+    """The headers that every request carries: its version, and the URIs of any extensions.
+
+    For v0.3, the extensions go under the old header's name too. A URI that is not ASCII, or has a
+    space or a comma, raises `ValueError`.
+    """
     uris = strings(extensions)
     for uri in uris:
         if not _is_listable(uri):
@@ -59,7 +65,7 @@ def write(extensions: Iterable[str] = (), *, version: str = "1.0") -> dict[str, 
 
 
 def dialect_of(version: str) -> Version | None:
-    """Which of our two dialects a protocol version speaks, if any. That of 0.2 is "0.3"."""
+    """Gives "1.0" or "0.3" for a protocol version, or None for any other. 0.2 counts as 0.3."""
     version = major_minor(version)
     if version == "1.0":
         return "1.0"
@@ -67,7 +73,10 @@ def dialect_of(version: str) -> Version | None:
 
 
 def read_version(headers: Headers, query: str | bytes = "") -> str:
-    """The version that a request asks for, as major.minor. None at all means 0.3 (3.6)."""
+    """The version that a request asks for, as major.minor. Asking for none means "0.3" (3.6).
+
+    Pass the URL's query string too, since the version may be a parameter there.
+    """
     sent = _values(headers, VERSION)
     if query:
         sent += _values(parse_qsl(as_text(query)), VERSION)

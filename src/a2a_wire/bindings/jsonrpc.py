@@ -38,10 +38,11 @@ __all__ = [
 ]
 
 CONTENT_TYPE = "application/json"
+"""The media type of requests, and of responses that are not streams."""
 _SERVER_ERROR = -32000  # for an error that came with no JSON-RPC code
 _BY_METHOD_JSON = {dump_name(name): operation for name, operation in OPERATIONS.items()}
 _BY_V03_METHOD = {old: OPERATIONS[name] for name, old in names.METHODS.items()}
-_HEAD_BYTES = 100  # the method usually stands in these
+_HEAD_BYTES = 100  # the method is usually within this many bytes of the start
 _USUAL_MEMBERS = {"jsonrpc", "id", "method", "params"}
 
 
@@ -52,7 +53,12 @@ def write_request(
     id: RequestId,
     version: Version = "1.0",
 ) -> bytes:
-    """The body that calls an operation, such as "GetTask", with its request message."""
+    """The body that calls an operation, such as "GetTask", with its request message.
+
+    POST it to the interface's URL, with `CONTENT_TYPE` and the headers from `headers.write`. The
+    response repeats `id`. In version "0.3", an operation that v0.3 lacks raises
+    `UnsupportedOperationError`, and content that it cannot express raises `EncodeError`.
+    """
     called = operations.look_up(operation)
     name, params = called.name, operations.as_params(called, params)
     if version == "1.0":
@@ -81,9 +87,11 @@ def _is_id(value: Any) -> bool:
 def read_request(
     body: bytes, *, allow_v03: bool = False, **options: Unpack[ReadOptions]
 ) -> Request:
-    """Read a call, or raise the `ProtocolError` to answer it with.
+    """Read and validate a call, or raise the `ProtocolError` to answer it with.
 
     With `allow_v03`, a method such as `message/send` is read too, and `Request.version` says so.
+    The options are those of `a2a_wire.from_json`. Batches are refused. If the request or the error
+    has `is_notification`, send no response.
     """
     reader = Reader(options)
     reader.refuse_large_request(body)
@@ -111,7 +119,7 @@ def read_request(
 
 
 def _read_quickly(body: bytes, reader: Reader) -> Request | None:
-    """A v1.0 call with nothing unusual about it, whose params need no tree."""
+    """Read an ordinary v1.0 call without parsing it into Python values, or give None."""
     members = split_object(body)
     operation = members and _BY_METHOD_JSON.get(members.get("method", b""))
     if not (members and operation and members.keys() == _USUAL_MEMBERS):
@@ -120,7 +128,7 @@ def _read_quickly(body: bytes, reader: Reader) -> Request | None:
         request_id = load_json(members["id"])
     except ValueError:
         return None
-    params = reader.quickly(members["params"], operation.request_type)
+    params = reader.try_fast_path(members["params"], operation.request_type)
     if params is None or members["jsonrpc"] != JSONRPC_VERSION or not _is_id(request_id):
         return None
     return Request(operation.name, params, request_id)
@@ -162,7 +170,10 @@ def _build_old_params(params: Any, operation: Operation[Any, Any], reader: Reade
 
 
 def write_response(request: Request, result: Message | None) -> bytes:
-    """The body that answers a call. A response's payload will do, and None for `Empty`."""
+    """The body that answers a call, in the version in which it came. The result is not validated.
+
+    For a send, `result` may be the task or the message itself. For a delete, it may be None.
+    """
     return _write_result(request, result, None)
 
 
@@ -177,7 +188,10 @@ def _write_result(request: Request, result: Message | None, final: bool | None) 
 
 
 def write_error(error: ProtocolError | DecodeError, request: Request | None = None) -> bytes:
-    """The body of an error, for HTTP status 200. A `DecodeError` becomes invalid params."""
+    """The body of an error, to send with HTTP status 200. A `DecodeError` becomes invalid params.
+
+    Leave out `request` for an error from `read_request`, which carries the request's id itself.
+    """
     error = _error_bodies.as_protocol_error(error)
     member: dict[str, Any] = {
         "code": _SERVER_ERROR if error.code is None else error.code,
@@ -211,7 +225,9 @@ def read_response(
     tolerant: bool = False,
     **options: Unpack[ReadOptions],
 ) -> M:
-    """Read a result as `cls`, or raise the agent's error.
+    """Read a response's result as `cls`, or raise the agent's error as a `ProtocolError`.
+
+    An invalid result raises `DecodeError`. Other options are those of `a2a_wire.from_json`.
 
     Args:
         id: The request's id. An answer to any other is refused.
@@ -238,7 +254,11 @@ def read_stream(
     tolerant: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Iterator[StreamResponse]:
-    """Yield the events of a body that is cut anywhere, and raise the error that ends it."""
+    """Yield the events of a streamed body. Its chunks may end anywhere.
+
+    The agent's error is raised as a `ProtocolError`, and a body that ends inside an event raises
+    `CutStreamError`. The options are those of `read_response`, and `max_bytes` limits each event.
+    """
     reader = StreamReader("JSONRPC", id=id, allow_v03=allow_v03, tolerant=tolerant, **options)
     return read_all(reader, byte_chunks)
 

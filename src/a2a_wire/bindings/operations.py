@@ -35,8 +35,11 @@ __all__ = [
 ]
 
 Binding = Literal["JSONRPC", "HTTP+JSON", "GRPC"]
+"""The name of a standard protocol binding, as a card's interfaces spell it."""
 Version = Literal["1.0", "0.3"]
+"""A protocol version that this library speaks."""
 RequestId = str | int | float | None
+"""The id of a JSON-RPC request."""
 
 RequestT = TypeVar("RequestT", bound=Message)
 ResponseT = TypeVar("ResponseT", bound=Message)
@@ -60,7 +63,16 @@ class _OperationFields(NamedTuple):  # a NamedTuple cannot itself be generic bef
 
 
 class Operation(_OperationFields, Generic[RequestT, ResponseT]):
-    """One RPC of the A2A service. If it `streams`, the response type is that of each event."""
+    """One RPC of the A2A service, such as `operations.GET_TASK`.
+
+    Attributes:
+        name: Its name in the specification, which is also its JSON-RPC method.
+        request_type: The class of its request.
+        response_type: The class of its response, or of each event if it streams.
+        streams: Whether it answers with a stream.
+        routes: Its HTTP+JSON routes, each with a `method`, a `template` and `has_body`.
+        grpc_path: Its path over gRPC.
+    """
 
     __slots__ = ()
     request_type: type[RequestT]
@@ -68,13 +80,14 @@ class Operation(_OperationFields, Generic[RequestT, ResponseT]):
 
 
 class Request(NamedTuple):
-    """A call that a server has received."""
+    """A call that a server has received. `read_request` gives it, and the writers take it."""
 
     operation: str
     """A key of `OPERATIONS`, such as "SendMessage"."""
     params: Any
     """The operation's request message."""
     id: RequestId = None
+    """The JSON-RPC id, which the response repeats."""
     is_notification: bool = False
     """A JSON-RPC request with no id, which gets no response."""
     version: Version = "1.0"
@@ -90,7 +103,7 @@ def _operation(method: Any) -> Operation[Any, Any]:
 
 
 def _routes(method: Any) -> Iterator[Route]:
-    """Those of A2A's style: a variable is one string field, and a body is the whole message."""
+    """The routes in A2A's style: each variable is a string field, and a body the whole message."""
     strings = {field.name for field in shape_of(method.input_type).fields if field.is_one_string}
     first = method.GetOptions().Extensions[annotations_pb2.http]
     for rule in (first, *first.additional_bindings):
@@ -112,6 +125,7 @@ OPERATIONS = {
     for method in service.methods
     if not method.client_streaming  # no binding of A2A can carry a stream of requests
 }
+"""Every operation, by its name in the specification, such as "GetTask"."""
 
 SEND_MESSAGE: Operation[pb.SendMessageRequest, pb.SendMessageResponse] = OPERATIONS["SendMessage"]
 SEND_STREAMING_MESSAGE: Operation[pb.SendMessageRequest, pb.StreamResponse] = OPERATIONS[
@@ -154,7 +168,7 @@ def as_params(operation: Operation[Any, Any], params: Message) -> Message:
 
 
 def as_result(request: Request, result: Any) -> Message:
-    """A result or an event as its operation's response, be it given as the payload alone."""
+    """A result or an event as its operation's response type. A bare payload gets wrapped."""
     cls = OPERATIONS[request.operation].response_type
     response: Message = result
     if type(result) is cls:

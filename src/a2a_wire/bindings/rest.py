@@ -39,6 +39,7 @@ __all__ = [
 ]
 
 CONTENT_TYPE = "application/a2a+json"
+"""The media type of requests, and of responses that are not streams."""
 _MAX_TARGET = 65536
 
 _EMPTY_IN_URL = Reason("empty_field", "required for the URL, but empty")
@@ -81,14 +82,15 @@ def read_request(
 
     `target` is the path below the interface's URL, and the query, both still percent-encoded.
     For a path that takes only other methods, the error has status 405 and the header `Allow`.
+    The options are those of `a2a_wire.from_json`.
     """
     reader = Reader(options)
     try:
         operation, params, from_path = _match(method, target, reader.settings.strict)
         if body and not body.isspace():
             reader.refuse_large_request(body)
-            message = None if params else reader.quickly(body, operation.request_type)
-            if message is not None and _took_path_fields(message, from_path):
+            message = None if params else reader.try_fast_path(body, operation.request_type)
+            if message is not None and _set_path_fields(message, from_path):
                 return Request(operation.name, message)
             sent = reader.parse_request(body)
             params = {**params, **sent} if isinstance(sent, dict) else sent
@@ -99,8 +101,8 @@ def read_request(
         raise _error_bodies.as_protocol_error(error) from None
 
 
-def _took_path_fields(message: Message, from_path: dict[Field, str]) -> bool:
-    """Set the fields that the path gives, unless the body says otherwise."""
+def _set_path_fields(message: Message, from_path: dict[Field, str]) -> bool:
+    """Set the fields that the path gives. Returns False if the body has another value for one."""
     for field, value in from_path.items():
         if getattr(message, field.name) not in ("", value):
             return False
@@ -117,7 +119,10 @@ def _add_path_fields(params: dict[str, Any], from_path: dict[Field, str]) -> Non
 
 
 def write_response(request: Request, result: Message | None) -> bytes:
-    """The body that answers a call. A response's payload will do, and None for `Empty`."""
+    """The body that answers a call. The result is not validated.
+
+    For a send, `result` may be the task or the message itself. For a delete, it may be None.
+    """
     return to_json_bytes(as_result(request, result))
 
 
@@ -168,7 +173,11 @@ def read_stream(
     tolerant: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Iterator[StreamResponse]:
-    """Yield the events of a body that is cut anywhere, and raise the error that ends it."""
+    """Yield the events of a streamed body. Its chunks may end anywhere.
+
+    The agent's error is raised as a `ProtocolError`, and a body that ends inside an event raises
+    `CutStreamError`. The options are those of `read_response`, and `max_bytes` limits each event.
+    """
     reader = StreamReader("HTTP+JSON", allow_v03=allow_v03, tolerant=tolerant, **options)
     return read_all(reader, byte_chunks)
 
@@ -198,7 +207,8 @@ class _Path:
 
 
 _PATHS_OF = {name: [_Path(op, route) for route in op.routes] for name, op in OPERATIONS.items()}
-# The first that matches counts: those with no tenant, then with a verb such as `:cancel`.
+# The first path that matches is used. Those with no tenant come first, and among them those with a
+# verb such as `:cancel`.
 _PATHS = sorted(
     (path for paths in _PATHS_OF.values() for path in paths),
     key=lambda path: (path.has_tenant, ":" not in path.route.template, len(path.fields)),

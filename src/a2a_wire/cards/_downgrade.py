@@ -140,7 +140,7 @@ def _card(card: Obj, where: Steps, findings: Findings) -> Any:
     return _security(card, where, findings)
 
 
-class _Unheeded(Findings):
+class _IgnoredFindings(Findings):
     def error(self, where: Steps, reason: object) -> None:
         pass
 
@@ -162,7 +162,7 @@ def _add_old_fields(card: Obj) -> None:
     """
     if not any(_fits_old_fields(i) and _is_old(i) for i in card.get("supportedInterfaces", ())):
         return
-    old = _card(deepcopy(card), (), _Unheeded())
+    old = _card(deepcopy(card), (), _IgnoredFindings())
     card |= {key: old[key] for key in _OLD_CARD_KEYS if key in old}
     for name, scheme in card.get("securitySchemes", {}).items():
         twin = old["securitySchemes"][name] or {}

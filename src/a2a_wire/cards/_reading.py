@@ -48,7 +48,7 @@ _UNCLEAR_SECURITY = Reason("unclear_security", "the card's security cannot be un
 
 
 class Reading(NamedTuple):
-    """What `read` made of a card."""
+    """The result of `read`: the usable part of a card, and its problems."""
 
     card: AgentCard
     problems: list[Problem]
@@ -59,7 +59,8 @@ def from_json(data: JsonText, **options: Unpack[ReadOptions]) -> AgentCard:
     """Read a v1.0 card, an older one or a hybrid, losing no interface, security scheme or scope.
 
     This also takes the JS SDK's `$case` security schemes, and scopes written as a bare list. Any
-    error raises `DecodeError`; `read` makes the best of a faulty card.
+    error raises `DecodeError`; `read` makes the best of a faulty card. The options are those of
+    `a2a_wire.from_json`.
     """
     return _read_quickly(data, options) or read_json(data, AgentCard, _upgrade.card, options)
 
@@ -69,7 +70,7 @@ def read(data: JsonText | dict[str, Any], **options: Unpack[ReadOptions]) -> Rea
 
     What cannot be read is left out, and the interfaces are those of `usable_interfaces`. Raises
     `DecodeError` if no interface is left or the card's security cannot be understood, and with
-    `strict` for any problem.
+    `strict` for any problem. The options are those of `a2a_wire.from_json`.
     """
     card, problems, is_security_clear = read_leniently(data, options)
     if not (is_security_clear and card.supported_interfaces):

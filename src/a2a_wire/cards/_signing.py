@@ -62,12 +62,13 @@ def sign(
     jku: str = "",
     also_stripped: bool = False,
 ) -> AgentCard:
-    """A copy of the card with one more signature.
+    """A copy of the card with one more signature. It needs the `signing` extra.
 
     Args:
         key: A private key: PEM, a `cryptography` key, a `jwt.Key` or a `PyJWK`.
-        kid: The key's name.
-        jku: Where the key's public half is published.
+        kid: The key's id, by which a verifier finds the public key.
+        algorithm: A JWS algorithm that fits the key. Any other raises `SignatureError`.
+        jku: The URL of a JWK set that has the public key.
         also_stripped: Add a second signature for the official Python SDK, if it needs one. It
             leaves out empty values, such as a security requirement without scopes.
     """
@@ -115,6 +116,7 @@ def verify(
     Args:
         keys: One public key in a form that `sign` takes, a mapping from `kid` to keys, a
             `PyJWKSet`, or a JWK or JWK set as a dict. A card's own `jku` is never fetched.
+        algorithms: The JWS algorithms to accept, such as `["ES256"]`.
         allow_stripped: Also accept the official Python SDK's form, which does not protect empty
             values.
     """

@@ -34,13 +34,14 @@ class App:
             capabilities from the handler. It may be left out if the handler has its own, as a
             `Gateway` does.
         extended_card: A fuller card, which only a call with an owner can get.
-        owner: A function of the call that says whose it is, as a string. By default that is the
-            identity of the ASGI user.
+        owner: A function that checks a `Call`'s credentials, and returns the user's id or None.
+            It may be async, and must not block. By default the owner is the `identity` of the
+            ASGI user. If the card requires credentials, a call with no owner gets status 401.
         on_startup: A function with no arguments, async or not, to run before the first call, such
             as one that loads a model.
-        max_bytes: Refuse a larger request.
-        keep_alive: Send a keep-alive on a stream after this many idle seconds. None never does.
-            By default, the official client gives up after five.
+        max_bytes: The largest request to accept. A larger one gets status 413.
+        keep_alive: Send a keep-alive on a stream after this many idle seconds. None sends none.
+            The official client gives up after five idle seconds, unless it is told otherwise.
         allow_v03: Answer v0.3 JSON-RPC callers too.
         strict: Refuse what is otherwise only a warning, such as an unknown field.
         big_ints: What becomes of an integer in data or metadata that a double would change.
@@ -132,7 +133,7 @@ class App:
                 await send({"type": "lifespan.startup.complete"})
                 phase = "shutdown"
                 await receive()
-        except Exception as error:  # if it escaped, a server would take it for "no lifespan here"
+        except Exception as error:  # a server would take an exception to mean "no lifespan"
             log.exception("The agent's %s failed", phase)
             await send({"type": f"lifespan.{phase}.failed", "message": repr(error)})
         else:
@@ -152,13 +153,13 @@ class App:
                 taken raises `RuntimeError`.
             credentials: A `grpc.ServerCredentials` for TLS. Without it, calls are in plain text.
             interceptors: Each a `grpc.aio.ServerInterceptor`. ASGI middleware never sees a gRPC
-                call, so these must do the authentication.
+                call, so authenticate with the app's `owner` function, which does.
         """
         with needs_extra("grpc"):
             from ._grpc import listening
 
         service = self._service
-        is_alone = not service.is_started
+        must_close = not service.is_started
         await service.start()
         try:
             async with listening(
@@ -171,7 +172,7 @@ class App:
                 finally:
                     self._grpc_address = earlier
         finally:
-            if is_alone and service.is_started:
+            if must_close and service.is_started:
                 await service.close()
 
     async def _send_card(self, exchange: Exchange) -> None:
@@ -185,7 +186,7 @@ class App:
             await send_error(exchange, error, None)
             return
 
-        # A shared cache must keep no card that one request's Host or credentials have shaped.
+        # Shared caches may keep a card only if it does not depend on the Host or on credentials.
         is_shared = served.card.supported_interfaces and not self._service.handler._card_varies
         caching = b"max-age=300" if is_shared else b"private, max-age=300"
         body, etag = served.written_at(*self._addresses_of(exchange.scope))

@@ -1,4 +1,4 @@
-"""The card that an app serves: completing it, writing it, and holding each call to it."""
+"""The card that an app serves: completing it, writing it, and checking each call against it."""
 
 import hashlib
 from copy import deepcopy
@@ -36,7 +36,7 @@ class ServedCard:
         if not card.signatures:
             _add_capabilities(card.capabilities, source.capabilities)
             if not allow_v03:
-                _withdraw_v03(card)
+                _remove_v03_interfaces(card)
         require_valid(self.at("http://host", ""))
 
         self.requires_credentials = requires_credentials(card)
@@ -48,6 +48,7 @@ class ServedCard:
         self._tenants = named if any(named) else set()  # with none, the handler decides which exist
 
     def at(self, url: str, grpc_address: str) -> AgentCard:
+        """The card, with interfaces at these addresses unless it lists its own."""
         if self.card.supported_interfaces:
             return self.card
         # Frameworks redirect a mount's bare prefix, and some clients follow no redirect.
@@ -112,7 +113,7 @@ def _add_capabilities(own: Any, offered: AgentCapabilities) -> None:
         own.extensions.extend(offered.extensions)
 
 
-def _withdraw_v03(card: AgentCard) -> None:
+def _remove_v03_interfaces(card: AgentCard) -> None:
     """A v0.3 interface at an address of its own may be another server's, so that one stays."""
     listed = card.supported_interfaces
     old = [each for each in listed if headers.dialect_of(each.protocol_version) == "0.3"]

@@ -23,7 +23,7 @@ Receive = Callable[[], Awaitable[MutableMapping[str, Any]]]
 Send = Callable[[MutableMapping[str, Any]], Awaitable[None]]
 HeaderList = list[tuple[bytes, bytes]]
 
-# An answer is one caller's. Some shared caches heed only the first word.
+# A response is for one caller. Some shared caches heed `private` and ignore `no-store`.
 NOT_CACHED = (b"cache-control", b"private, no-store")
 _STREAM_HEADERS = [
     (b"content-type", b"text/event-stream"),
@@ -53,6 +53,8 @@ def prefix_of(scope: Mapping[str, Any]) -> str:
 
 
 class Exchange:
+    """Reads a request's body, and writes a whole response or a stream."""
+
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.scope = scope
         self.method: str = scope["method"]
@@ -68,11 +70,11 @@ class Exchange:
         self._last_write = time.monotonic()
 
     def header(self, name: bytes) -> str:
-        """A header that comes once. `name` is in lower case, as ASGI has it."""
+        """A header's last value, or "". `name` is in lower case, as ASGI has it."""
         return self._headers.get(name, b"").decode("latin-1")
 
     async def read_body(self, max_bytes: int) -> bytes:
-        """The body, which is refused as soon as its type or its size shows that it must be."""
+        """The body. One of the wrong type or size is refused before the rest of it is read."""
         # Without this rule, any web page could make a browser post to the agent.
         content_type = self.header(b"content-type")
         is_json = _JSON_TYPE.match(content_type)
@@ -138,7 +140,8 @@ class Exchange:
             start.cancel()
             for helper in helpers:
                 helper.cancel()
-            # The server may have cancelled the task too. Python 3.10 does not count the requests.
+            # If the server has cancelled the task too, its cancellation must go on. Python 3.10
+            # does not count cancellations, so there we cannot tell.
             if has_cancelled and not (sys.version_info >= (3, 11) and task.uncancel()):
                 raise CallerLeftError from None
 

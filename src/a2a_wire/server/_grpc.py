@@ -69,7 +69,7 @@ class _Method:
     _options: ReadOptions
     _operation: Operation[Any, Any]
     _protected: set[asyncio.Task[bytes]]
-    """The calls that run to their end, though gRPC cancels a method when its caller leaves."""
+    """Calls that must finish. gRPC cancels a method if its caller leaves, so each has a task."""
 
     async def answer(self, data: bytes, context: Any) -> bytes | None:
         try:
@@ -103,7 +103,7 @@ class _Method:
     def _forget(self, task: asyncio.Task[bytes]) -> None:
         self._protected.discard(task)
         if not task.cancelled():
-            task.exception()  # or asyncio logs a refusal that no caller stayed to hear
+            task.exception()  # or asyncio warns that nobody retrieved it
 
     def _read(self, data: bytes, context: Any) -> tuple[Request, Call]:
         metadata = headers.HeaderMap(
@@ -130,8 +130,8 @@ class _Method:
                     await self._send_headers(call, context)
                 await context.write(binding.write_response(request, event))
             except grpc.aio.InternalError:
-                # The caller has left, and the cancellation is on its way. If the handler were
-                # closed now, that would cut its tidying up short.
+                # The caller has left, and gRPC is about to cancel us. Wait for that, or it would
+                # interrupt the handler's clean-up.
                 await asyncio.sleep(_CANCELLATION_SECONDS)
                 raise CallerLeftError from None
 

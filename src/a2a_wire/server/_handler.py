@@ -3,19 +3,17 @@
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing
-from copy import deepcopy
 from typing import Any
 
 import a2a_wire_pb as pb
 
-from .._codec.schema.official import as_ours
 from .._messages.content.events import Event
+from .._messages.tasks.assembler import TaskAssembler
 from ..bindings import OPERATIONS, errors, operations
 from ._call import Call
-from ._results import assembled
 from ._user_code import outputs_of, result_of
 
-# An operation's method has its name in snake case, but for these, which have the client's names.
+# A method is named after its operation, in snake case. Some have the client's shorter names.
 METHOD_NAMES = {
     name: re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", name).lower() for name in OPERATIONS
 } | {
@@ -29,12 +27,15 @@ METHOD_NAMES = {
 
 
 class Handler:
-    """Override the operations that the agent offers. Each of the others gives its proper error.
+    """The base class for an agent that keeps its own tasks. Pass an instance to `App`.
 
-    A method gets a valid request, and raises a `ProtocolError` to refuse it. `App` has checked the
-    version, the tenant, the extensions and the card's capabilities, and it applies `historyLength`
-    and `includeArtifacts` to a copy of the result. An operation of a newer schema, such as
-    `HoldTask`, goes to the method `hold_task`.
+    Override the operations that the agent offers, and each of the others gives its proper error. A
+    method may be async or blocking. It gets a valid request and its `Call`, and raises a
+    `ProtocolError` to refuse. Show a task only to its own `call.owner` in its own `call.tenant`.
+
+    `App` has already checked the credentials, version, tenant, extensions and capabilities against
+    the card. It validates each result, and applies `historyLength` and `includeArtifacts` to a
+    copy. An operation of a newer schema, such as `HoldTask`, goes to the method `hold_task`.
     """
 
     keep_unknown: bool = False
@@ -56,33 +57,40 @@ class Handler:
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> pb.Task | pb.Message | pb.SendMessageResponse:
-        """By default, the task or the message that `stream_message` adds up to."""
+        """Answer with a task or a message. By default, what `stream_message`'s events add up to."""
         if not self._overrides("stream_message"):
             raise errors.UnsupportedOperationError("This agent takes no messages")
+        assembler = TaskAssembler()
         async with aclosing(outputs_of(self.stream_message, request, call)) as events:
-            # A handler may go on to change what it has yielded.
-            return assembled([deepcopy(as_ours(event)) async for event in events])
+            async for event in events:
+                assembler.apply(event)
+        if answer := assembler.task or assembler.message:
+            return answer
+        raise RuntimeError("the stream ended with no event")
 
     async def stream_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> AsyncIterator[Event]:
-        """Yield one message, or a task and then its updates. By default, `send_message`'s."""
+        """Yield one message, or a task and then its updates. By default, calls `send_message`."""
         yield await result_of(self.send_message, request, call)
 
     async def get_task(self, request: pb.GetTaskRequest, call: Call) -> pb.Task:
+        """Return the task `request.id`, or raise `TaskNotFoundError`."""
         raise errors.TaskNotFoundError("This agent keeps no tasks")
 
     async def list_tasks(self, request: pb.ListTasksRequest, call: Call) -> pb.ListTasksResponse:
+        """Return a page of the caller's tasks that pass the request's filters, newest first."""
         raise errors.UnsupportedOperationError("This agent does not list tasks")
 
     async def cancel_task(self, request: pb.CancelTaskRequest, call: Call) -> pb.Task:
+        """Cancel the task `request.id` and return it, or raise `TaskNotCancelableError`."""
         await self._require_task(call)
         raise errors.TaskNotCancelableError("This agent does not cancel tasks")
 
     async def subscribe_to_task(
         self, request: pb.SubscribeToTaskRequest, call: Call
     ) -> AsyncIterator[Event]:
-        """Yield the task as it stands, and then its updates."""
+        """Yield the task as it is now, and then its updates until it ends."""
         await self._require_task(call)
         raise errors.UnsupportedOperationError("This agent takes no subscriptions")
         yield  # makes this a generator, as an override is
@@ -90,21 +98,25 @@ class Handler:
     async def create_push_config(
         self, request: pb.TaskPushNotificationConfig, call: Call
     ) -> pb.TaskPushNotificationConfig:
+        """Store a webhook, and return it with an id. Overriding this offers push in the card."""
         raise errors.PushNotificationNotSupportedError
 
     async def get_push_config(
         self, request: pb.GetTaskPushNotificationConfigRequest, call: Call
     ) -> pb.TaskPushNotificationConfig:
+        """Return one of a task's webhooks, or raise `TaskNotFoundError`."""
         raise errors.PushNotificationNotSupportedError
 
     async def list_push_configs(
         self, request: pb.ListTaskPushNotificationConfigsRequest, call: Call
     ) -> pb.ListTaskPushNotificationConfigsResponse:
+        """Return a page of a task's webhooks."""
         raise errors.PushNotificationNotSupportedError
 
     async def delete_push_config(
         self, request: pb.DeleteTaskPushNotificationConfigRequest, call: Call
     ) -> None:
+        """Delete one of a task's webhooks. Deleting it twice is no error."""
         raise errors.PushNotificationNotSupportedError
 
     async def get_extended_card(

@@ -20,9 +20,9 @@ from ..bindings import errors
 log = logging.getLogger("a2a_wire.server")
 
 # An async generator that never waits would keep the loop to itself: nothing could cancel it, and
-# nobody would hear of its outputs.
-_SECONDS_PER_TURN = 0.002
-_READY = (list, tuple, str, bytes, Mapping)  # any other iterable may block
+# its outputs would not be sent. So we yield to the loop after this long.
+_TIME_SLICE = 0.002
+_IN_MEMORY = (list, tuple, str, bytes, Mapping)  # any other iterable may block
 _STARTS_LATER = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_GENERATOR
 
 # Starting a thread costs more than a whole call, so a few are kept. They do not survive a fork.
@@ -46,7 +46,7 @@ def busy_error() -> errors.ProtocolError:
 
 
 async def result_of(function: Callable[..., Any], *arguments: Any) -> Any:
-    """What the function returns."""
+    """Await an async function, or run a blocking one in a thread."""
     try:
         if not _blocks_when_called(function):
             return await function(*arguments)
@@ -76,16 +76,16 @@ async def outputs_of(
             source = await source
         if not isinstance(source, AsyncIterable):
             mark = Last if marks_last else lambda output: output
-            is_ready = not isinstance(source, Iterable) or isinstance(source, _READY)
+            is_ready = not isinstance(source, Iterable) or isinstance(source, _IN_MEMORY)
             source = _one_by_one(source, mark) if is_ready else _in_thread(source, thread, mark)
 
-        turn_ends = time.monotonic() + _SECONDS_PER_TURN
+        slice_ends = time.monotonic() + _TIME_SLICE
         async for output in source:
             if output is not None:
                 yield output
-            if time.monotonic() > turn_ends:
+            if time.monotonic() > slice_ends:
                 await asyncio.sleep(0)
-                turn_ends = time.monotonic() + _SECONDS_PER_TURN
+                slice_ends = time.monotonic() + _TIME_SLICE
     except asyncio.CancelledError as error:
         _fail_unless_call_is_cancelled(error)
         raise
@@ -153,7 +153,7 @@ async def _in_thread(
         has_more = True
         while has_more:
             job = thread.run(advance, steps)
-            job.add_done_callback(given.put_nowait)  # so it comes behind its outputs
+            job.add_done_callback(given.put_nowait)  # it marks the end of its outputs
             try:
                 while (output := await given.get()) is not job:
                     yield output

@@ -1,14 +1,17 @@
-"""Answering a v0.3 caller, whose stream must say `final: true` in its last event alone.
+"""Answering a v0.3 caller, whose stream must say `final: true` in its last event and no other.
 
-A status that ends or pauses a task may not be the last event: work goes on after consent is given,
-and in v1.0 the whole task may follow its end. So such a status is held back until the stream ends,
-or else for a moment.
+When a terminal or interrupted status comes, we cannot yet know whether it is the last event: work
+goes on after the user has authorized it, and in v1.0 the whole task may follow a terminal status.
+So we hold that status back until the next event, the end of the stream, or half a second.
 
-- What follows a held pause shows that it was not final, and goes out behind it.
-- What follows a held end goes out ahead of it. Of a whole task, that is only the artifacts that the
-  caller lacks, since v0.3 clients refuse a second task. Nothing follows an end that has gone out.
-- If the stream ends with its task at rest and nothing was final, the last status is sent again.
-- A stream that leaves its task at work has no final event, or half an answer would pass as whole.
+- If an event follows an interrupted status, the status was not final. Both are sent, in order.
+- If an event follows a terminal status, it is sent before the status. Of a whole task we send only
+  the artifacts that the caller lacks, since v0.3 clients refuse a second task. Once the terminal
+  status has been sent, later events are dropped.
+- If the stream ends with its task terminal or interrupted, and no event has been final, the last
+  status is sent again as a final one.
+- If the stream ends while its task is working, no event is final. Otherwise the caller would take
+  half an answer for a whole one.
 """
 
 import asyncio
@@ -46,7 +49,7 @@ class V03Stream:
         self._final_frame = b""  # the task's last status, as a final one
         self._held_frame = b""
         self._timer: asyncio.Task[None] | None = None
-        self._is_at_rest = self._has_ended = False
+        self._may_be_final = self._has_ended = False
         self._sizes: Counter[str] = Counter()  # of each artifact, as the caller has it
 
     async def send(self, event: Any) -> None:
@@ -56,7 +59,9 @@ class V03Stream:
             await self._send_before_end(event, payload)
         elif self._held_frame:
             self._stop_timer()
-            for late in self._lacking(payload) if isinstance(payload, pb.Task) else [payload]:
+            for late in (
+                self._missing_artifacts(payload) if isinstance(payload, pb.Task) else [payload]
+            ):
                 if not isinstance(late, pb.TaskStatusUpdateEvent):
                     await self._write(late, late)
             self._hold(self._final_frame)
@@ -64,10 +69,10 @@ class V03Stream:
     async def _send_before_end(self, event: Any, payload: Any) -> None:
         if isinstance(payload, (pb.Task, pb.TaskStatusUpdateEvent)):
             self._final_frame = self._frame(_as_update(payload), final=True)
-            self._is_at_rest = is_terminal(payload) or is_interrupted(payload)
+            self._may_be_final = is_terminal(payload) or is_interrupted(payload)
         elif isinstance(payload, pb.Message):  # some agents answer so, and leave the task as it is
-            self._is_at_rest = bool(self._final_frame)
-        if self._is_at_rest and isinstance(payload, pb.TaskStatusUpdateEvent):
+            self._may_be_final = bool(self._final_frame)
+        if self._may_be_final and isinstance(payload, pb.TaskStatusUpdateEvent):
             self._has_ended = is_terminal(payload)
             self._hold(self._final_frame if self._has_ended else self._frame(event))
         else:
@@ -82,7 +87,7 @@ class V03Stream:
             self._sizes[name] = self._sizes[name] * payload.append + _size_of(payload.artifact)
         await self._exchange.write(self._frame(event))
 
-    def _lacking(self, task: pb.Task) -> list[pb.TaskArtifactUpdateEvent]:
+    def _missing_artifacts(self, task: pb.Task) -> list[pb.TaskArtifactUpdateEvent]:
         return [
             pb.TaskArtifactUpdateEvent(
                 task_id=task.id, context_id=task.context_id, artifact=artifact, last_chunk=True
@@ -97,7 +102,7 @@ class V03Stream:
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
         self._stop_timer()
         is_refusal = isinstance(error, errors.ProtocolError)
-        if error is None and self._is_at_rest and not self._has_ended:
+        if error is None and self._may_be_final and not self._has_ended:
             self._held_frame = self._final_frame
         if error is None or is_refusal:
             await self._release()
@@ -136,7 +141,7 @@ def _as_update(holder: pb.Task | pb.TaskStatusUpdateEvent) -> pb.TaskStatusUpdat
 
 
 def _size_of(artifact: pb.Artifact) -> int:
-    """The same however its text and bytes are split into parts."""
+    """A size that does not depend on how the text and bytes are split into parts."""
     return sum(
         len(part.text) + len(part.raw) + (part.WhichOneof("content") not in ("text", "raw"))
         for part in artifact.parts

@@ -19,7 +19,9 @@ from ..._codec.schema import policy
 from ..._codec.schema.official import as_ours
 
 Payload = Task | Message | TaskStatusUpdateEvent | TaskArtifactUpdateEvent
+"""What a response holds: a task, a message, or an update to a task."""
 Event = StreamResponse | SendMessageResponse | Payload
+"""A response, or the payload of one."""
 RESPONSES = (StreamResponse, SendMessageResponse)
 ResponseT = TypeVar("ResponseT", StreamResponse, SendMessageResponse)
 
@@ -42,7 +44,7 @@ ANSWERED = INTERRUPTED | {TaskState.TASK_STATE_COMPLETED}
 
 
 def payload_of(event: Event) -> Payload:
-    """What a response holds, ready for `match`. A payload is returned as it is."""
+    """The task, message or update in a response, ready for `match`. A payload stays as it is."""
     if isinstance(event, RESPONSES):
         name = event.WhichOneof("payload")
         if name is None:

@@ -19,7 +19,7 @@ _USER, _AGENT = Role.ROLE_USER, Role.ROLE_AGENT  # protobuf looks an enum up ane
 
 
 class ArtifactRef(NamedTuple):
-    """An artifact that a message is about."""
+    """An artifact that a message is about, and its task. `artifact_refs` gives these."""
 
     artifact_id: str
     task_id: str
@@ -42,7 +42,17 @@ def user_message(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Message:
-    """A message from the client, with a fresh id. A string is a text part."""
+    """A message from the client. Each part is a `Part`, or a string for a text part.
+
+    Args:
+        message_id: By default a fresh UUID.
+        context_id: The conversation to continue.
+        task_id: The task to continue. `reply` fills in both ids for you.
+        reference_task_ids: Other tasks that the message refers to.
+        extensions: The URIs of the extensions that it uses.
+        metadata: A mapping, a dataclass or a pydantic model, with values as `data_part` takes.
+        big_ints: What becomes of an integer in the metadata that a double would change.
+    """
     message = _new_message(_USER, message_id, context_id, task_id, reference_task_ids)
     _add_content(message, parts, extensions, metadata, big_ints)
     return message
@@ -58,7 +68,7 @@ def agent_message(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Message:
-    """A message from the agent; otherwise like `user_message`."""
+    """A message from the agent. The arguments are those of `user_message`."""
     message = _new_message(_AGENT, message_id, context_id, task_id, reference_task_ids)
     _add_content(message, parts, extensions, metadata, big_ints)
     return message
@@ -91,7 +101,10 @@ def new_artifact(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Artifact:
-    """An artifact with a fresh id. A string is a text part."""
+    """An artifact, by default with a fresh id. Each part is a `Part`, or a string for a text part.
+
+    `name` and `description` are for people. The other arguments are as in `user_message`.
+    """
     artifact = Artifact(artifact_id=artifact_id or new_id(), name=name, description=description)
     _add_content(artifact, parts, extensions, metadata, big_ints)
     return artifact
@@ -156,7 +169,11 @@ def new_status(
     *,
     timestamp: datetime | None = None,
 ) -> TaskStatus:
-    """A status stamped to the millisecond, by default with now. A string is the agent's message."""
+    """A task's status, such as `new_status(TaskState.TASK_STATE_INPUT_REQUIRED, "Which one?")`.
+
+    A string becomes a message from the agent. The timestamp is now by default, and is cut to
+    milliseconds. One with no time zone raises `ValueError`.
+    """
     if timestamp is not None and timestamp.utcoffset() is None:
         raise ValueError("the datetime has no time zone; give it one, such as timezone.utc")
     status = TaskStatus(state=state)
@@ -184,10 +201,11 @@ def reply(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Message:
-    """The user's next message to a task, or to the task of an event.
+    """The user's next message to a task, with its ids. `task` may also be an event or a message.
 
-    `about` is an artifact or its id, and is noted in each part's metadata. A task that has ended
-    takes no more messages (3.1.1), so the reply then stays in its context and only refers to it.
+    A task that has ended takes no more messages (3.1.1), so the reply then stays in its context and
+    only refers to it. `about` is an artifact or its id. It is noted in each part's metadata, where
+    `artifact_refs` finds it. The other arguments are those of `user_message`.
     """
     source = payload_of(task)
     source_id = task_id_of(source)
@@ -208,7 +226,7 @@ def reply(
 
 
 def artifact_refs(message: Message) -> list[ArtifactRef]:
-    """The artifacts that a message's parts say they are about, each once."""
+    """The artifacts that a message is about, each once, as `reply(about=...)` notes them."""
     refs = (
         ArtifactRef(artifact_id, _noted(part, "taskId") or message.task_id)
         for part in message.parts

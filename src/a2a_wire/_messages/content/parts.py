@@ -27,7 +27,14 @@ def text_part(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Part:
-    """A part that holds a string."""
+    """A part that holds a string.
+
+    Args:
+        media_type: The content's type, such as "text/markdown".
+        filename: A name for the content as a file.
+        metadata: A mapping, a dataclass or a pydantic model, with values as `data_part` takes.
+        big_ints: What becomes of an integer in the metadata that a double would change.
+    """
     part = Part()
     part.text = text  # the constructor would take None, and make a part with no content
     return _describe(part, media_type, filename, metadata, big_ints)
@@ -41,7 +48,7 @@ def raw_part(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Part:
-    """A part that holds bytes. The codec does the base64."""
+    """A part that holds bytes, which you need not encode. The keywords are those of `text_part`."""
     part = Part()
     part.raw = data if isinstance(data, bytes) else bytes(memoryview(data))
     return _describe(part, media_type, filename, metadata, big_ints)
@@ -55,7 +62,7 @@ def url_part(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Part:
-    """A part that points to its content."""
+    """A part that gives the URL of its content. The keywords are those of `text_part`."""
     part = Part()
     part.url = url
     return _describe(part, media_type, filename, metadata, big_ints)
@@ -69,10 +76,11 @@ def data_part(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Part:
-    """A part that holds JSON data.
+    """A part that holds a JSON value. The keywords are those of `text_part`.
 
-    Here and in any `metadata`, dataclasses, pydantic models, dates, UUIDs and enums are converted.
-    What cannot be carried raises `EncodeError` with its path.
+    Dataclasses, pydantic models, protobuf messages, dates, UUIDs, enums, decimals and numpy values
+    are converted. What JSON cannot carry raises `EncodeError` with its path. So does an integer
+    that a double would change, unless `big_ints` is "string" or "round".
     """
     part = Part()
     fill(part.data, value, big_ints)
@@ -87,7 +95,10 @@ def file_part(
     metadata: Any = None,
     big_ints: BigInts = "refuse",
 ) -> Part:
-    """A raw part with a file's bytes, its bare name, and the media type for that name."""
+    """A raw part with a file's bytes. The keywords are those of `text_part`.
+
+    By default, `filename` is the file's name without its folder, and `media_type` follows from it.
+    """
     file = Path(path)
     filename = filename or os.fsencode(file.name).decode(errors="replace")
     media_type = media_type or _guess_media_type(filename)

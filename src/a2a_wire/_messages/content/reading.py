@@ -31,7 +31,7 @@ _LONGEST_QUOTE = 200
 
 
 class NoAnswerError(Exception):
-    """A task has failed, was cancelled or rejected, asks for something, or is still at work."""
+    """`answer_of` was given a task that is not completed. The attribute `task` has it."""
 
     def __init__(self, task: Task) -> None:
         self.task = as_ours(task)
@@ -136,9 +136,10 @@ def data_of(part: Part) -> Any: ...
 @overload
 def data_of(part: Part, cls: type[T]) -> T: ...
 def data_of(part: Part, cls: Any = None) -> Any:
-    """A data part's value, with integers as `int`; or as `cls`, a pydantic model or a dataclass.
+    """A data part's value as plain Python values, with integers as `int`, or else as `cls`.
 
-    A value that does not fit `cls` raises `DecodeError`.
+    `cls` is a pydantic model, a dataclass or a protobuf message. A value that does not fit it
+    raises `DecodeError`, and another kind of part raises `ValueError`.
     """
     value = read_data(_holding(part, "data").data, "data")
     return value if cls is None else as_type(value, cls, "data")
@@ -149,7 +150,11 @@ def metadata_of(holder: protobuf.Message) -> dict[str, Any]: ...
 @overload
 def metadata_of(holder: protobuf.Message, cls: type[T]) -> T: ...
 def metadata_of(holder: Any, cls: Any = None) -> Any:
-    """Like `data_of`, for the metadata of anything that has some, or of a response's payload."""
+    """The metadata of a message, part, artifact, task or event, as a dict, or else as `cls`.
+
+    `cls` is a pydantic model, a dataclass or a protobuf message. Metadata that does not fit it
+    raises `DecodeError`.
+    """
     if isinstance(as_ours(holder), RESPONSES):
         holder = payload_of(holder)
     if not hasattr(holder, "metadata"):

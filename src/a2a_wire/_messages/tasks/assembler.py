@@ -1,8 +1,14 @@
 """Rebuilding a task from its events.
 
-There are two rules: a snapshot replaces, and an append appends. Nothing is left out of the task for
-looking like a repeat, since an agent may well say a word twice. Whether chunks belong after a
-snapshot is for whoever knows the connection to decide: the client's follower.
+There are two rules: a snapshot (a whole `Task` event) replaces what we have, and a chunk with
+`append` is appended. We never drop a chunk because it looks like a repeat, since an agent may well
+say a word twice. Only the client knows whether a connection has repeated something.
+
+Push notifications may come in any order. An event whose status is older than ours is "late", and
+only fills in what we lack.
+
+The growing task is kept as bytes, in `drafts` and `history`. `transcript` decides what text `apply`
+returns.
 """
 
 from collections.abc import Iterable
@@ -37,7 +43,7 @@ from .transcript import Key, Transcript
 
 _WITH_OWN_RULES = {"id", "context_id", "status", "artifacts", "history", "metadata"}
 _UPDATES = (TaskArtifactUpdateEvent, TaskStatusUpdateEvent)
-# For each kind of event, the other fields that it shares with a task. They follow the event.
+# The fields that a newer schema gives to both an event and a task. The task takes the event's.
 _SHARED = {
     kind: [
         field.name
@@ -53,13 +59,17 @@ _SHARED = {
 class TaskAssembler:
     """Rebuilds a task from a stream or from push notifications.
 
-    A follow-up turn may stream no `Task`, so pass the earlier one as `task`.
+    Pass each event to `apply`, which returns the new text of the answer. At the end, read `task`,
+    or `message` if the agent answered without a task.
+
+    Args:
+        task: The task so far, if the events continue one. A follow-up's stream may not repeat it.
     """
 
     def __init__(self, task: Task | None = None) -> None:
         self._id: str | None = None
         self._context_id = ""
-        self._rest = Draft(Task)
+        self._other_fields = Draft(Task)
         self._status = TaskStatus()
         # A snapshot may have several pieces under one id. Only the last one grows.
         self._artifacts: dict[Key, list[bytes | ArtifactDraft]] = {}
@@ -67,22 +77,23 @@ class TaskAssembler:
         self._unnamed = 0  # how many artifacts have no id
         self._history = History()
         self._transcript = Transcript()
-        self._reply_id: str | None = None  # of the last Message event, until a status outdates it
-        self._named_by_answer = ""  # the task of the messages that came before any task
-        self._has_old_status = False  # whether the status is still the one that we began with
+        # The id of the agent's last Message event, for as long as that is the answer.
+        self._reply_id: str | None = None
+        self._task_id_in_message = ""  # from a Message event that came before any task
+        self._has_given_status = False  # whether the status is still that of the `task` argument
         if task is not None:
             self.apply(task)
             self._transcript.restart(
                 set(self._artifacts) if self.state in TERMINAL_OR_INTERRUPTED else set()
             )
-            self._has_old_status = True
+            self._has_given_status = True
 
     @property
     def task(self) -> Task | None:
         """A new copy of the task so far, or None if no event has named one."""
         if self._id is None:
             return None
-        task = self._rest.build()
+        task = self._other_fields.build()
         task.id, task.context_id = self._id, self._context_id
         if self._status.ByteSize():
             task.status.CopyFrom(self._status)
@@ -114,7 +125,7 @@ class TaskAssembler:
 
     @property
     def state(self) -> TaskState.ValueType:
-        """The state of that status."""
+        """The task's state, or `TASK_STATE_UNSPECIFIED` before its first status."""
         return self._status.state
 
     @property
@@ -138,20 +149,20 @@ class TaskAssembler:
 
         if type(payload) in _UPDATES:
             if payload.task_id != self._id:
-                self._begin(payload.task_id, payload.context_id)
+                self._check_task_id(payload.task_id, payload.context_id)
             if type(payload) is TaskStatusUpdateEvent:
                 return self._update_status(payload)
             self._take_shared(payload, is_late=False)
             return self._update_artifact(payload)
         payload = payload_of(payload)  # which refuses what is no event
         if isinstance(payload, Task):
-            self._begin(payload.id, payload.context_id)
+            self._check_task_id(payload.id, payload.context_id)
             return self._take_snapshot(payload)
         return self._take_message(payload) if isinstance(payload, Message) else ""
 
-    def _begin(self, task_id: str, context_id: str) -> None:
+    def _check_task_id(self, task_id: str, context_id: str) -> None:
         """Learn the task's id, or refuse another. An event that names none is taken as ours."""
-        expected = self._id or self._named_by_answer
+        expected = self._id or self._task_id_in_message
         if task_id and expected and task_id != expected:
             raise ValueError(f"the event is of task {quote(task_id)}, not of {quote(expected)}")
         self._id, self._context_id = task_id or expected, self._context_id or context_id
@@ -165,23 +176,23 @@ class TaskAssembler:
         if takes_history and self._history.replace(task.history[:]):
             self._reply_id = None
 
-        rest = self._rest
-        if task.metadata.fields and not (is_late and rest.metadata):
-            rest.metadata.clear()
-            rest.merge_metadata(task.metadata)
+        others = self._other_fields
+        if task.metadata.fields and not (is_late and others.metadata):
+            others.metadata.clear()
+            others.merge_metadata(task.metadata)
         self._take_shared(task, is_late)
         if unknown := unknown_fields(task):
-            rest.fields[""] = unknown
+            others.fields[""] = unknown
         self._context_id = task.context_id or self._context_id
         text = self._take_artifacts(task.artifacts, is_late) if task.artifacts else ""
-        return text + self._conclude()
+        return text + self._text_at_end_of_turn()
 
     def _take_shared(self, payload: Any, is_late: bool) -> None:
-        """The fields that a newer schema adds. What is late only fills in those that we lack."""
-        names, rest = _SHARED[type(payload)], self._rest
+        """Take the fields that a newer schema adds. A late event only fills in those we lack."""
+        names, others = _SHARED[type(payload)], self._other_fields
         for field, value in payload.ListFields() if names else ():
-            if field.name in names and not (is_late and field.name in rest.fields):
-                rest.set(field.name, value)
+            if field.name in names and not (is_late and field.name in others.fields):
+                others.set(field.name, value)
 
     def _take_artifacts(self, artifacts: Iterable[Artifact], is_late: bool) -> str:
         theirs = pieces_by_id(artifacts)
@@ -198,7 +209,7 @@ class TaskAssembler:
         chunk = event.artifact
         key: Key = chunk.artifact_id
         replaces = not event.append and len(chunk.parts) > 0
-        if not key:  # it cannot replace another, but a chunk continues the last one
+        if not key:  # with no id it replaces nothing, but may continue the last one that had none
             if not event.HasField("artifact"):
                 return ""
             if replaces or not self._unnamed:
@@ -235,13 +246,13 @@ class TaskAssembler:
         is_users, text = message.role == Role.ROLE_USER, text_of(message)
         continues = message.message_id == self._reply_id and not is_users
         if self._id is None:
-            self._named_by_answer = self._named_by_answer or message.task_id
+            self._task_id_in_message = self._task_id_in_message or message.task_id
         else:
-            self._begin(message.task_id, message.context_id)
+            self._check_task_id(message.task_id, message.context_id)
             if not continues and message == self._status.message and not is_users:
                 return "" if self._with_text else self._transcript.message(text, message.message_id)
             if not continues:
-                self._remember(self._status)
+                self._add_to_history(self._status)
                 if message in self._history:
                     return ""
 
@@ -252,22 +263,22 @@ class TaskAssembler:
             if is_users or text:
                 self._reply_id = None if is_users else message.message_id
         if continues or self._id is None:
-            show = self._transcript.more_of_message
+            new_text = self._transcript.more_of_message
         elif is_users:
             self._transcript.end_turn()
             return ""
         else:
-            show = self._transcript.message
-        return "" if self._with_text else show(text, message.message_id)
+            new_text = self._transcript.message
+        return "" if self._with_text else new_text(text, message.message_id)
 
     def _update_status(self, event: TaskStatusUpdateEvent) -> str:
         is_late = event.HasField("status") and self._is_late(event.status)
         if event.HasField("status"):
             self._take_status(event.status, is_late)
         if event.HasField("metadata") and not is_late:
-            self._rest.merge_metadata(event.metadata)
+            self._other_fields.merge_metadata(event.metadata)
         self._take_shared(event, is_late)
-        return self._conclude()
+        return self._text_at_end_of_turn()
 
     def _is_late(self, status: TaskStatus) -> bool:
         """Whether a status is older than ours. Push notifications may come in any order."""
@@ -278,29 +289,29 @@ class TaskAssembler:
             return True
         # A task never leaves a terminal state, though some agents take follow-ups to one.
         reopens = has_ended and not ends
-        return reopens and not (self._has_old_status or is_older(self._status, status))
+        return reopens and not (self._has_given_status or is_older(self._status, status))
 
     def _take_status(self, status: TaskStatus, is_late: bool) -> None:
         ours = self._status
         if status.message != ours.message:
-            self._remember(status if is_late else ours, is_late)
+            self._add_to_history(status if is_late else ours, is_late)
         if is_late:
             return
         if ours.state in INTERRUPTED and status.state != ours.state:
             self._transcript.end_turn()
-        self._has_old_status = self._has_old_status and status == ours
+        self._has_given_status = self._has_given_status and status == ours
         self._status = TaskStatus.FromString(status.SerializeToString())
         # Beside files or data, `text_of` would take a reply that is in the history for progress.
         history_will_do = self._with_text or not self._artifacts
         if status.HasField("message") or (status.state in ANSWERED and history_will_do):
             self._reply_id = None
 
-    def _remember(self, status: TaskStatus, is_late: bool = False) -> None:
+    def _add_to_history(self, status: TaskStatus, is_late: bool = False) -> None:
         if status.HasField("message") and status.message not in self._history:
             self._history.add(status.message, is_late)
 
-    def _conclude(self) -> str:
-        """Once the agent's turn is over, tell an answer that no artifact has."""
+    def _text_at_end_of_turn(self) -> str:
+        """If the agent's turn is over and no artifact has text, the answer from a message."""
         if (
             self.state not in TERMINAL_OR_INTERRUPTED
             or self._with_text
@@ -330,7 +341,10 @@ def is_older(status: TaskStatus, other: TaskStatus) -> bool:
 def is_beginning_of(
     some: Iterable[Artifact], more: Iterable[Artifact], or_all: bool = False
 ) -> bool:
-    """Whether `more` goes on from `some`, however each was cut into parts."""
+    """Whether `more` starts with `some`'s content, however each was cut into parts.
+
+    Equal content counts only with `or_all`.
+    """
     short, long = _content_of(some), _content_of(more)
     return (or_all or len(short) < len(long)) and long.startswith(short)
 

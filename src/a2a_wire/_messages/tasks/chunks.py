@@ -64,8 +64,8 @@ def artifact_chunks(
     `filename`. A piece longer than `chunk_size` characters or bytes is split. By default bytes are
     split at 64 KiB, and text is not, since some clients take only its last chunk for the answer.
 
-    Each piece of an iterable leaves at once, and None is skipped. Only the iterable's end shows
-    that a piece was the last, so one more event, with an empty piece, has `last_chunk`.
+    Each piece of an iterable becomes an event at once, and None is skipped. We cannot know that a
+    piece is the last until the iterable ends, so one more, empty event carries `last_chunk`.
     """
     if chunk_size is not None and chunk_size < 1:
         raise ValueError("chunk_size must be at least 1")
@@ -133,6 +133,7 @@ class Chunker:
         return event
 
     def seal(self) -> StreamResponse:
+        """The event that ends the artifact: an empty piece with `last_chunk`."""
         is_text = self._is_text
         if is_text is None:
             is_text = not self._media_type or self._media_type.startswith("text/")

@@ -1,7 +1,7 @@
 """Messages that are still growing.
 
-They are kept outside protobuf messages, because upb never frees a value that was overwritten, and
-a child keeps its whole parent alive.
+They are kept as bytes, because protobuf's C backend never frees a value that was overwritten, and a
+child message keeps its whole parent alive. `part.text += chunk` would take quadratic memory.
 """
 
 from typing import Any, Generic, TypeVar
@@ -12,7 +12,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from a2a_wire_pb import Artifact, Message, Part, Task
 
 M = TypeVar("M", Artifact, Task)
-_EMPTY_PIECES = (Part(text=""), Part(raw=b""))  # what a chunk carries if it only seals
+_EMPTY_PIECES = (Part(text=""), Part(raw=b""))  # in a chunk that only says `last_chunk`
 
 
 def unknown_fields(message: Artifact | Message | Part | Task) -> bytes:
@@ -58,7 +58,7 @@ class ArtifactDraft(Draft[Artifact]):
         self._closed: list[bytes] = []  # the parts that can no longer grow
         self._last = Part()  # the last part, less its text or bytes, which are in the buffer
         self._kind: str | None = None  # "text" or "raw", while the last part can grow
-        self._is_marked = False  # whether it has metadata or unknown fields
+        self._has_metadata = False  # of the last part; unknown fields count too
         self._buffer = bytearray()
         start = Artifact.FromString(serialized)
         self._id = start.artifact_id
@@ -101,14 +101,14 @@ class ArtifactDraft(Draft[Artifact]):
     def _joins(self, part: Part, text: str) -> bool:
         """Whether a chunk's first part continues our last one."""
         if text and len(part.ListFields()) == 1 and not len(UnknownFieldSet(part)):  # a token
-            return self._kind == "text" and not self._is_marked
+            return self._kind == "text" and not self._has_metadata
         last = self._last
         if self._kind is None or part.WhichOneof("content") != self._kind:
             return False
         # Metadata describes the content beside it, and must not spread to any other.
         if part.metadata != last.metadata or unknown_fields(part) != unknown_fields(last):
             return False
-        if self._kind == "raw" and not part.filename and (part.media_type or self._is_marked):
+        if self._kind == "raw" and not part.filename and (part.media_type or self._has_metadata):
             return False  # two unnamed images must stay two
         labels = [pair for pair in part.ListFields() if pair[0].name != self._kind]
         return all(value == getattr(last, field.name) for field, value in labels)
@@ -122,7 +122,7 @@ class ArtifactDraft(Draft[Artifact]):
             bare = Part.FromString(part.SerializeToString())
             bare.ClearField(kind)
             self._last = Part.FromString(bare.SerializeToString())  # frees the content
-            self._is_marked = bool(bare.metadata.fields or unknown_fields(bare))
+            self._has_metadata = bool(bare.metadata.fields or unknown_fields(bare))
         else:
             self._kind, self._buffer = None, bytearray()
             self._closed.append(part.SerializeToString())

@@ -1,4 +1,4 @@
-"""The messages of a task that is being assembled, each serialized."""
+"""The history of a task that is being assembled. Its messages are kept serialized."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,11 @@ _LISTS = ("extensions", "reference_task_ids")
 
 
 def _identity(message: Message) -> tuple[str, bytes]:
-    """Servers fill in ids as they store a message, and some agents reuse a message id."""
+    """What makes two messages the same: their message id and their content.
+
+    The task's ids do not count, since servers fill them in. The message id alone is not enough,
+    since some agents reuse it.
+    """
     content = [part.SerializeToString(deterministic=True) for part in message.parts[:]]
     if message.HasField("metadata"):
         content.append(message.metadata.SerializeToString(deterministic=True))

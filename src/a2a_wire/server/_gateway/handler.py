@@ -32,7 +32,7 @@ from .._security import credential_headers
 from .._user_code import log, result_of
 from .upstream import Link, Upstream, unavailable
 
-# They describe the caller's connection or request, and the gateway makes its own.
+# These headers describe one connection or body, so the gateway writes its own.
 _NEVER_FORWARDED = {
     "a2a-version",
     "connection",
@@ -48,7 +48,8 @@ _is_grpc_value = re.compile(r"[ -~]*").fullmatch
 _PAGE_SIZE = 50  # the specification's default
 # A UUID, or another id that is long enough to be random.
 _is_unguessable = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-z]{20}", re.I).search
-# `describe` takes no arguments, and may be overridden, so this says whose card is wanted.
+# Callers may get different cards, but the public `describe` takes no arguments. This variable
+# tells it which caller's connection to describe.
 _described_link: ContextVar[Link | None] = ContextVar("described_link", default=None)
 
 
@@ -97,9 +98,9 @@ class Gateway(Handler):
         self._upstream = Upstream(agent, bool(self._forwarded))
 
     async def describe(self) -> pb.AgentCard:
-        """The agent's card, less what is true only of the agent's own address."""
+        """The agent's card, without its interfaces and signatures. Override this to change it."""
         card = (_described_link.get() or await self._upstream.link({})).client.card
-        if card is None:  # the client named an endpoint, so only the agent can say what it lacks
+        if card is None:  # offer everything, and let the agent refuse what it cannot do
             offered = (await super().describe()).capabilities
             return new_card("Gateway", "Passes calls on to another agent", capabilities=offered)
         return self._own_card(card)
@@ -148,9 +149,10 @@ class Gateway(Handler):
             )
 
     async def aclose(self) -> None:
+        """Close the clients that the gateway connected. `App` calls this when its lifespan ends."""
         await self._upstream.aclose()
 
-    # These have narrower types than a handler's, or more to do. `_method_for` makes the others.
+    # `_method_for` makes the operations' methods, except these, which do more or have exact types.
 
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
@@ -197,7 +199,7 @@ class Gateway(Handler):
     async def _responses(
         self, operation: Operation[Any, Any], request: Any, call: Call
     ) -> AsyncGenerator[Any, None]:
-        """Make the call, and once more if it reached nobody and the card shows a new address."""
+        """Make the call. If no agent received it and the card has changed, make it once more."""
         forwarded = self._to_forward(call.headers)
         with _reported_to_caller():
             link = await self._upstream.link(forwarded)
@@ -229,6 +231,7 @@ class Gateway(Handler):
         return forwarded
 
     def _own_card(self, card: pb.AgentCard) -> pb.AgentCard:
+        """One of the agent's cards, as the gateway serves it."""
         card = deepcopy(card)
         card.ClearField("supported_interfaces")
         card.ClearField("signatures")
@@ -239,7 +242,7 @@ class Gateway(Handler):
             card.ClearField("security_requirements")
             for skill in card.skills:
                 skill.ClearField("security_requirements")
-        # The client takes a card with these faults, but an app serves none.
+        # The client tolerates these faults, but `App` would refuse to serve the card.
         card.name = card.name or "Agent"
         if card.HasField("provider") and errors_in(card.provider):
             card.ClearField("provider")
@@ -319,7 +322,7 @@ def _reported_to_caller() -> Iterator[None]:
     except (TransportError, UntrustedHostError) as error:
         raise unavailable(error) from error
     except errors.ProtocolError as error:
-        if _is_redirect(error):  # which the client could not follow, and whose target it names
+        if _is_redirect(error):  # its text would reveal where the agent redirects to
             raise unavailable(error) from error
         if error.http_status == 405:  # its Allow header is about the gateway's own request
             raise errors.MethodNotFoundError from error

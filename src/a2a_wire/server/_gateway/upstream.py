@@ -1,8 +1,8 @@
-"""A gateway's clients, each connected by a card that is read again when it is stale.
+"""A gateway's connections to its agent. Each is made anew when the agent's card is stale.
 
-A public card gives one client for all callers. Once the agent has refused its card to a stranger,
-it is fetched with each caller's forwarded headers, and that card and its client serve only callers
-who send the same ones.
+If the card is public, all callers share one client. If the agent refuses its card to a stranger, we
+fetch it with each caller's forwarded headers. That card and its client then serve only the callers
+who send the same headers.
 """
 
 import asyncio
@@ -22,13 +22,13 @@ from .._user_code import log
 
 _Key = tuple[tuple[str, str], ...]  # the headers with which a card is fetched
 
-_LEAST_SECONDS, _MOST_SECONDS = 1, 300  # for which a card is kept, whatever it says
+_LEAST_SECONDS, _MOST_SECONDS = 1, 300  # the bounds on a card's `max-age`
 _MAX_LINKS = 256
 
 
 @dataclass
 class Link:
-    """A client. Enter it for each call, so that it is not closed under one."""
+    """A client and its card. Enter it for each call, so that it is closed only after the last."""
 
     client: AsyncClient
     stale_at: float
@@ -78,14 +78,15 @@ class Upstream:
         attempt = self._connecting[key]
         await asyncio.wait([attempt])  # a caller that leaves does not cancel it for the others
         if forwarded and not key and self.is_card_protected and attempt.exception():
-            return await self.link(forwarded)
+            return await self.link(forwarded)  # the card turned out to need the caller's headers
         link = attempt.result()
-        return await self.link(forwarded) if link.is_retired else link  # by a crowd of newer ones
+        # The link may have been evicted while we waited. If so, get another.
+        return await self.link(forwarded) if link.is_retired else link
 
     def _forget(self, key: _Key) -> None:
         attempt = self._connecting.pop(key)
         if not attempt.cancelled():
-            attempt.exception()  # or asyncio logs a failure that no caller stayed to hear
+            attempt.exception()  # or asyncio warns that nobody retrieved it
 
     async def _renew(self, key: _Key) -> Link:
         try:
@@ -135,11 +136,11 @@ def _seconds_fresh(client: AsyncClient) -> float:
 
 
 def unavailable(error: Exception) -> errors.ProtocolError:
-    """Tells the caller nothing of the agent's address, or of why."""
+    """Log a failure, and give an error that reveals neither its cause nor the agent's address."""
     log.warning("The agent behind the gateway failed%s: %s", for_current_task(), error)
     return errors.ProtocolError(
         "The connection to the agent behind this gateway failed",
-        code=503,  # once a JSON-RPC stream has begun, nothing else can say that it may be resumed
+        code=503,  # inside a JSON-RPC stream, only the code can tell the caller to try again
         grpc_status="UNAVAILABLE",
         headers={"Retry-After": getattr(error, "headers", {}).get("retry-after", "")},
     )
