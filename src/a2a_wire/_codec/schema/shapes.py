@@ -236,7 +236,7 @@ class Shape:
         self.by_number = {field.number: field for field in self.fields}
         # The field or the registered extension for a JSON key, or for a number, or else None.
         # Extensions are in no table, because a later import can register more of them.
-        is_extendable = bool(descriptor.extension_ranges)
+        self.is_extendable = is_extendable = bool(descriptor.extension_ranges)
         self.field_named = self._field_named if is_extendable else self.by_key.get
         self.field_numbered = self._field_numbered if is_extendable else self.by_number.get
         self.required = [field for field in self.fields if field.required]
@@ -282,7 +282,7 @@ class Shape:
             for field in self.fields
             if field.json_name in tree or field.always_written
         }
-        return fields | tree
+        return fields | tree if self.is_extendable else fields
 
     def null_is_content(self, field: Field, obj: dict[Any, Any]) -> bool:
         """Serializers that write every field send `"data": null` beside the real content."""
