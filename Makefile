@@ -38,7 +38,7 @@ test-recipes: $(VENV)/.recipes
 		tests/recipes/awkward_tasks.py
 
 test-stores: $(VENV)/.testing
-	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/server/test_stores.py \
+	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/server/test_store*.py tests/server/test_running_tasks.py \
 		tests/server/test_workers.py
 
 test-deployment: $(VENV)/.testing

@@ -7,7 +7,7 @@ import uvicorn
 
 from a2a_wire import TaskState, new_card, new_status, text_of
 from a2a_wire.server import App
-from a2a_wire.server._store import tasks as _store
+from a2a_wire.server._store import tasks, upkeep
 
 
 async def count(message, call):
@@ -19,6 +19,6 @@ async def count(message, call):
         await asyncio.sleep(0.02)
 
 
-_store.LEASE_SECONDS, _store.ROUND_SECONDS = 5, 0.5  # so that a test need not wait half a minute
+tasks.LEASE_SECONDS, upkeep.ROUND_SECONDS = 5, 0.5  # so that a test need not wait half a minute
 app = App(count, new_card("Count", "Counts"), store=sys.argv[1])
 uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[2]), log_level="warning")

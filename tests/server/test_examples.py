@@ -12,7 +12,7 @@ import webhook
 from a2a_wire import text_of
 from a2a_wire.client import AsyncClient, Client
 from a2a_wire.server import App
-from a2a_wire.server._store import tasks as _store
+from a2a_wire.server._store import upkeep
 from agent import card, echo
 from support.apps import client_of, in_loop, under_uvicorn, until
 from support.processes import ROOT, free_port, serving
@@ -126,7 +126,7 @@ async def test_the_old_examples_tasks_are_brought_over(tmp_path, run_example, mo
             "INSERT INTO webhooks VALUES (?, 'h', '1.0', ?)", (done.id, a2a.to_binary(hook))
         )
 
-    monkeypatch.setattr(_store, "ROUND_SECONDS", 0.1)
+    monkeypatch.setattr(upkeep, "ROUND_SECONDS", 0.1)
     store = f"sqlite:///{tmp_path}/tasks.db"
     app = App(echo, card, store=store, owner=lambda call: call.headers.get("x-user"))
     async with app.lifespan():

@@ -13,54 +13,17 @@ import pytest
 from a2a import types
 
 import a2a_wire as a2a
-from a2a_wire import TaskState, agent_message, new_status, text_of
-from a2a_wire.bindings import errors, operations
-from a2a_wire.server import App, Call, Handler, task_events
+from a2a_wire import agent_message, new_status, text_of
+from a2a_wire.bindings import errors
+from a2a_wire.server import App, Call, task_events
 from support.apps import BINDINGS, CARD, client_of, connected, in_loop, until
-
-WORKING, COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
-FAILED, INPUT_REQUIRED = TaskState.TASK_STATE_FAILED, TaskState.TASK_STATE_INPUT_REQUIRED
-
-
-def giving(*outputs):
-    async def agent(message, call):
-        for output in outputs:
-            if isinstance(output, Exception):
-                raise output
-            yield output
-
-    return agent
-
-
-async def answer_of(function, text="hi"):
-    return await (await client_of(App(function, CARD))).send_message(text)
-
-
-async def events_of(function, **configuration):
-    request = a2a.SendMessageRequest(message=a2a.user_message("hi"), configuration=configuration)
-    return [event async for event in task_events(function, Call(request))]
-
-
-async def sent_and_streamed(function):
-    """The task that a plain send gives, and the one that a stream adds up to."""
-    agent, assembler = await client_of(App(function, CARD)), a2a.TaskAssembler()
-    async for event in agent.stream_message("hi"):
-        assembler.apply(event)
-    return [await agent.send_message("hi"), assembler.task]
-
-
-async def raw_stream(agent):
-    request = a2a.SendMessageRequest(message=a2a.user_message("hi"))
-    return [event async for event in agent.call(operations.SEND_STREAMING_MESSAGE, request)]
+from support.outputs import answer_of, events_of, giving, parts_of, raw_stream, sent_and_streamed
+from support.workers import COMPLETED, FAILED, INPUT_REQUIRED, WORKING
 
 
 def chunks_in(events):
     chunks = [event.artifact_update for event in events]
     return [(text_of(chunk), chunk.append, chunk.last_chunk) for chunk in chunks]
-
-
-def parts_of(task):
-    return [a2a.to_dict(artifact)["parts"] for artifact in task.artifacts]
 
 
 async def async_generator(message, call):
@@ -160,7 +123,7 @@ OUTPUTS = [
     a2a.TaskStatus(state=WORKING),
     agent_message("said"),
     a2a.TaskArtifactUpdateEvent(artifact=a2a.new_artifact("more", artifact_id="own"), append=True),
-    a2a.StreamResponse(status_update={"status": {"state": WORKING}}),
+    a2a.TaskStatusUpdateEvent(status={"state": WORKING}),
     a2a.Task(status={"state": WORKING}, artifacts=[a2a.new_artifact("late", artifact_id="late")]),
     a2a.text_part("a,b", media_type="text/csv"),
     a2a.text_part("notes", filename="a.txt"),
@@ -478,182 +441,3 @@ async def test_the_official_sdks_classes_are_taken_as_ours():
     for task in await sent_and_streamed(giving(*theirs)):
         assert parts_of(task) == [[{"text": "a"}], [{"text": "b"}]]
         assert (task.status.state, text_of(task.status)) == (INPUT_REQUIRED, "Which?")
-
-
-OTHER_AGENTS = {
-    "tokens": giving(new_status(WORKING, "Looking"), "4", "2"),
-    "an artifact": giving(a2a.new_artifact("42", artifact_id="answer")),
-    "a status": giving(new_status(COMPLETED, "42")),
-    "its history": giving(new_status(WORKING, "42"), new_status(COMPLETED)),
-    "a message": giving(agent_message("42")),
-}
-
-
-async def relaying(function, how, *afterwards):
-    """An agent that passes on another's work twice, and what that other agent has sent."""
-    other, sent = await client_of(App(function, CARD)), []
-
-    async def agent(message, call):
-        for _ in range(2):
-            events = await raw_stream(other) if how == "events" else [await other.send_message("?")]
-            sent.extend(events)
-            for event in events:
-                yield event
-        for output in afterwards:
-            yield output
-
-    return agent, sent
-
-
-@pytest.mark.parametrize("how", ["events", "answer"])
-@pytest.mark.parametrize("other", OTHER_AGENTS)
-@in_loop
-async def test_another_agents_answer_is_passed_on_without_its_ids_or_its_ending(other, how):
-    agent, sent = await relaying(OTHER_AGENTS[other], how, "So it is.")
-    events = await events_of(agent)
-    pieces = [text_of(e) for e in events if isinstance(e, a2a.TaskArtifactUpdateEvent)]
-    assert "".join(pieces) == "4242So it is."
-    for task in await sent_and_streamed(agent):
-        assert a2a.answer_of(task) == "42\n42\nSo it is."
-        for theirs in map(a2a.payload_of, sent):
-            assert theirs.context_id not in a2a.to_json(task)
-            assert getattr(theirs, "id", "none") not in a2a.to_json(task)
-
-
-@pytest.mark.parametrize("how", ["events", "answer"])
-@pytest.mark.parametrize(
-    ("state", "said"), [(FAILED, "Another agent failed"), (INPUT_REQUIRED, "Key hunter2?")]
-)
-@in_loop
-async def test_another_agents_failure_or_question_is_no_success_unless_we_go_on(state, said, how):
-    other = giving("half", new_status(state, "Key hunter2?"))
-    task = await answer_of((await relaying(other, how))[0])
-    assert (task.status.state, text_of(task.status)) == (state, said)
-    assert ("hunter2" in a2a.to_json(task)) == (state != FAILED)
-    for more in ("Never mind", agent_message("A third agent's answer", context_id="third")):
-        assert (await answer_of((await relaying(other, how, more))[0])).status.state == COMPLETED
-
-
-class Terse(Handler):
-    """Answers directly and names no context, as the official SDK's helpers do."""
-
-    async def send_message(self, request, call):
-        return agent_message(text_of(request.message))
-
-
-@pytest.mark.parametrize("how", ["our client", "the official client"])
-@in_loop
-async def test_another_agents_direct_answer_with_no_ids_is_not_taken_for_progress(how):
-    other = await client_of(App(Terse(), CARD))
-
-    async def agent(message, call):
-        for topic in ("weather", "news"):
-            if how == "our client":
-                yield await other.send_message(topic)
-            else:
-                response = a2a.StreamResponse(message=agent_message(topic))
-                yield a2a.convert(response, types.StreamResponse)
-        yield agent_message("Summing up")
-        yield "The desk"
-
-    for task in await sent_and_streamed(agent):
-        assert a2a.answer_of(task) == "weather\nnews\nThe desk"
-
-
-@in_loop
-async def test_half_of_a_failed_task_is_no_part_of_our_answer():
-    agent, _ = await relaying(giving("The dose is 1", new_status(FAILED)), "answer", "Ask again")
-    for task in await sent_and_streamed(agent):
-        assert a2a.answer_of(task) == "Ask again"
-
-
-@in_loop
-async def test_another_agents_wait_for_consent_pauses_our_task_until_it_is_over():
-    consent, needs_consent = asyncio.Event(), TaskState.TASK_STATE_AUTH_REQUIRED
-
-    async def inner(message, call):
-        yield new_status(needs_consent, "Open the link")
-        await consent.wait()
-        yield new_status(COMPLETED, "42")
-
-    async def outer(message, call):
-        async for event in other.stream_message("hi"):
-            yield event
-        yield "So it is."
-
-    async with connected(App(inner, CARD), "GRPC") as other:
-        agent = await client_of(App(outer, CARD))
-        task = await agent.send_message("hi")
-        assert (task.status.state, text_of(task.status)) == (needs_consent, "Open the link")
-        consent.set()
-        while not a2a.is_terminal(task):
-            await asyncio.sleep(0.01)
-            task = await agent.get_task(task.id)
-    assert a2a.answer_of(task) == "42\nSo it is."
-
-    left_waiting = giving(new_status(needs_consent, "Open the link"))
-    for more, state in [((), needs_consent), (["Never mind"], COMPLETED)]:
-        events = await events_of((await relaying(left_waiting, "answer", *more))[0])
-        assert events[-1].status.state == state
-
-
-def update_of(task_id, state, text=None):
-    return a2a.TaskStatusUpdateEvent(task_id=task_id, status=new_status(state, text))
-
-
-@in_loop
-async def test_each_wait_for_consent_stays_in_sight_whatever_other_agents_say():
-    needs_consent = TaskState.TASK_STATE_AUTH_REQUIRED
-    outputs = [
-        update_of("a", needs_consent, "Link A"),
-        update_of("b", WORKING, "Busy"),
-        update_of("c", needs_consent, "Link C"),
-        update_of("b", FAILED),
-        update_of("c", WORKING),
-        update_of("a", COMPLETED, "42"),
-    ]
-    events = [e for e in await events_of(giving(*outputs)) if type(e) is a2a.TaskStatusUpdateEvent]
-    assert [(event.status.state, text_of(event)) for event in events] == [
-        *[(needs_consent, f"Link {name}") for name in "ACA"],
-        (WORKING, ""),
-        (COMPLETED, ""),
-    ]
-
-
-@in_loop
-async def test_our_text_and_other_agents_answers_keep_their_order():
-    yes, no = (agent_message(text, context_id="theirs") for text in ("yes", "no"))
-    for task in await sent_and_streamed(giving("Ada:", yes, "Bob:", no)):
-        assert a2a.answer_of(task) == "Ada:\nyes\nBob:\nno"
-
-
-@in_loop
-async def test_another_agents_task_that_is_still_at_work_is_no_success():
-    at_work = a2a.Task(id="theirs", status=new_status(WORKING))
-    task = await answer_of(giving(at_work))
-    assert (task.status.state, text_of(task)) == (FAILED, "Another agent had not finished")
-    answered = await answer_of(giving(at_work, agent_message("42", task_id="theirs")))
-    assert a2a.answer_of(answered) == "42"
-
-
-@in_loop
-async def test_another_agents_progress_is_no_answer_beside_its_file():
-    agent, _ = await relaying(giving(new_status(WORKING, "Drawing"), a2a.raw_part(b"x")), "events")
-    assert parts_of(await answer_of(agent)) == [[{"raw": "eA=="}]] * 2
-
-
-@in_loop
-async def test_a_streams_wait_for_consent_is_told_once_and_ends_when_the_function_goes_on():
-    needs_consent = TaskState.TASK_STATE_AUTH_REQUIRED
-    snapshot = a2a.StreamResponse(task=a2a.Task(id="theirs", status=new_status(needs_consent)))
-    for more, states in [((), []), (["Never mind"], [WORKING, COMPLETED])]:
-        events = await events_of(giving(snapshot, *more))
-        told = [e.status.state for e in events if type(e) is a2a.TaskStatusUpdateEvent]
-        assert told == [needs_consent, *states]
-
-
-@in_loop
-async def test_another_agents_chunks_do_not_split_our_words():
-    first, *rest = a2a.artifact_chunks("abc", task_id="theirs", context_id="c", chunk_size=1)
-    for task in await sent_and_streamed(giving(first, "Os", rest[0], "l", rest[1], "o")):
-        assert a2a.answer_of(task) == "abc\nOslo"

@@ -12,7 +12,7 @@ import a2a_wire as a2a
 from a2a_wire import TaskState
 from a2a_wire.bindings import errors, operations
 from a2a_wire.client import AsyncClient, TransportError
-from a2a_wire.server._store import tasks as _store
+from a2a_wire.server._store import tasks, upkeep
 from support.apps import in_loop
 from support.processes import ROOT, serving
 from support.stores import STORES, new_store
@@ -119,4 +119,4 @@ async def test_no_acknowledged_task_is_lost_and_no_ending_changes(kind, tmp_path
 
 
 def test_a_dead_workers_tasks_fail_within_half_a_minute():
-    assert _store.LEASE_SECONDS + 2 * _store.ROUND_SECONDS < 30
+    assert tasks.LEASE_SECONDS + 2 * upkeep.ROUND_SECONDS < 30

@@ -131,7 +131,21 @@ class AsyncClient(_EitherClient):
 
     async def aclose(self) -> None:
         """Close the connections that this client opened."""
-        await self._core.transport.aclose()
+        self._is_closing = True
+        if not self._borrowers:
+            await self._core.transport.aclose()
+
+    # The server borrows a client for work that may outlast its owner's `async with`.
+    _borrowers, _is_closing = 0, False
+
+    def _borrow(self) -> None:
+        """Put off `aclose` until `_give_back`."""
+        self._borrowers += 1
+
+    async def _give_back(self) -> None:
+        self._borrowers -= 1
+        if self._is_closing:
+            await self.aclose()
 
     async def __aenter__(self: A) -> A:
         return self

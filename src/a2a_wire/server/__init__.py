@@ -3,7 +3,8 @@
 from ._app import App
 from ._call import Call
 from ._functions.handler import TaskOptions
-from ._functions.turn import AgentFunction, Output, task_events
+from ._functions.outputs import AgentFunction, Output
+from ._functions.task_events import task_events
 from ._gateway.handler import Gateway
 from ._handler import Handler
 

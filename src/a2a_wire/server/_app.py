@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import quote
 
-from a2a_wire_pb import AgentCard
+from a2a_wire_pb import AgentCard, TaskState
 
 from .._codec.schema.options import BigInts, ReadOptions, Unpack, require_big_ints
 from .._extras import needs_extra
@@ -15,7 +15,7 @@ from ..bindings.headers import HeaderMap
 from ._call import Call
 from ._exchange import Exchange, Receive, Send, host_of, prefix_of
 from ._functions.handler import FunctionHandler, TaskOptions
-from ._functions.turn import AgentFunction
+from ._functions.outputs import AgentFunction
 from ._handler import Handler
 from ._http import HttpBindings, send_error
 from ._service import CallerLeftError, Service
@@ -124,6 +124,29 @@ class App:
             yield
         finally:
             await self._service.close()
+
+    async def delete_tasks(self, *, owner: str, tenant: str = "") -> int:
+        """Erase all that a function agent stores for one owner, and say how many tasks that was.
+
+        The owner's running functions stop, on other workers within about four seconds, and store
+        nothing more. One name in two tenants is two owners. In a script, call this inside
+        `async with app.lifespan()`.
+        """
+        if not (isinstance(owner, str) and isinstance(tenant, str)):
+            raise TypeError("owner= and tenant= each take a string")
+        return await self._function_handler().delete_tasks(owner, tenant)
+
+    async def count_tasks(self) -> dict[TaskState.ValueType, int]:
+        """How many tasks a function agent's store has in each state, over all owners.
+
+        A state with none is left out. In a script, call this inside `async with app.lifespan()`.
+        """
+        return await self._function_handler().count_tasks()
+
+    def _function_handler(self) -> FunctionHandler:
+        if not isinstance(handler := self._service.handler, FunctionHandler):
+            raise TypeError("only an App that serves a function has a store of tasks")
+        return handler
 
     async def _follow_lifespan(self, receive: Receive, send: Send) -> None:
         phase = "startup"

@@ -1,11 +1,20 @@
 """What a handler knows about the call that it answers."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from a2a_wire_pb import Message, Role, SendMessageRequest, Task
+from a2a_wire_pb import Message, Role, SendMessageRequest, StreamResponse, Task
 
 from .._codec.schema.official import as_ours
 from .._messages.content.events import ANSWERED
@@ -15,7 +24,11 @@ from ..bindings import Binding, Version
 from ..bindings.headers import HeaderMap
 from ._user_code import log
 
-_Recall = Callable[[], Coroutine[None, None, Sequence[tuple[Task, list[tuple[int, int]]]]]]
+if TYPE_CHECKING:
+    from ..client import AsyncClient
+    from ._functions.delegation import Delegations
+
+_LoadContext = Callable[[], Coroutine[None, None, Sequence[tuple[Task, list[tuple[int, int]]]]]]
 """Gives the other tasks of the context, oldest first."""
 
 
@@ -30,6 +43,8 @@ class Call:
         context_id: The context that the request names. A message that names neither a context nor
             a task gets a fresh id.
         task: The stored task that a message continues, as it was before the message, or None.
+        state: An agent function's notes for its task's next turn, as a dict of JSON values. It is
+            stored whenever the task is interrupted, and is never sent to anyone.
         owner: Whose call it is, or "" for nobody's. A function's task is its owner's alone.
         extensions: The activated extensions: those that the caller asks for and the card offers.
             The response lists them, so change the list before the first result or event.
@@ -53,8 +68,10 @@ class Call:
         self.tenant: str = getattr(request, "tenant", "")
         self.task_id, self.context_id = _ids_of(request)
         self.task: Task | None = None
+        self.state: dict[str, Any] = {}
+        self._delegations: Delegations | None = None
         self._follow_ups: list[tuple[int, int]] = []
-        self._recall: tuple[_Recall, asyncio.AbstractEventLoop] | None = None
+        self._load_context: tuple[_LoadContext, asyncio.AbstractEventLoop] | None = None
         self.extensions: list[str] = []
         self.binding: Binding = binding
         self.version: Version = version
@@ -66,15 +83,34 @@ class Call:
         A function that is not async calls `asyncio.run(call.conversation())`.
         """
         tasks = [] if self.task is None else [(self.task, self._follow_ups)]
-        if self._recall is not None:
-            recall, loop = self._recall
+        if self._load_context is not None:
+            load_context, loop = self._load_context
             if loop is asyncio.get_running_loop():
-                tasks[:0] = await recall()
+                tasks[:0] = await load_context()
             else:
                 tasks[:0] = await asyncio.wrap_future(
-                    asyncio.run_coroutine_threadsafe(recall(), loop)
+                    asyncio.run_coroutine_threadsafe(load_context(), loop)
                 )
         return [message for each in tasks for message in _messages_of(*each)]
+
+    def delegate(
+        self, agent: "AsyncClient | str", message: Message | str
+    ) -> AsyncGenerator[StreamResponse, None]:
+        """Stream a message to another agent, and give its events, to yield or to fold.
+
+        The message is sent under ids of its own. It starts a new task, unless that agent asked the
+        question that this turn answers, or it is a `reply` to a question from this turn. If several
+        agents asked, the caller saw one question, and each of the others just gives its own again.
+
+        The other task is cancelled if the function is stopped, or stops reading before that task
+        ends or asks. Only an async agent function can delegate, and it needs the `client` extra.
+
+        Args:
+            agent: An open client, or the URL of an agent that needs no credentials.
+        """
+        if self._delegations is None:
+            raise RuntimeError("only an agent function can delegate; a Handler uses the client")
+        return self._delegations.delegate(agent, message)
 
     @cached_property
     def headers(self) -> Mapping[str, str]:

@@ -5,6 +5,7 @@ import contextvars
 import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from contextlib import aclosing
+from functools import partial
 from typing import TypedDict
 
 import a2a_wire_pb as pb
@@ -15,15 +16,25 @@ from ...bindings import errors
 from ...push._addresses import networks
 from .._call import Call
 from .._handler import Handler
-from .._store.tasks import Store
-from .._store.webhooks import Webhooks, new_webhook, remove_webhook
-from .._user_code import busy_error, log
-from .run import Run, owner_key
-from .turn import AgentFunction
+from .._store.database import database_at
+from .._store.records import key_of
+from .._store.tables import open_with_tables
+from .._store.tasks import STOPPED, Store
+from .._store.upkeep import Upkeep
+from .._store.webhooks import Webhooks
+from .._user_code import CallThread, busy_error, log
+from .claims import Claim, claim_new_task, claim_stored_task, has_message, owner_key
+from .outputs import AgentFunction
+from .run import Run
+from .sender import Sender
 
 _INPUT_REQUIRED = pb.TaskState.TASK_STATE_INPUT_REQUIRED
 _DAY = 24 * 3600
 _TIDYING_SECONDS = 5  # for the functions that a shutdown cancels
+_NOT_IN_MEMORY = (
+    "A message continues task %r, which is not in this process's memory. With several workers, or "
+    "to outlast a restart, pass store= to App."
+)
 
 
 class TaskOptions(TypedDict, total=False):
@@ -33,6 +44,8 @@ class TaskOptions(TypedDict, total=False):
     """Such as "sqlite:///tasks.db" or "postgresql://user@host/db". By default, memory."""
     expire_after: float | None
     """Seconds from a task's last status to its deletion: by default a day in memory, else never."""
+    shutdown_seconds: float
+    """How long running functions may go on at a shutdown: by default 20 with a store, else 0."""
     max_running: int
     """How many functions may be at work in this process. By default 1,000."""
     max_task_bytes: int
@@ -56,18 +69,26 @@ class FunctionHandler(Handler):
         self._max_running = options.get("max_running", 1000)
         self._max_task_bytes = options.get("max_task_bytes", 64 * 2**20)
         max_memory_bytes = options.get("max_memory_bytes", 256 * 2**20)
-        expire_after = options.get("expire_after")
-        if expire_after is None and options.get("store") is None:
+        url, expire_after = options.get("store"), options.get("expire_after")
+        self._is_in_memory = url is None
+        if expire_after is None and self._is_in_memory:
             expire_after = _DAY
+        # Tasks in memory end with the process, so nobody could fetch what they went on to do.
+        self._shutdown_seconds = options.get("shutdown_seconds", 0 if self._is_in_memory else 20)
         limits = (self._max_running, self._max_task_bytes, max_memory_bytes, expire_after)
         if not all(limit is None or limit > 0 for limit in limits):
             raise ValueError("expire_after and each max_ option must be above 0")
+        if not self._shutdown_seconds >= 0:
+            raise ValueError("shutdown_seconds must be 0 or more")
 
-        self._store = Store(options.get("store"), max_memory_bytes, expire_after)
+        connect = partial(database_at, url, max_memory_bytes)
+        self._store = Store(connect())
+        self._upkeep = Upkeep(self._store, expire_after, None if self._is_in_memory else connect)
         allow = [str(network) for network in networks(options.get("allow_webhooks", ()))]
         self._webhooks = Webhooks(self._store, allow)
-        self._runs: dict[Run, asyncio.Task[None]] = {}
-        self._upkeep: tuple[asyncio.Task[None], asyncio.Future[None]] | None = None
+        self._runs: dict[asyncio.Task[None], Run | None] = {}  # None until its task is claimed
+        self._keeper: tuple[asyncio.Task[None], asyncio.Future[None]] | None = None
+        self._is_closing = False
 
     def _set_card(self, card: pb.AgentCard | None) -> None:
         self._agent_name = card.name if card else ""
@@ -82,22 +103,14 @@ class FunctionHandler(Handler):
     async def send_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> pb.SendMessageResponse:
-        run = await self._start(call, is_streamed=False)
-        try:
-            return await run.sender.answer()
-        finally:
-            run.open_task()  # in case the caller has left
+        return await (await self._start(call, is_streamed=False)).answer()
 
     async def stream_message(
         self, request: pb.SendMessageRequest, call: Call
     ) -> AsyncGenerator[Event, None]:
-        run = await self._start(call, is_streamed=True)
-        try:
-            async with aclosing(run.sender.stream()) as events:
-                async for event in events:
-                    yield event
-        finally:
-            run.open_task()
+        async with aclosing((await self._start(call, is_streamed=True)).stream()) as events:
+            async for event in events:
+                yield event
 
     async def get_task(self, request: pb.GetTaskRequest, call: Call) -> pb.Task:
         return (await self._store.load(call.task_id, owner_key(call)))[1].task
@@ -106,7 +119,6 @@ class FunctionHandler(Handler):
         return await self._store.page(owner_key(call) if call.owner else None, request)
 
     async def cancel_task(self, request: pb.CancelTaskRequest, call: Call) -> pb.Task:
-        await self._save_runs_of(call.task_id)
         if not await self._store.cancel(call.task_id, owner_key(call)):
             raise errors.TaskNotCancelableError("The task has ended")
         return (await self._store.load(call.task_id))[1].task
@@ -130,9 +142,9 @@ class FunctionHandler(Handler):
         self, request: pb.TaskPushNotificationConfig, call: Call
     ) -> pb.TaskPushNotificationConfig:
         record = await self._store.record(call.task_id, owner_key(call))
-        config, webhook = new_webhook(request, call)
+        webhook = await self._webhooks.accept(request, call)
         await self._webhooks.add(webhook, record.event_count)
-        return config
+        return webhook.config
 
     async def get_push_config(
         self, request: pb.GetTaskPushNotificationConfigRequest, call: Call
@@ -154,73 +166,119 @@ class FunctionHandler(Handler):
         self, request: pb.DeleteTaskPushNotificationConfigRequest, call: Call
     ) -> None:
         await self._require_task(call)
-        await remove_webhook(self._store, call.task_id, request.id)
+        await self._webhooks.remove(call.task_id, request.id)
 
     async def _require_task(self, call: Call) -> None:
         await self._store.record(call.task_id, owner_key(call))
 
-    async def _start(self, call: Call, is_streamed: bool) -> Run:
-        if call.request.message.task_id:
-            await self._save_runs_of(call.task_id)
-        if not await self._store.make_room() or len(self._runs) >= self._max_running:
+    async def delete_tasks(self, owner: str, tenant: str) -> int:
+        await self.startup()
+        return await self._store.delete_all_of(key_of(tenant, owner))
+
+    async def count_tasks(self) -> dict[pb.TaskState.ValueType, int]:
+        await self.startup()
+        return await self._store.count_by_state()
+
+    # Running the function
+
+    async def _start(self, call: Call, is_streamed: bool) -> Sender:
+        sender, message = Sender(self._store, call, is_streamed), call.request.message
+        has_room = await self._upkeep.make_room()
+        if has_room and len(self._runs) < self._max_running and not self._is_closing:
+            self._runs[asyncio.create_task(self._work(call, sender))] = None
+        elif message.task_id and has_message(await self.get_task(call.request, call), message):
+            sender.read_from_store()
+        else:
             raise busy_error()
-        run = Run(self._store, call, self._max_task_bytes, is_streamed)
-        self._runs[run] = asyncio.create_task(self._work(run))
-        return run
+        return sender
 
-    async def _work(self, run: Run) -> None:
+    async def _work(self, call: Call, sender: Sender) -> None:
+        job = asyncio.current_task()
+        assert job is not None
+        thread = CallThread(max_ahead=64)  # no reader holds this function back
         try:
-            await run.work(self._function)
+            if (claim := await self._claim(call)) is None:  # the message was sent before
+                sender.read_from_store()
+                return
+            self._runs[job] = run = Run(self._store, call, claim, sender, self._max_task_bytes)
+            if self._is_closing:
+                run.abandon()
+            await run.work(self._function, thread, self._webhooks)
+        except Exception as error:
+            sender.conclude(error)
         finally:
-            run.thread.when_idle(lambda: self._runs.pop(run))
+            if sender.is_waiting:
+                sender.conclude(errors.InternalError(STOPPED))
+            thread.when_idle(lambda: self._runs.pop(job))
 
-    async def _save_runs_of(self, task_id: str) -> None:
-        """Before a task is taken from a function of this process, keep all that it has given."""
-        for run in list(self._runs):
-            if run.call.task_id == task_id:
-                await run.save()
+    async def _claim(self, call: Call) -> Claim | None:
+        settings, webhook = call.request.configuration, None
+        if settings.HasField("task_push_notification_config"):
+            if call.request.message.task_id:  # a stranger must learn nothing of its webhooks
+                await self._require_task(call)
+            webhook = await self._webhooks.accept(settings.task_push_notification_config, call)
+        if not call.request.message.task_id:
+            return claim_new_task(call, webhook, self._max_task_bytes)
+        try:
+            return await claim_stored_task(self._store, call, webhook, self._max_task_bytes)
+        except errors.TaskNotFoundError:
+            if self._is_in_memory:
+                log.warning(_NOT_IN_MEMORY, call.task_id[:100])
+            raise
+
+    # Starting and stopping
 
     async def startup(self) -> None:
         """Open the store, unless it is open on this event loop."""
-        loop, upkeep = asyncio.get_running_loop(), self._upkeep
-        if upkeep is None or upkeep[0].done() or upkeep[0].get_loop() is not loop:
-            opened = loop.create_future()
+        loop, keeper = asyncio.get_running_loop(), self._keeper
+        if keeper is None or keeper[0].done() or keeper[0].get_loop() is not loop:
+            self._is_closing, opened = False, loop.create_future()
             # In an empty context, or it would belong to the first request's trace.
-            task = contextvars.Context().run(loop.create_task, self._keep_up(opened))
-            self._upkeep = upkeep = task, opened
-        await asyncio.shield(upkeep[1])
+            task = contextvars.Context().run(loop.create_task, self._keep_store_open(opened))
+            self._keeper = keeper = task, opened
+        await asyncio.shield(keeper[1])
 
     async def aclose(self) -> None:
-        if self._upkeep is not None and self._upkeep[0].cancel():
-            await asyncio.wait([self._upkeep[0]])
+        if self._keeper is None:
+            return
+        keeper, self._is_closing = self._keeper[0], True
+        try:
+            if jobs := self._jobs_on_this_loop():
+                await asyncio.wait(jobs, timeout=self._shutdown_seconds)
+        finally:
+            if keeper.cancel():
+                await asyncio.wait([keeper])
 
-    async def _keep_up(self, opened: asyncio.Future[None]) -> None:
-        """Hold the store open until this is cancelled, by `aclose` or by the event loop's end."""
+    async def _keep_store_open(self, opened: asyncio.Future[None]) -> None:
+        """This goes on until it is cancelled, by `aclose` or by the event loop's end."""
         store, jobs = self._store, []
         try:
-            await store.open()
+            store.webhooks_due = asyncio.Event()
+            await open_with_tables(store.database, self._agent_name)
             opened.set_result(None)
-            for job in (*store.jobs(), self._webhooks.deliver):
+            for job in (*self._upkeep.jobs(), self._webhooks.deliver):
                 jobs.append(asyncio.create_task(_despite_errors(job)))
             await asyncio.wait(jobs)
         except Exception as error:
             opened.set_exception(error)
         finally:
             opened.cancel()
-            await self._stop_runs()
+            await self._abandon_runs()
             for task in jobs:
                 task.cancel()
             await asyncio.gather(*jobs, return_exceptions=True)
             await store.database.close()
 
-    async def _stop_runs(self) -> None:
-        loop = asyncio.get_running_loop()
-        runs = {run: task for run, task in self._runs.copy().items() if task.get_loop() is loop}
-        for run in runs:
-            run.abort()
-        await asyncio.gather(*(run.save() for run in runs))
-        if runs:
-            await asyncio.wait(runs.values(), timeout=_TIDYING_SECONDS)
+    async def _abandon_runs(self) -> None:
+        jobs = self._jobs_on_this_loop()
+        runs = [run for job in jobs if (run := self._runs.get(job)) and run.abandon()]
+        # Do not wait for the functions, which may be slow to tidy up.
+        await asyncio.gather(*(run.writer.save(is_last=True) for run in runs))
+        if jobs:
+            await asyncio.wait(jobs, timeout=_TIDYING_SECONDS)
+
+    def _jobs_on_this_loop(self) -> list[asyncio.Task[None]]:
+        return [job for job in self._runs.copy() if job.get_loop() is asyncio.get_running_loop()]
 
 
 async def _despite_errors(job: Callable[[], Awaitable[None]]) -> None:

@@ -1,8 +1,7 @@
-"""Checking what an agent function yields, and making another agent's events its own."""
+"""What an agent function may yield, and making a valid event of each output."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
 from copy import deepcopy
-from uuid import NAMESPACE_OID, uuid5
 
 from a2a_wire_pb import (
     Artifact,
@@ -16,28 +15,32 @@ from a2a_wire_pb import (
 )
 
 from ..._codec.protojson.codec import require_valid
-from ..._codec.schema.official import as_ours
 from ..._messages.content.events import (
     RESPONSES,
-    TERMINAL,
     TERMINAL_OR_INTERRUPTED,
+    Event,
     Payload,
     payload_of,
-    task_id_of,
 )
 from ..._messages.content.messages import new_artifact
-from ..._messages.content.reading import last_reply, text_of
-from ..._messages.tasks.assembler import TaskAssembler
+from .._call import Call
 
-_WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
-_AUTH_REQUIRED = TaskState.TASK_STATE_AUTH_REQUIRED
-_WITHOUT_ANSWER = TERMINAL - {_COMPLETED}
-_Updates = Iterator[TaskArtifactUpdateEvent | TaskStatusUpdateEvent]
+Output = str | Part | Artifact | TaskStatus | Event | None
+"""What an agent function may yield or return."""
+
+_Outputs = Output | Iterable[Output] | AsyncIterable[Output]
+AgentFunction = Callable[[Message, Call], _Outputs | Awaitable[_Outputs]]
+"""A function or a generator, async or not, that takes the caller's message and the call."""
+
+Update = TaskArtifactUpdateEvent | TaskStatusUpdateEvent
+
+
+class TaskFailedError(Exception):
+    """Fails the task at once, and stops its function. The caller is shown this text."""
 
 
 def as_text_or_event(output: object) -> Part | Payload:
     """An output other than a string. An event is a copy, since the function may yield it again."""
-    output = as_ours(output)
     if isinstance(output, RESPONSES):
         output = payload_of(output)
     if isinstance(output, Part):
@@ -70,7 +73,7 @@ def adopt(event: Payload, task_id: str, context_id: str) -> None:
     require_valid(event)
 
 
-def as_updates(task: Task) -> _Updates:
+def as_updates(task: Task) -> Iterator[Update]:
     """A task's artifacts, and then all that it has in common with a status update."""
     ids = {"task_id": task.id, "context_id": task.context_id}
     for artifact in task.artifacts:
@@ -79,108 +82,3 @@ def as_updates(task: Task) -> _Updates:
     shared = TaskStatusUpdateEvent.DESCRIPTOR.fields_by_name
     fields = {field.name: value for field, value in task.ListFields() if field.name in shared}
     yield TaskStatusUpdateEvent(**{**fields, **ids})
-
-
-class Relay:
-    """Turns other agents' events into outputs of our task, which has yet to give them its ids.
-
-    Their answers become artifacts, and their statuses progress. How their tasks ended is kept in
-    `ending`, and matters only if our function has nothing to add. But an agent that waits for
-    consent keeps its stream open, and our function waits with it, so that pauses our task at once.
-    """
-
-    def __init__(self, task_id: str) -> None:
-        self.ending: TaskStatus | None = None  # a pause, a failure, or a whole task still at work
-        self.consents: dict[str, TaskStatus] = {}  # that streams wait for; our task shows the last
-        self._task_id = task_id
-        self._tasks: dict[str, TaskAssembler] = {}
-        self._told: set[str] = set()  # the artifacts that came from messages
-
-    def outputs(self, event: Payload, is_result: bool) -> _Updates:
-        """`is_result` says that the event is what a call returned, so that no stream is open."""
-        source = task_id_of(event) or event.context_id
-        if (
-            self.ending
-            and self.ending.state not in TERMINAL_OR_INTERRUPTED
-            and not isinstance(event, Task)
-        ):
-            self.ending = None
-        if isinstance(event, Message):
-            if source not in self._tasks:  # one agent's answer makes up for another's failure
-                self.ending = None
-            yield self._answer(source, event)
-            return
-        theirs = self._tasks.setdefault(source, TaskAssembler())
-        earlier_status = theirs.status
-        earlier = theirs.task if isinstance(event, Task) and event.artifacts else None
-        theirs.apply(event)
-
-        if isinstance(event, TaskArtifactUpdateEvent):
-            yield self._renamed(source, event)
-        elif isinstance(event, Task) and event.status.state not in _WITHOUT_ANSWER:
-            # A snapshot repeats what its stream has had.
-            known = {each.artifact_id: each for each in earlier.artifacts} if earlier else {}
-            for update in as_updates(event):
-                if not isinstance(update, TaskArtifactUpdateEvent):
-                    break
-                if known.get(update.artifact.artifact_id) != update.artifact:
-                    yield self._renamed(source, update)
-        if theirs.status != earlier_status:
-            yield from self._report(source, theirs, isinstance(event, Task), is_result)
-
-    def _report(
-        self, source: str, theirs: TaskAssembler, is_snapshot: bool, is_result: bool
-    ) -> _Updates:
-        status = deepcopy(theirs.status)
-        state, said = status.state, status.message
-        self.ending = (
-            status
-            if state != _COMPLETED and (is_snapshot or state in TERMINAL_OR_INTERRUPTED)
-            else None
-        )
-        # Like a refusal, the reason for a failure may tell of our secrets.
-        is_progress = state not in TERMINAL_OR_INTERRUPTED or (
-            bool(said.parts) and state not in _WITHOUT_ANSWER
-        )
-        if state == _COMPLETED and (task := theirs.task) and not any(map(text_of, task.artifacts)):
-            is_progress = False  # its last words are the answer
-            answer = said if said.parts or task.artifacts else last_reply(reversed(task.history))
-            if answer.parts and self._name(source, answer.message_id) not in self._told:
-                yield self._answer(source, answer)
-
-        shown = self._last_consent()
-        self.consents.pop(source, None)
-        if state == _AUTH_REQUIRED and not is_result:
-            self.consents[source] = status
-        if waiting := self._last_consent():
-            if waiting != shown:
-                yield _status_update(_AUTH_REQUIRED, waiting.message)
-        elif is_progress or shown:
-            yield _status_update(_WORKING, said if is_progress else Message())
-
-    def _last_consent(self) -> TaskStatus | None:
-        return next(reversed(self.consents.values()), None)
-
-    def _answer(self, source: str, message: Message) -> TaskArtifactUpdateEvent:
-        """Messages with one id are pieces of one."""
-        name = self._name(source, message.message_id)
-        artifact = Artifact(artifact_id=name, parts=message.parts)
-        event = TaskArtifactUpdateEvent(artifact=artifact, append=name in self._told)
-        self._told.add(name)
-        return event
-
-    def _renamed(self, source: str, event: TaskArtifactUpdateEvent) -> TaskArtifactUpdateEvent:
-        event.artifact.artifact_id = self._name(source, event.artifact.artifact_id)
-        return event
-
-    def _name(self, source: str, their_id: str) -> str:
-        """Two agents may well use one id. The same artifact gets the same name in every turn."""
-        return str(uuid5(NAMESPACE_OID, repr((self._task_id, source, their_id))))
-
-
-def _status_update(state: TaskState.ValueType, said: Message) -> TaskStatusUpdateEvent:
-    update = TaskStatusUpdateEvent(status=TaskStatus(state=state))
-    if said.parts:
-        update.status.message.CopyFrom(said)
-        update.status.message.ClearField("reference_task_ids")
-    return update

@@ -1,13 +1,12 @@
 """The request that brought a message, for as long as it waits for its answer or its events.
 
-A stream hears of a chunk at once, but of a status, and of all behind it, only when that is stored.
-If another writer takes the task, as a cancel does, the sender reads the rest from the store like
-any subscriber.
+The turn's writer feeds it. If another writer takes the task, as a cancel does, or the message had
+been sent before, the sender reads from the store like any subscriber.
 """
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import NamedTuple
 
@@ -16,16 +15,12 @@ from a2a_wire_pb import SendMessageResponse, StreamResponse, TaskState
 from ..._messages.content.events import TERMINAL_OR_INTERRUPTED, as_stream_response
 from .._call import Call
 from .._store.tasks import Store
-from .turn import TurnEvent
 
 _MAX_CLOSING_BYTES = 2**20
 
 
-class ReadOn(NamedTuple):
-    """Another writer has the task, and the rest of its events are in the store."""
-
-    task_id: str
-    after: int
+class _InStore(NamedTuple):
+    after: int  # the number of the last event that the sender has been given
 
 
 class Sender:
@@ -33,90 +28,97 @@ class Sender:
         self.is_streamed = is_streamed
         self.wants_task_at_once = not is_streamed and call.request.configuration.return_immediately
         self.is_waiting = True
-        self._store = store
-        self._audible: deque[bytes] = deque()
-        self._held: deque[list[bytes]] = deque()  # each list waits for one write
-        # Some v1.0 clients take the last event for the answer. v0.3's refuse a second task.
-        self._takes_closing_task = call.version != "0.3"
-        self._has_text_in_pieces = False
-        self._outcome: SendMessageResponse | Exception | ReadOn | None = None
-        self._news = asyncio.Event()
+        self.on_leaving: Callable[[], None] | None = None
+        self._store, self._task_id, self._version = store, call.task_id, call.version
+        self._events: deque[bytes] = deque()
+        self._outcome: SendMessageResponse | Exception | _InStore | None = None
+        self._has_news = asyncio.Event()
 
-    # Telling it
+    # For the writer
 
-    def add(self, event: TurnEvent, serialized: bytes) -> None:
+    def send(self, event: bytes) -> None:
         if self.is_streamed and self.is_waiting:
-            (self._held[-1] if self._held else self._audible).append(serialized)
-            self._has_text_in_pieces = self._has_text_in_pieces or _is_piece_of_text(event)
-            self._news.set()
+            self._events.append(event)
+            self._has_news.set()
 
-    def hold_back(self) -> None:
-        """The events from here on wait for a `release`."""
-        self._held.append([])
-
-    def release(self) -> None:
-        if events := self._held.popleft():
-            self._audible += events
-            self._news.set()
-
-    def is_answered_by(self, state: TaskState.ValueType) -> bool:
+    def is_answered_by(self, state: int) -> bool:
         """Whether a task in this state is the answer, though its function goes on."""
-        return self.wants_task_at_once or (
-            not self.is_streamed and state in TERMINAL_OR_INTERRUPTED
-        )
+        is_over = state in TERMINAL_OR_INTERRUPTED
+        return self.wants_task_at_once or (is_over and not self.is_streamed)
 
-    def conclude(self, outcome: SendMessageResponse | Exception | ReadOn) -> None:
+    def conclude(self, outcome: SendMessageResponse | Exception | _InStore) -> None:
+        """Only the first outcome counts."""
         if self.is_waiting:
             self.is_waiting, self._outcome = False, outcome
-            self._news.set()
+            self._has_news.set()
 
-    # Answering the request
+    def read_from_store(self, after: int = 0) -> None:
+        self.conclude(_InStore(after))
+
+    # For the request
 
     async def answer(self) -> SendMessageResponse:
-        """The task at its first pause or end, or the direct answer."""
+        """The task once it has ended or is interrupted, or the direct answer."""
         try:
-            await self._news.wait()
+            await self._has_news.wait()
         finally:
-            self.is_waiting = False
-        if isinstance(self._outcome, ReadOn):
-            async for _ in self._read_on(self._outcome):
+            self._leave()
+        if isinstance(self._outcome, _InStore):
+            async for _ in self._stored_events(after=None):
                 pass
         return self._result()
 
     async def stream(self) -> AsyncGenerator[StreamResponse, None]:
-        last = None
+        last, has_text_in_pieces = None, False
         try:
-            while self._audible or self.is_waiting:
-                if self._audible:
-                    yield (last := StreamResponse.FromString(self._audible.popleft()))
+            while self._events or self.is_waiting:
+                if self._events:
+                    yield (last := StreamResponse.FromString(self._events.popleft()))
+                    has_text_in_pieces = has_text_in_pieces or _is_piece_of_text(last)
                 else:
-                    self._news.clear()
-                    await self._news.wait()
+                    self._has_news.clear()
+                    await self._has_news.wait()
         finally:
-            self.is_waiting = False
-            self._audible.clear()
-        if isinstance(self._outcome, ReadOn):
+            self._leave()
+        if isinstance(self._outcome, _InStore):
             if last and last.status_update.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
                 return  # what follows a question belongs to whoever answers it
-            async with aclosing(self._read_on(self._outcome)) as rest:
-                async for event in rest:
-                    if last:  # or it has yet to see the task
-                        yield event
+            async with aclosing(self._stored_events(last and self._outcome.after)) as rest:
+                async for last in rest:
+                    yield last
+                    has_text_in_pieces = has_text_in_pieces or _is_piece_of_text(last)
+
+        # Some v1.0 clients take the last event for the answer, so they need the whole task. They
+        # would take a failed one for a success, though, and v0.3 clients refuse a second task.
         result = self._result()
-        wants_whole = self._takes_closing_task and self._has_text_in_pieces
-        if not last or (wants_whole and result.ByteSize() <= _MAX_CLOSING_BYTES):
+        is_completed = result.task.status.state == TaskState.TASK_STATE_COMPLETED
+        needs_closing_task = has_text_in_pieces and is_completed and self._version != "0.3"
+        if not last or (needs_closing_task and result.ByteSize() <= _MAX_CLOSING_BYTES):
             yield as_stream_response(result)
 
-    async def _read_on(self, place: ReadOn) -> AsyncGenerator[StreamResponse, None]:
-        """The stored events, until the task is at rest. It is then the outcome."""
-        async with aclosing(self._store.follow(*place)) as events:
+    def _leave(self) -> None:
+        self.is_waiting = False
+        self._events.clear()
+        if self.on_leaving:
+            self.on_leaving()
+
+    async def _stored_events(self, after: int | None) -> AsyncGenerator[StreamResponse, None]:
+        """The task, or the events after that number, until the task ends or is interrupted.
+
+        The task is then the outcome.
+        """
+        if after is None:
+            record, snapshot = await self._store.load(self._task_id)
+            self._outcome, after = SendMessageResponse(task=snapshot.task), record.event_count
+            yield StreamResponse(task=snapshot.task)
+            if self.wants_task_at_once or record.state in TERMINAL_OR_INTERRUPTED:
+                return
+        async with aclosing(self._store.follow(self._task_id, after)) as events:
             async for event in events:
                 yield event
                 if event.status_update.status.state in TERMINAL_OR_INTERRUPTED:
-                    record, snapshot = await self._store.load(place.task_id)
-                    if (
-                        record.state in TERMINAL_OR_INTERRUPTED
-                    ):  # or yet another message has set it to work
+                    record, snapshot = await self._store.load(self._task_id)
+                    if record.state in TERMINAL_OR_INTERRUPTED:  # or another turn has begun
                         self._outcome = SendMessageResponse(task=snapshot.task)
                         return
 
@@ -128,9 +130,7 @@ class Sender:
         return outcome
 
 
-def _is_piece_of_text(event: TurnEvent) -> bool:
-    if isinstance(event, SendMessageResponse):
-        return False
+def _is_piece_of_text(event: StreamResponse) -> bool:
     chunk = event.artifact_update
     is_text = any(part.HasField("text") for part in chunk.artifact.parts)
     return is_text and (chunk.append or not chunk.last_chunk)

@@ -1,24 +1,18 @@
-"""From what an agent function yields to the events of its task.
+"""From what an agent function yields to the events of its task. Nothing here waits or stores.
+
+    outputs -> relay -> turn -> writer -> the store, and the sender
 
 The task itself goes out with the first output and no sooner, since until then the function may
 still refuse the message or answer with no task. Text goes into one artifact. Only a returned piece
 is known to be its last, and no empty chunk closes it: some clients take that for the answer.
 
-A `Message` means one thing as the function's last output and another before that, so it waits for
-the next output or the end. Nothing else ever waits.
+A `Message` means one thing as the function's last output and another before that, so it is kept
+until the next output or the end.
 """
 
-import time
-from collections.abc import (
-    AsyncGenerator,
-    AsyncIterable,
-    Awaitable,
-    Callable,
-    Iterable,
-    Iterator,
-    Sequence,
-)
-from contextlib import aclosing
+import math
+from collections.abc import Callable
+from copy import deepcopy
 
 from a2a_wire_pb import (
     Artifact,
@@ -34,249 +28,235 @@ from a2a_wire_pb import (
 )
 
 from ..._codec.schema.official import as_ours
-from ..._messages.content.events import (
-    INTERRUPTED,
-    TERMINAL,
-    TERMINAL_OR_INTERRUPTED,
-    Event,
-    Payload,
-    is_direct_answer,
-    payload_of,
-    task_id_of,
-)
+from ..._messages.content.events import INTERRUPTED, RESPONSES, TERMINAL, Payload, task_id_of
 from ..._messages.content.messages import agent_message, new_id
 from ..._messages.tasks.chunks import Chunker
 from ...bindings import errors
-from ...client._options import ANSWER_IDS
 from .._call import Call
-from .._user_code import Last, log, outputs_of
-from .outputs import Relay, adopt, as_text_or_event, as_updates
-
-Output = str | Part | Artifact | TaskStatus | Event | None
-"""What an agent function may yield or return."""
-
-_Outputs = Output | Iterable[Output] | AsyncIterable[Output]
-AgentFunction = Callable[[Message, Call], _Outputs | Awaitable[_Outputs]]
-"""A function or a generator, async or not, that takes the caller's message and the call."""
+from .._store.records import stamp
+from .._store.tasks import STOPPED
+from .._user_code import Last, log
+from .claims import TOO_LARGE
+from .delegation import Delegations, Question
+from .notes import read_notes, write_notes
+from .outputs import TaskFailedError, Update, adopt, as_text_or_event, as_updates
+from .phases import BEFORE_OUTPUT, NEXT_PHASES, OVER, Phase, phase_of
+from .relay import Relay, status_update
 
 _WORKING, _COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 _SUBMITTED, _FAILED = TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_FAILED
-_NOTHING = SendMessageResponse()
+
 TurnEvent = StreamResponse | SendMessageResponse  # which are alike in binary form
-_Events = Iterator[TurnEvent]
-
-
-async def task_events(
-    function: AgentFunction, call: Call, task: Task | None = None
-) -> AsyncGenerator[Payload, None]:
-    """Run an agent function for the call's message, and yield its task's events, or one message.
-
-    This is for a `Handler` with a store of its own, and for tests. `task` is the stored task that
-    the message continues. If the function fails before its first output, this raises a
-    `ProtocolError` for the caller; after that, it fails the task. For a request with
-    `returnImmediately`, the task comes at once, before the function starts.
-    """
-    turn = Turn(call, as_ours(task))
-    if call.request.configuration.return_immediately:
-        yield turn.begin().task
-    outputs = outputs_of(function, call.request.message, call, marks_last=True)
-    try:
-        async with aclosing(outputs):
-            async for output in outputs:
-                for event in turn.add(output):
-                    yield payload_of(event)
-    except Exception as error:
-        ending: Iterable[TurnEvent] = turn.fail(error)
-    else:
-        ending = [answer] if (answer := turn.whole_answer()) else turn.finish()
-    for event in ending:
-        yield payload_of(event)
-
-
-def stamp(status: TaskStatus, earliest: int) -> int:
-    """Give a status the present time in milliseconds, or `earliest` if this clock is behind it."""
-    milliseconds = max(time.time_ns() // 10**6, earliest)
-    timestamp = status.timestamp
-    timestamp.seconds, timestamp.nanos = milliseconds // 1000, milliseconds % 1000 * 10**6
-    return milliseconds
+Emit = Callable[[TurnEvent, bytes, str], None]
+"""Takes an event, its binary form, and its text if it only continues the text before it."""
 
 
 class Turn:
     """The events that answer one message. The function's own objects are never changed."""
 
-    def __init__(self, call: Call, stored: Task | None) -> None:
-        if stored is not None:
-            if stored.status.state in TERMINAL:
-                raise errors.UnsupportedOperationError("The task has ended, and takes no message")
-            if call.request.message.context_id not in ("", stored.context_id):
-                raise errors.InvalidParamsError("message.contextId: the task is in another context")
-            call.task, call.task_id, call.context_id = stored, stored.id, stored.context_id
-        elif call.request.message.task_id:
-            raise errors.TaskNotFoundError
-        self.state: TaskState.ValueType | None = None  # None until the task has gone out
-        self._ids = call.task_id, call.context_id
-        self._is_follow_up = stored is not None
-        self.opening = _opening(call, stored)  # made now: the function may change its message
-        self._status_message: Message | None = None
+    def __init__(
+        self,
+        call: Call,
+        opening: SendMessageResponse,
+        emit: Emit,
+        notes: str = "",
+        max_bytes: float = math.inf,
+    ) -> None:
+        """`opening` is the task with the caller's message, and `notes` are the last turn's."""
+        self.phase = Phase.SILENT if call.task is None else Phase.CLAIMED
+        self.status = TaskStatus() if call.task is None else deepcopy(call.task.status)
+        self.notes = notes
+        self._call, self._opening, self._emit = call, opening, emit
+        self._ids = call.task_id, call.context_id = opening.task.id, opening.task.context_id
+        self._max_bytes, self._size = max_bytes, 0
         self._ends_with_status = False  # whether the last event so far has a status
-        self._last_stamp = 0 if stored is None else stored.status.timestamp.ToMilliseconds()
         self._text: Chunker | None = None
         self._text_type = ""  # the media type of that artifact, or "" for plain text
-        self._waiting: Message | None = None
+        self._kept_message: Message | None = None
         self._sealed_artifacts: set[str] = set()
         self._relay = Relay(call.task_id)
-        self._answer_ids: set[str] = set()  # of what other agents have answered the function
-        ANSWER_IDS.set(self._answer_ids)
 
-    def begin(self, state: TaskState.ValueType = _WORKING) -> SendMessageResponse:
-        """The event that opens the task. It may be large, so it is not kept."""
-        opening, self.opening = self.opening, _NOTHING
-        status = opening.task.status
-        status.state = self.state = state
-        self._last_stamp = stamp(status, self._last_stamp)
-        return opening
+        state, questions = read_notes(notes)
+        call.state.update(state)
+        call._delegations = self.delegations = Delegations(call.task_id, questions)
 
-    def token_event(self, text: str) -> StreamResponse | None:
-        """A short way for most outputs: the event for text that only continues the last text."""
-        is_relaying = self._relay.ending or self._relay.consents
-        is_after_text = not (self._text_type or self._ends_with_status or is_relaying)
-        if not (text and self._text and is_after_text and self._waiting is None):
+    # What the function does
+
+    def add(self, output: object) -> None:
+        """Take one output. If this raises, pass the exception to `fail`."""
+        if self.phase in OVER:
+            raise ValueError("the function yielded more after the status that ended its task")
+        output, is_last = (output.output, True) if isinstance(output, Last) else (output, False)
+        if isinstance(output, str):
+            self._add_text(output, is_last)
+            return
+        item = as_text_or_event(output := as_ours(output))
+        if isinstance(item, Part):
+            self._add_text(item, is_last)
+            return
+        self._report_kept_message()
+        if self._is_another_agents(item, is_in_response=isinstance(output, RESPONSES)):
+            self._add_relayed(item)
+        else:
+            self._add_own(item)
+
+    def finish(self) -> None:
+        """The function has ended. If this raises, pass the exception to `fail`."""
+        if self.phase in OVER:
+            return
+        # A function that has seen how a task ended, and did not yield that, has dealt with it.
+        ended = (each.task_id for each in self.delegations.all if each.state in TERMINAL)
+        if self._relay.tasks and (unfinished := self._relay.unfinished_tasks().difference(ended)):
+            log.error("Task %s has failed: it left %r unfinished", self._ids[0], sorted(unfinished))
+            raise TaskFailedError("Another agent had not finished")
+        if self._relay.questions:
+            self._report_kept_message()
+        last_message, self._kept_message = self._kept_message, None
+        if self.phase is not Phase.INTERRUPTED:
+            self._set_status(_COMPLETED, last_message)
+        elif last_message or not self._ends_with_status:
+            # A stream that stops after an artifact seems broken, so the question is said again.
+            question = self.status.message if self.status.HasField("message") else None
+            self._set_status(self.status.state, last_message or question)
+        else:
+            self._update_notes()
+
+    def fail(self, error: Exception) -> errors.ProtocolError | None:
+        """The function has failed. If it had given no output, this returns the caller's error."""
+        if isinstance(error, TaskFailedError):
+            self._end_in_failure(str(error))
             return None
-        (event,) = self._text.add(text)
-        return event
-
-    def whole_answer(self, text: Sequence[str] = ()) -> SendMessageResponse | None:
-        """At the function's end, the answer if nothing has gone out and it needs no updates.
-
-        That is a direct message, or a completed task of `text`, the only outputs that there were.
-        """
-        if self.state is not None or self._is_follow_up:
-            return None
-        if text and self._waiting is None:
-            answer = self.begin(_COMPLETED)
-            answer.task.artifacts.add(artifact_id=new_id()).parts.add(text="".join(text))
-            return answer
-        if self._waiting is not None and not text:
-            self._waiting.ClearField("task_id")  # there never was a task
-            return SendMessageResponse(message=self._waiting)
-        return None
-
-    def task_to_keep(self, answer: SendMessageResponse) -> Task:
-        """A direct message is no task, but is kept as one, for the context's conversation."""
-        if answer.HasField("task"):
-            return answer.task
-        task = self.begin(_COMPLETED).task
-        task.status.message.CopyFrom(answer.message)
-        return task
-
-    def finish(self) -> _Events:
-        """The events that follow the function's end."""
-        last_word, self._waiting = self._waiting, None
-        if (theirs := self._relay.ending) is not None:  # nothing of ours came after it
-            if theirs.state in INTERRUPTED:
-                question = theirs.message if theirs.HasField("message") else None
-                if not (self._ends_with_status and self.state == theirs.state):
-                    yield from self._set_status(theirs.state, question)
-            else:
-                how = "failed" if theirs.state in TERMINAL else "had not finished"
-                yield from self._set_status(_FAILED, agent_message(f"Another agent {how}"))
-        elif self.state not in TERMINAL_OR_INTERRUPTED or self._relay.consents:
-            yield from self._set_status(_COMPLETED, last_word)
-        elif self.state in INTERRUPTED and (last_word or not self._ends_with_status):
-            # A stream that stops after an artifact looks broken, so the pause is said again.
-            yield from self._set_status(self.state, last_word or self._status_message)
-
-    def fail(self, error: Exception) -> _Events:
-        """The events that follow an exception. If nothing came before it, the call is refused."""
         # Another agent's refusal is about the function's own call, and may tell of its secrets.
         if isinstance(error, errors.ProtocolError) and not error.is_from_client:
             refusal = error
+            log.info("Task %s was refused by its function: %r", self._ids[0], error)
         else:
-            log.error("The agent function failed", exc_info=error)
+            log.error("The function of task %s failed", self._ids[0], exc_info=error)
             refusal = errors.InternalError("The agent failed")
-        if self.state is None and self._waiting is None:
-            raise refusal
-        if self.state not in TERMINAL:
-            yield from self._release()
-            yield from self._set_status(_FAILED, agent_message(refusal.message))
+        if self.phase in BEFORE_OUTPUT and self._kept_message is None:
+            self.move_to(Phase.REFUSED)
+            return refusal
+        self._end_in_failure(refusal.message)
+        return None
 
-    def add(self, output: object) -> _Events:
-        output, is_last = (output.output, True) if isinstance(output, Last) else (output, False)
-        if self.state in TERMINAL:
-            raise ValueError("the function yielded more after the status that ended its task")
-        item = output if isinstance(output, str) else as_text_or_event(output)
-        yield from self._release()
-        if not isinstance(item, (str, Part)) and self._is_another_agents(item, output):
-            for update in self._relay.outputs(item, is_result=isinstance(as_ours(output), Task)):
-                if isinstance(update, TaskArtifactUpdateEvent) and not update.append:
-                    self._text = None  # what we say next must stand after it
-                adopt(update, *self._ids)
-                yield from self._update(update)
-            return
+    def answer_in_one_write(self, returned: object = None) -> SendMessageResponse | None:
+        """The answer with no events, if the only output was a message, or this returned string.
 
-        self._relay.ending = None
-        if self._relay.consents:  # the function has stopped waiting for them
-            self._relay.consents.clear()
-            yield from self._set_status(_WORKING, None)
-        if isinstance(item, (str, Part)):
-            yield from self._add_text(item, is_last)
-            return
-        adopt(item, *self._ids)
-        if isinstance(item, Message):
-            self._waiting = item
-        elif isinstance(item, Task):
-            yield from self._add_task(item)
+        A direct answer is no task, but is stored as one, for the context's conversation. So this
+        gives a task either way, and a direct answer is the message of its status.
+        """
+        if self.phase is not Phase.SILENT:
+            return None
+        answer, message = self._opening, self._kept_message
+        task, room = answer.task, self._max_bytes - answer.ByteSize()
+        if message and returned is None and message.ByteSize() <= room:
+            task.status.message.CopyFrom(message)
+            task.status.message.ClearField("task_id")
+        elif not message and isinstance(returned, str) and len(returned.encode()) <= room:
+            task.artifacts.add(artifact_id=new_id()).parts.add(text=returned)
         else:
-            if isinstance(item, TaskArtifactUpdateEvent):
-                self._check_seal(item)
-            yield from self._update(item)
+            return None
+        task.status.state = _COMPLETED
+        stamp(task.status, 0)
+        self.move_to(Phase.TERMINAL)
+        return answer
 
-    def _is_another_agents(self, event: Payload, output: object) -> bool:
-        """Its ids tell. A direct answer may have none, so then it matters how it came."""
+    # What happens to the turn from outside
+
+    def begin(self, state: TaskState.ValueType = _WORKING) -> None:
+        """Send out the task, unless that has been done."""
+        if self.phase in BEFORE_OUTPUT:
+            self._opening.task.status.state = state
+            self._take_status(self._opening.task.status)
+            self._size += len(serialized := self._opening.SerializeToString())
+            self._emit(self._opening, serialized, "")
+
+    def abandon(self) -> None:
+        """The worker is stopping. A question stays open, since any worker can take its answer."""
+        if self.phase in BEFORE_OUTPUT:
+            self.move_to(Phase.REFUSED)
+        elif self.phase not in OVER and self.status.state != TaskState.TASK_STATE_INPUT_REQUIRED:
+            log.warning("Task %s has failed, since its worker is stopping", self._ids[0])
+            self._end_in_failure(STOPPED)
+
+    def move_to(self, phase: Phase) -> None:
+        assert phase in NEXT_PHASES[self.phase], (self.phase, phase)
+        self.phase = phase
+
+    def open_questions(self) -> list[Question]:
+        """The delegates' questions that the next turn may answer.
+
+        These are the one that our task shows, those that wait behind it, and any that the function
+        did not yield, since it may have asked that in its own words.
+        """
+        waiting = list(self._relay.questions)
+        return [
+            Question(each.agent, each.task_id, each.context_id, waiting[:1] in ([], [each.task_id]))
+            for each in self.delegations.all
+            if each.state in INTERRUPTED
+            and (each.task_id in waiting or not self._relay.has_asked(each.task_id))
+        ]
+
+    # Outputs
+
+    def _is_another_agents(self, event: Payload, is_in_response: bool) -> bool:
+        """Its ids tell. A direct answer may have none, but then a client gives it in a response."""
         task_id, context_id = self._ids
-        if task_id_of(event) not in ("", task_id) or event.context_id not in ("", context_id):
-            return True
-        if not isinstance(event, Message) or event.task_id:
-            return False
-        return event.message_id in self._answer_ids or is_direct_answer(as_ours(output))
+        if named_task := task_id_of(event):
+            return named_task != task_id
+        return is_in_response or event.context_id not in ("", context_id)
 
-    def _release(self) -> _Events:
-        message, self._waiting = self._waiting, None
-        if message is not None:
-            yield from self._set_status(_WORKING, message)
-
-    def _add_text(self, piece: str | Part, is_last: bool) -> _Events:
-        if self.state is None:
-            yield self.begin()
+    def _add_text(self, piece: str | Part, is_last: bool) -> None:
+        if self._kept_message:
+            self._report_kept_message()
         media_type = "" if isinstance(piece, str) else piece.media_type
         if media_type == "text/plain":
             media_type = ""
         # Text of another type starts anew, or a note after a CSV table would become its last row.
-        if self._text is None or media_type != self._text_type:
-            self._text = Chunker(*self._ids, Artifact(artifact_id=new_id(), parts=[Part()]))
-        elif piece == "":
+        text = self._text if media_type == self._text_type else None
+        if text and isinstance(piece, str) and not is_last:  # by far the most common output
+            for event in text.add(piece):
+                self._send(event, token="" if self._ends_with_status else piece)
             return
-        self._text_type, self._ends_with_status = media_type, False
-        if isinstance(piece, str):
-            yield from self._text.add(piece, is_last)
-        else:
-            event = self._text.add_text_part(piece)
+        text = text or Chunker(*self._ids, Artifact(artifact_id=new_id(), parts=[Part()]))
+        events = text.add(piece, is_last) if isinstance(piece, str) else [text.add_text_part(piece)]
+        self.begin()
+        for event in events:
+            self._text, self._text_type = text, media_type
             event.artifact_update.last_chunk = is_last
-            yield event
+            self._send(event)
 
-    def _add_task(self, task: Task) -> _Events:
+    def _add_relayed(self, event: Payload) -> None:
+        for update in self._relay.updates_for(event):
+            if isinstance(update, TaskArtifactUpdateEvent) and not update.append:
+                self._text = None  # what we say next must stand after it
+            adopt(update, *self._ids)
+            self._update(update)
+
+    def _add_own(self, event: Payload) -> None:
+        adopt(event, *self._ids)
+        if isinstance(event, Message):
+            self._kept_message = event
+            return
+        if isinstance(event, TaskArtifactUpdateEvent):
+            self._check_seal(event)
+        else:
+            self._relay.questions.clear()  # a status of the function's own replaces them
+        for update in self._updates_in(event) if isinstance(event, Task) else [event]:
+            self._update(update)
+
+    def _updates_in(self, task: Task) -> list[Update]:
         """A second snapshot would replace the caller's, so most of a task goes out as updates."""
         updates = list(as_updates(task))
-        if self.state is None:
-            opening, state = self.opening.task, task.status.state
+        if self.phase in BEFORE_OUTPUT:
+            opening, state = self._opening.task, task.status.state
             known = {message.message_id for message in opening.history}
             opening.history.extend(each for each in task.history if each.message_id not in known)
             for name in ("status", "artifacts", "history"):
                 task.ClearField(name)
             opening.MergeFrom(task)
-            yield self.begin(_SUBMITTED if state == _SUBMITTED else _WORKING)
-        for update in updates:
-            yield from self._update(update)
+            self.begin(_SUBMITTED if state == _SUBMITTED else _WORKING)
+        return updates
 
     def _check_seal(self, event: TaskArtifactUpdateEvent) -> None:
         artifact_id = event.artifact.artifact_id
@@ -287,44 +267,74 @@ class Turn:
         else:
             self._sealed_artifacts.discard(artifact_id)
 
-    def _set_status(self, state: TaskState.ValueType, message: Message | None) -> _Events:
-        update = TaskStatusUpdateEvent()
+    def _report_kept_message(self) -> None:
+        """It was not the last output, so it is progress. That closes no other agent's question."""
+        message, self._kept_message = self._kept_message, None
+        if message is not None:
+            self._set_status(_WORKING, message)
+            if question := self._relay.shown_question():
+                adopt(update := status_update(question.state, question.message), *self._ids)
+                self._update(update)
+
+    # Events
+
+    def _end_in_failure(self, reason: str) -> None:
+        if self.phase not in OVER:
+            self._max_bytes = math.inf  # there is always room to say so
+            self._relay.questions.clear()
+            self._report_kept_message()
+            self._set_status(_FAILED, agent_message(reason))
+
+    def _set_status(self, state: TaskState.ValueType, message: Message | None) -> None:
+        event = StreamResponse()
+        update = event.status_update
         update.task_id, update.context_id = self._ids
         update.status.state = state
         if message is not None:
-            said = update.status.message
-            said.CopyFrom(message)
-            said.task_id, said.context_id = self._ids
-        return self._update(update)
+            update.status.message.CopyFrom(message)
+            update.status.message.task_id, update.status.message.context_id = self._ids
+        self._send_status(event)
 
-    def _update(self, update: TaskArtifactUpdateEvent | TaskStatusUpdateEvent) -> _Events:
-        if self.state is None:
-            yield self.begin()
-        self._ends_with_status = isinstance(update, TaskStatusUpdateEvent)
-        if isinstance(update, TaskArtifactUpdateEvent):
-            yield StreamResponse(artifact_update=update)
-            return
-        status = update.status
-        # A status may have been built long ago, and a reader would take it for one that came late.
-        self._last_stamp = stamp(status, self._last_stamp)
-        self.state = status.state
-        self._status_message = status.message if status.HasField("message") else None
-        if self.state in TERMINAL_OR_INTERRUPTED:
+    def _update(self, update: Update) -> None:
+        if isinstance(update, TaskStatusUpdateEvent):
+            self._send_status(StreamResponse(status_update=update))
+        else:
+            self.begin()
+            self._send(StreamResponse(artifact_update=update))
+
+    def _send(self, event: StreamResponse, token: str = "") -> None:
+        serialized = event.SerializeToString()
+        self._count(len(serialized))
+        self._ends_with_status = False
+        self._emit(event, serialized, token)
+
+    def _send_status(self, event: StreamResponse) -> None:
+        self.begin()
+        status = event.status_update.status
+        if status.state in INTERRUPTED:
+            self._update_notes()
+        self._count(event.ByteSize())
+        self._take_status(status)
+        self._ends_with_status = True
+        if self.phase is not Phase.WORKING:
             self._text = None
-        yield StreamResponse(status_update=update)
+        self._emit(event, event.SerializeToString(), "")
 
+    def _take_status(self, status: TaskStatus) -> None:
+        # A status may have been built long ago, and a reader would take it for one that came late.
+        earlier = self.status.timestamp
+        stamp(status, earlier.seconds * 1000 + earlier.nanos // 10**6)
+        self.status = status
+        self.move_to(phase_of(status.state))
 
-def _opening(call: Call, stored: Task | None) -> SendMessageResponse:
-    """The task as the turn finds it, with the caller's message and no status yet."""
-    event = SendMessageResponse()
-    task = event.task
-    if stored is not None:
-        task.CopyFrom(stored)
-        if task.status.HasField("message"):
-            task.history.append(task.status.message)
-        task.ClearField("status")
-    task.id, task.context_id = call.task_id, call.context_id
-    asked = task.history.add()
-    asked.CopyFrom(call.request.message)
-    asked.task_id, asked.context_id = call.task_id, call.context_id
-    return event
+    def _update_notes(self) -> None:
+        notes = write_notes(self._call.state, self.open_questions())
+        self._count(0, notes)
+        self.notes = notes
+
+    def _count(self, more_bytes: int, notes: str | None = None) -> None:
+        """Every event of the turn counts toward the limit, and so do the notes."""
+        if self._size + more_bytes + len(self.notes if notes is None else notes) > self._max_bytes:
+            log.error("Task %s has failed, since it outgrew max_task_bytes", self._ids[0])
+            raise TaskFailedError(TOO_LARGE.format(self._max_bytes))
+        self._size += more_bytes

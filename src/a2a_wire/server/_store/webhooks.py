@@ -20,8 +20,8 @@ from ..._messages.content.messages import new_id
 from ...bindings import Version, errors
 from .._call import Call
 from .._user_code import log
-from .database import Statement
-from .tasks import Store, key_of
+from .records import Webhook, key_of
+from .tasks import Store, put_webhook
 
 _MAX_WEBHOOKS = 10  # for one task
 _MAX_CONFIG_BYTES = 2**16
@@ -32,52 +32,44 @@ _MAX_FAILURES = 12  # the pauses double, so these take about an hour
 _ONE = "task_id = ? AND id = ?"
 
 
-def new_webhook(
-    config: TaskPushNotificationConfig, call: Call
-) -> tuple[TaskPushNotificationConfig, Statement]:
-    """The completed config, and the statement that stores it, less its place in the log."""
-    with needs_extra("client"):
-        import httpx  # noqa: F401
-    if urlsplit(config.url.partition("/")[0]).scheme not in ("http", "https"):
-        raise errors.InvalidParamsError("url: a webhook's address begins with http:// or https://")
-    if config.ByteSize() > _MAX_CONFIG_BYTES:
-        raise errors.InvalidParamsError(f"A webhook's config may have {_MAX_CONFIG_BYTES} bytes")
-    config = deepcopy(config)
-    config.task_id, config.id = call.task_id, config.id or new_id()
-    upsert = """INSERT INTO a2a_webhooks (task_id, id, protocol_version, config, wanted, delivered)
-        VALUES (?, ?, ?, ?, 0, ?) ON CONFLICT (task_id, id) DO UPDATE
-        SET protocol_version = excluded.protocol_version, config = excluded.config, failures = 0"""
-    stored = config.SerializeToString()
-    return config, (upsert, call.task_id, key_of(config.id), call.version, stored)
-
-
-async def require_room(store: Store, webhook: Statement) -> None:
-    others = "SELECT count(*) FROM a2a_webhooks WHERE task_id = ? AND id != ?"
-    ((count,),) = await store.database.read(others, *webhook[1:3])
-    if count >= _MAX_WEBHOOKS:
-        raise errors.InvalidParamsError(f"A task may have {_MAX_WEBHOOKS} webhooks")
-
-
-async def remove_webhook(store: Store, task_id: str, config_id: str) -> None:
-    delete = f"DELETE FROM a2a_webhooks WHERE {_ONE}"
-    await store.database.write((delete, task_id, key_of(config_id)))
-
-
 class Webhooks:
     def __init__(self, store: Store, allow: list[str]) -> None:
         self._store, self._database, self._allow = store, store.database, allow
 
-    async def add(self, webhook: Statement, event_count: int) -> None:
+    async def accept(self, config: TaskPushNotificationConfig, call: Call) -> Webhook:
+        """Check a config for the call's task, and give it its ids. It is not stored yet."""
+        with needs_extra("client"):
+            import httpx  # noqa: F401
+        if urlsplit(config.url.partition("/")[0]).scheme not in ("http", "https"):
+            raise errors.InvalidParamsError(
+                "url: a webhook's address begins with http:// or https://"
+            )
+        if config.ByteSize() > _MAX_CONFIG_BYTES:
+            raise errors.InvalidParamsError(
+                f"A webhook's config may have {_MAX_CONFIG_BYTES} bytes"
+            )
+        config = deepcopy(config)
+        config.task_id, config.id = call.task_id, config.id or new_id()
+        others = "SELECT count(*) FROM a2a_webhooks WHERE task_id = ? AND id != ?"
+        ((count,),) = await self._database.read(others, config.task_id, key_of(config.id))
+        if count >= _MAX_WEBHOOKS:
+            raise errors.InvalidParamsError(f"A task may have {_MAX_WEBHOOKS} webhooks")
+        return Webhook(config, call.version)
+
+    async def add(self, webhook: Webhook, event_count: int) -> None:
         """Store a webhook, which is owed every status after the first `event_count` events."""
-        await require_room(self._store, webhook)
-        task_id, key = webhook[1:3]
+        task_id, key = webhook.config.task_id, key_of(webhook.config.id)
         # Locking the task's row puts this wholly before or after any write of a status.
         lock = "UPDATE a2a_tasks SET state = state WHERE id = ?"
         catch_up = f"""UPDATE a2a_webhooks
             SET wanted = (SELECT event_count FROM a2a_tasks WHERE id = task_id) WHERE {_ONE}"""
         await self._database.write(
-            (lock, task_id), (*webhook, event_count), (catch_up, task_id, key)
+            (lock, task_id), put_webhook(webhook, event_count), (catch_up, task_id, key)
         )
+
+    async def remove(self, task_id: str, config_id: str) -> None:
+        delete = f"DELETE FROM a2a_webhooks WHERE {_ONE}"
+        await self._database.write((delete, task_id, key_of(config_id)))
 
     async def of(self, task_id: str) -> list[TaskPushNotificationConfig]:
         query = "SELECT config FROM a2a_webhooks WHERE task_id = ? ORDER BY id"
