@@ -1,6 +1,8 @@
 import datetime as dt
 import ipaddress
 import ssl
+import time
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -8,16 +10,25 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from a2a_wire.client import _watch
+from a2a_wire.client import _pacing, _time, _transport
 from support.scripted import DONE, ScriptedServer
 
 
-@pytest.fixture(autouse=True)
-def _short_pauses(monkeypatch):
-    monkeypatch.setattr(_watch, "RETRY_PAUSES", (0.001,) * len(_watch.RETRY_PAUSES))
-    monkeypatch.setattr(_watch, "FIRST_PAUSE", 0.002)
-    monkeypatch.setattr(_watch, "LOOK_PAUSE", 0.004)
-    monkeypatch.setattr(_watch, "GROWING_SECONDS", 0)
+@pytest.fixture
+def clock(monkeypatch):
+    """The client makes its usual pauses, but a pause moves its clock on instead of taking time."""
+
+    async def sleep(transport, seconds):
+        clock.pauses.append(seconds)
+        clock.skipped += seconds
+
+    clock = SimpleNamespace(pauses=[], skipped=0.0, time=time.time)
+    clock.monotonic = lambda: time.monotonic() + clock.skipped
+    for module in (_pacing, _time):
+        monkeypatch.setattr(module, "time", clock)
+    for transport in (_transport.SyncTransport, _transport.AsyncTransport):
+        monkeypatch.setattr(transport, "sleep", sleep)
+    return clock
 
 
 @pytest.fixture

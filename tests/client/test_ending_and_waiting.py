@@ -17,8 +17,7 @@ from a2a_wire.client import (
     Client,
     IncompleteStreamError,
     TaskTimeoutError,
-    _follower,
-    _watch,
+    _sending,
 )
 from support.clients import both_clients, connected
 from support.samples import message_json, task_json
@@ -39,6 +38,7 @@ STREAM, SUBSCRIBE, GET = "/message:stream", "/tasks/t1:subscribe", "/tasks/t1"
 SAID = {"message": message_json(role="ROLE_AGENT")}
 FOLLOW_UP = a2a.user_message("x", task_id="t1")
 OLD_FINAL = {"kind": "status-update", "taskId": "t1", "status": {"state": "working"}, "final": True}
+pytestmark = pytest.mark.usefixtures("clock")
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def agent(cls, server):
 
 @pytest.fixture
 def short_grace(monkeypatch):
-    monkeypatch.setattr(_follower, "GRACE_SECONDS", 0.03)
+    monkeypatch.setattr(_sending, "GRACE_SECONDS", 0.03)
 
 
 def told(events):
@@ -148,7 +148,7 @@ def test_the_callers_own_time_counts_as_neither_silence_nor_grace(cls, scripted,
             yield a2a.to_binary(a2a.from_dict(event, a2a.StreamResponse))
 
     last = {"task": holding("hi", "COMPLETED")}
-    monkeypatch.setattr(_follower, "GRACE_SECONDS", 0.5)
+    monkeypatch.setattr(_sending, "GRACE_SECONDS", 0.5)
     with grpc_server(SendStreamingMessage=stream) as address:
         scripted.offer((address, "GRPC"))
         with connected(cls, scripted.url) as agent:
@@ -160,7 +160,7 @@ def test_the_callers_own_time_counts_as_neither_silence_nor_grace(cls, scripted,
 
 @both_clients
 def test_a_final_snapshot_is_still_delivered(agent, server):
-    assert 1.5 < _follower.GRACE_SECONDS < 2
+    assert 1.5 < _sending.GRACE_SECONDS < 2
     last = {"task": holding("hi", "COMPLETED")}
     server.routes[STREAM] = streaming(WORKING, status("COMPLETED"), 0.05, last)
     assert told(agent.stream_message("x")) == "hi"
@@ -178,11 +178,10 @@ def test_an_old_pause_or_one_for_authorization_is_waited_out(agent, server, paus
     ("subscription", "stored"),
     [
         ([{"task": holding("one two ")}, chunk("three"), status("COMPLETED")], []),
-        ([WORKING, chunk("one ", False), chunk("two "), chunk("three"), status("COMPLETED")], []),
         ([chunk("three"), status("COMPLETED")], [holding("one two three", "COMPLETED")]),
         (None, [holding("one two "), holding("one two three", "COMPLETED")]),
     ],
-    ids=["snapshot", "replay", "no snapshot", "no subscription"],
+    ids=["snapshot", "no snapshot", "no subscription"],
 )
 def test_a_broken_stream_resumes(agent, server, subscription, stored):
     server.routes[STREAM] = streaming(WORKING, chunk("one ", False), then="drop")
@@ -196,36 +195,12 @@ def test_a_broken_stream_resumes(agent, server, subscription, stored):
 
 
 @both_clients
-def test_streams_that_break_at_random_give_the_whole_text_once(agent, server):
-    words, chance = [f"w{n} " for n in range(25)], random.Random(7)
-
-    def serve(handler):
-        nonlocal sent, has_ended
-        events = [{"task": holding("".join(words[:sent]))} if sent else WORKING]
-        count = chance.randint(1, 4)
-        events += map(chunk, words[sent : sent + count])
-        sent += count + chance.randint(0, 2)  # some are missed
-        has_ended = sent >= len(words) + 6
-        handler.stream(
-            *events, *[status("COMPLETED")] * has_ended, then=chance.choice(["drop", "end"])
-        )
-
-    server.routes[STREAM] = server.routes[SUBSCRIBE] = serve
-    server.routes[GET] = lambda h: h.reply(
-        holding("".join(words[: max(sent - 2, 1)]), "COMPLETED" if has_ended else "WORKING")
-    )
-    for _ in range(3):
-        sent, has_ended = 0, False
-        assert told(agent.stream_message("x")) == "".join(words)
-
-
-@both_clients
 def test_resuming_is_bounded(agent, server):
     server.routes[STREAM] = server.routes[SUBSCRIBE] = streaming(WORKING, then="drop")
     server.routes[GET] = lambda h: h.reply("", 502)
     with pytest.raises(IncompleteStreamError, match="broke.*502"):
         list(agent.stream_message("x"))
-    assert (server.count(STREAM), server.count(GET)) == (1, 6)
+    assert (server.count(STREAM), server.count(GET)) == (1, 5)  # six failures, with the break
     server.routes[GET] = in_turn(task_json())
     with pytest.raises(TaskTimeoutError, match="silent"):
         list(agent.stream_message("x", timeout=0.5))
@@ -251,14 +226,6 @@ def test_a_stream_that_was_cut_ends_at_auth_required(agent, server, first):
 
 
 @both_clients
-def test_a_follow_up_that_gets_only_a_paused_task_is_checked(agent, server):
-    server.routes[STREAM] = streaming(PAUSED)
-    server.routes[GET] = in_turn(task_json("INPUT_REQUIRED"), holding("hi", "COMPLETED"))
-    assert len(list(agent.stream_message(FOLLOW_UP))) == 1
-    assert told(agent.stream_message(FOLLOW_UP)) == "hi"
-
-
-@both_clients
 def test_a_new_question_ends_a_resumed_follow_up(agent, server):
     asking = {"state": "TASK_STATE_INPUT_REQUIRED", "message": SAID["message"]}
     server.routes[STREAM] = streaming(PAUSED, then="drop")
@@ -267,20 +234,19 @@ def test_a_new_question_ends_a_resumed_follow_up(agent, server):
 
 
 @both_clients
-def test_send_message_waits_by_subscribing(agent, server):
+def test_send_message_sleeps_on_a_subscription(agent, server):
     server.routes["/message:send"] = in_turn(SUBMITTED)
     server.routes[SUBSCRIBE] = streaming(WORKING, chunk("hi"), status("COMPLETED"), then="ping")
     assert text_of(agent.send_message("x")) == "hi"  # though the agent gives no task back
-    server.routes[GET] = in_turn(task_json(), holding("hi, stored", "COMPLETED"))
+    server.routes[GET] = in_turn(task_json(), task_json(), holding("hi, stored", "COMPLETED"))
     assert text_of(agent.send_message("x")) == "hi, stored"
     assert not is_terminal(agent.send_message("x", return_immediately=True))
-    assert [server.count(path) for path in ("/message:send", SUBSCRIBE, GET)] == [3, 2, 5]
+    assert [server.count(path) for path in ("/message:send", SUBSCRIBE, GET)] == [3, 2, 4]
 
 
 @both_clients
 @pytest.mark.parametrize("subscription", [None, streaming(then="ping"), streaming(WORKING)])
-def test_wait_polls_if_subscribing_fails(agent, server, subscription, monkeypatch):
-    monkeypatch.setattr(_watch, "OPENING_SECONDS", 0.05)
+def test_wait_polls_if_subscribing_fails(agent, server, subscription):
     if subscription:
         server.routes[SUBSCRIBE] = subscription
     server.routes[GET] = in_turn(task_json(), lambda h: h.reply("", 503), PAUSED["task"])
@@ -364,38 +330,6 @@ def test_an_async_stream_that_is_canceled_or_left_open_closes_quietly(server, ca
     assert (caplog.text, server.is_idle()) == ("", True)
 
 
-@both_clients
-@pytest.mark.parametrize(
-    ("opening", "chunks", "stored", "text"),
-    [
-        ("a b ", ["b ", "c"], [holding("a b c")], "a b c"),
-        ("a b c ", ["b ", "c ", "d"], [holding("a b c "), holding("a b c d")], "a b c d"),
-        ("a b ", ["b "], [holding("a b "), holding("a b ", "COMPLETED")], "a b "),
-        ("a 10", ["0", "0"], [holding("a 100", "COMPLETED")], "a 100"),
-        ("a 10", ["0", "!"], [holding("a 100")], "a 100!"),
-        ("a 10", ["0", "!"], [holding("a 10")], "a 100!"),
-        ("a 10", ["0", "!"], [], "a 100!"),
-    ],
-    ids=["one", "two", "last", "one of two", "none", "store lags", "no store"],
-)
-def test_a_store_that_is_out_of_step(agent, server, opening, chunks, stored, text, monkeypatch):
-    if not (stored and a2a.is_terminal(a2a.from_dict(stored[-1], a2a.Task))):
-        monkeypatch.setattr(_watch, "STORE_LAG_SECONDS", 0.03)
-    server.routes["/message:send"] = in_turn(SUBMITTED)
-    events = [{"task": holding(opening)}, *map(chunk, chunks), status("COMPLETED")]
-    server.routes[STREAM] = streaming(WORKING, chunk("a ", False), then="drop")
-    server.routes[SUBSCRIBE] = streaming(*events[:2], status("WORKING"), *events[2:])
-    for call in (
-        agent.stream_message,
-        agent.subscribe_to_task,
-        lambda task_id: [agent.wait(task_id)],
-        lambda text: [agent.send_message(text)],
-    ):
-        if stored:
-            server.routes[GET] = in_turn(*stored)
-        assert told(call("t1")) == text
-
-
 def test_any_overlap_with_a_store_that_is_ahead(server):
     chance = random.Random(3)
     with Client.connect(server.url) as agent:
@@ -425,14 +359,6 @@ def test_an_agent_with_no_route_for_streams(agent, server, code):
     with pytest.raises(errors.ProtocolError) if code == 500 else nullcontext():
         assert list(map(a2a.to_dict, agent.stream_message("x"))) == [DONE]
     assert server.count("/message:send") == (code != 500)
-
-
-@both_clients
-def test_wait_renews_a_subscription_that_has_gone_quiet(agent, server, monkeypatch):
-    monkeypatch.setattr(_watch, "QUIET_SECONDS", 0.02)
-    done = {"task": holding("hi", "COMPLETED")}
-    server.routes[SUBSCRIBE] = in_turn(streaming(WORKING, then="ping"), streaming(done))
-    assert text_of(agent.wait("t1")) == "hi"
 
 
 @both_clients

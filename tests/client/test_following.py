@@ -1,4 +1,4 @@
-"""The follower against agents that are busy, or that bend the specification."""
+"""The rules of the follower, one by one, against scripted agents."""
 
 import json
 import time
@@ -9,16 +9,17 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire import TaskAssembler, text_of
-from a2a_wire.bindings import errors, rest
-from a2a_wire.client import Client, IncompleteStreamError, TaskTimeoutError, _shown, _watch
+from a2a_wire.bindings import errors, headers
+from a2a_wire.client import Client, IncompleteStreamError, TaskTimeoutError, _delivered
 from a2a_wire.client._time import retry_after
 from support.clients import both_clients, connected
 from support.following import follow, gateway_to
 from support.samples import message_json, task_json
-from support.scripted import DONE, SUBMITTED, WORKING, chunk, holding, in_turn, status, streaming
+from support.scripted import SUBMITTED, WORKING, chunk, holding, in_turn, status, streaming
 
 STREAM, SUBSCRIBE, GET = "/message:stream", "/tasks/t1:subscribe", "/tasks/t1"
 END = status("COMPLETED")
+pytestmark = pytest.mark.usefixtures("clock")
 
 
 @pytest.fixture
@@ -34,17 +35,18 @@ def told(events):
 
 @pytest.mark.parametrize("way", ["stream", "subscribe", "wait", "send"])
 @pytest.mark.parametrize("busy", [GET, SUBSCRIBE])
-def test_retry_after_is_obeyed(server, way, busy, capsys):
+def test_retry_after_is_obeyed(server, way, busy, capsys, clock):
     def noting(answer):
-        return lambda handler: (times.append(time.monotonic()), answer(handler))
+        return lambda handler: (times.append(clock.monotonic()), answer(handler))
 
     times, done = [], holding("hi", "COMPLETED")
     server.routes["/message:send"] = in_turn(SUBMITTED)
     server.routes[STREAM] = server.routes[SUBSCRIBE] = streaming(WORKING, then="drop")
     refusal = noting(lambda h: h.reply("", 503, retry_after=0.2))
-    server.routes[GET] = in_turn(task_json(), *[refusal] * (busy == GET), noting(in_turn(done)))
+    server.routes[GET] = in_turn(task_json(), refusal, noting(in_turn(done)))
     if busy == SUBSCRIBE:
         server.routes[SUBSCRIBE] = refusal
+        server.routes[GET] = lambda h: noting(in_turn(done))(h) if times else h.reply(task_json())
     assert follow(way, server.url, "x", capsys)[0] == "hi"
     assert times[1] - times[0] >= 0.2
 
@@ -61,14 +63,6 @@ def test_429s_are_waited_out_until_the_timeout(agent, server):
     server.routes[GET] = lambda h: h.reply("", 429, retry_after=3600)
     with pytest.raises(TaskTimeoutError, match="outlasts the timeout.*429"):
         agent.wait("t1", timeout=600)
-
-
-def test_a_store_may_be_slow_to_learn_of_a_task(server):
-    server.routes["/message:send"] = in_turn(SUBMITTED)
-    _, unknown = rest.write_error(errors.TaskNotFoundError())
-    server.routes[GET] = in_turn(*[lambda h: h.reply(unknown, 404)] * 3, holding("hi", "COMPLETED"))
-    with Client.connect(server.url) as agent:
-        assert text_of(agent.send_message("x")) == "hi"
 
 
 @pytest.mark.parametrize("route", ["direct", "gateway"])
@@ -95,16 +89,6 @@ def test_a_subscription_that_opens_on_an_older_pause_does_not_end_the_turn(agent
     assert told(agent.stream_message(a2a.user_message("red", task_id="t1"))) == ("hi", "hi")
 
 
-@pytest.mark.parametrize("end", [[], [END]])
-@pytest.mark.parametrize("stored", ["12", "1", None])
-def test_the_store_decides_if_a_last_task_has_less_than_its_chunks(agent, server, end, stored):
-    last = {"task": holding("1", "COMPLETED")}
-    server.routes[STREAM] = streaming(WORKING, chunk("1", False), chunk("2"), *end, last)
-    if stored:
-        server.routes[GET] = in_turn(holding(stored, "COMPLETED"))
-    assert told(agent.stream_message("x")) == ("12", stored or "1")
-
-
 def test_appends_to_the_opening_task_are_trusted(agent, server):
     server.routes[STREAM] = streaming({"task": holding("0")}, chunk("0"), chunk("0"), END)
     assert (told(agent.stream_message("x")), server.count(GET)) == (("000", "000"), 0)
@@ -119,15 +103,13 @@ def test_a_follow_up_that_is_cut_ends_at_a_later_pause_though_that_says_nothing(
     assert a2a.is_interrupted(last)
 
 
-def test_the_content_of_an_ended_task_does_not_hold_a_subscription_up(agent, server, monkeypatch):
-    monkeypatch.setattr(_watch, "GROWING_SECONDS", 600)
+def test_the_content_of_an_ended_task_does_not_hold_a_subscription_up(agent, server):
     server.routes[GET] = in_turn(holding("hi", "COMPLETED"))
     server.routes[SUBSCRIBE] = streaming({"task": holding("hi", "COMPLETED")})
     assert (told(agent.subscribe_to_task("t1")), server.count(SUBSCRIBE)) == (("hi", "hi"), 1)
 
 
-def test_a_subscription_gives_what_grew_as_chunks(agent, server):
-    server.routes[SUBSCRIBE] = streaming(WORKING, chunk("0", False), chunk("0"), then="ping")
+def test_polling_gives_the_task_and_then_what_grew(agent, server):
     stored = [task_json(), *map(holding, ["0", "00", "000"]), holding("000", "COMPLETED")]
     server.routes[GET] = in_turn(*stored)
     events = list(map(a2a.to_dict, agent.subscribe_to_task("t1")))
@@ -136,34 +118,95 @@ def test_a_subscription_gives_what_grew_as_chunks(agent, server):
     assert events == [WORKING, first, chunk("0"), chunk("0"), END]
 
 
-def test_nobody_subscribes_while_content_is_growing(agent, server, monkeypatch):
-    monkeypatch.setattr(_watch, "GROWING_SECONDS", 60)
-    server.routes[GET] = in_turn(*map(holding, ["0", "00"]), holding("000", "COMPLETED"))
+def test_a_task_with_artifacts_is_only_polled_and_ever_less_often(agent, server, clock):
+    server.routes[GET] = in_turn(*[holding("0")] * 15, holding("00"), holding("000", "COMPLETED"))
     assert (told(agent.subscribe_to_task("t1")), server.count(SUBSCRIBE)) == (("000", "000"), 0)
+    assert (4 < max(clock.pauses) < 5.01, clock.pauses[-1] < 0.21) == (True, True)
 
 
-def test_a_store_that_keeps_failing_gives_way_to_the_subscription(agent, server):
-    server.routes[SUBSCRIBE] = streaming(WORKING, chunk("hi", False), END)
-    server.routes[GET] = lambda h: h.reply("", 500)
+def test_a_copy_that_is_behind_is_ignored(agent, server):
+    server.routes[STREAM] = streaming(WORKING, chunk("0", False), chunk("1"), then="drop")
+    server.routes[GET] = in_turn(*map(holding, ["0", "012", "01"]), holding("0123", "COMPLETED"))
+    assert [text_of(event) for event in agent.stream_message("x")] == ["", "0", "1", "012", "3", ""]
+
+
+def test_progress_that_fell_between_two_polls_is_recovered(agent, server):
+    def at(step):
+        *earlier, last = (message_json(messageId=n, role="ROLE_AGENT") for n in "abcd"[:step])
+        state = "TASK_STATE_COMPLETED" if step == 4 else "TASK_STATE_WORKING"
+        history = [message_json(), *earlier]
+        return task_json(
+            status={"state": state, "message": last}, history=history, metadata={"n": step}
+        )
+
+    server.routes[GET] = in_turn(at(1), at(4))
+    first, *updates = agent.subscribe_to_task("t1")
+    assert a2a.to_dict(first.task) == at(1)
+    assert [event.status_update.status.message.message_id for event in updates] == ["b", "c", "d"]
+    assert updates[-1].status_update.metadata["n"] == 4
+
+
+@pytest.mark.parametrize("keeps_question", [False, True], ids=["Python SDK", "JS SDK"])
+def test_an_answered_question_counts_as_working(agent, server, keeps_question):
+    question = message_json(messageId="question", role="ROLE_AGENT")
+    answered = task_json("INPUT_REQUIRED", history=[message_json(), question, message_json()])
+    if keeps_question:
+        answered["status"]["message"] = question
+    server.routes[GET] = in_turn(answered, answered, holding("hi", "COMPLETED"))
     assert text_of(agent.wait("t1")) == "hi"
+    answered["status"]["message"] = message_json(messageId="another", role="ROLE_AGENT")
+    server.routes[GET] = in_turn(answered)
+    assert agent.wait("t1").status.message.message_id == "another"
 
 
-def test_keep_alives_are_no_silence(agent, server, monkeypatch):
-    monkeypatch.setattr(_watch, "QUIET_SECONDS", 0.6)
-    server.routes[SUBSCRIBE] = in_turn(
-        *[streaming(WORKING, then="ping")] * 2, streaming({"task": holding("hi", "COMPLETED")})
-    )
-    server.routes[GET] = lambda h: h.reply(
-        holding("hi", "COMPLETED") if server.count(SUBSCRIBE) > 2 else task_json()
-    )
-    assert told(agent.subscribe_to_task("t1", timeout=1)) == ("hi", "hi")
+def test_no_event_of_a_subscription_that_is_slept_on_is_handed_on(agent, server):
+    server.routes[SUBSCRIBE] = streaming(WORKING, chunk("twice", False), then="ping")
+    server.routes[GET] = in_turn(*[task_json()] * 4, holding("once", "COMPLETED"))
+    assert (told(agent.subscribe_to_task("t1")), server.count(SUBSCRIBE)) == (("once", "once"), 1)
 
 
-def test_subscriptions_that_bring_nothing_new_are_silence(agent, server):
-    server.routes[SUBSCRIBE] = streaming({"task": holding("0")}, 0.01, chunk("0"), then="drop")
-    server.routes[GET] = in_turn(holding("0"))
+@pytest.mark.parametrize("artifact", [True, False])
+def test_a_quiet_task_does_not_time_out_its_subscriber(agent, server, clock, artifact):
+    quiet = holding("0") if artifact else task_json()
+    server.routes[SUBSCRIBE] = streaming(WORKING)
+    server.routes[GET] = in_turn(*[quiet] * 20, holding("00", "COMPLETED"))
+    assert told(agent.subscribe_to_task("t1", timeout=4)) == ("00", "00")
+    assert clock.skipped > 20
+
+
+def test_a_subscriber_times_out_if_the_agent_stops_answering(agent, server):
+    server.routes[GET] = in_turn(holding("0"), lambda h: h.stall())
     with pytest.raises(TaskTimeoutError):
         list(agent.subscribe_to_task("t1", timeout=0.3))
+
+
+def test_an_exact_agent_is_followed_live_once_its_store_has_caught_up(agent, server):
+    server.headers[headers.SUBSCRIPTIONS] = headers.EXACT
+    server.routes[STREAM] = streaming(WORKING, chunk("0", False), chunk("0"), then="drop")
+    server.routes[SUBSCRIBE] = in_turn(
+        streaming({"task": holding("0")}, chunk("0"), chunk("1"), END),
+        streaming({"task": holding("00")}, chunk("1"), then="drop"),
+        streaming({"task": holding("001")}, chunk("2"), END),
+    )
+    assert [text_of(event) for event in agent.stream_message("x")] == ["", "0", "0", "1", "2", ""]
+    assert server.count(GET) == 0
+
+
+def test_a_subscription_that_lacks_the_header_is_not_trusted(agent, server):
+    exact = {headers.SUBSCRIPTIONS: headers.EXACT}
+    server.routes[GET] = in_turn(
+        lambda h: h.reply(holding("0"), **exact), holding("01", "COMPLETED")
+    )
+    server.routes[SUBSCRIBE] = streaming({"task": holding("0")}, chunk("0"), chunk("1"), END)
+    assert (told(agent.subscribe_to_task("t1")), server.count(SUBSCRIBE)) == (("01", "01"), 1)
+
+
+def test_a_subscription_that_a_proxy_holds_back_gives_way_to_polling(agent, server):
+    server.headers[headers.SUBSCRIPTIONS] = headers.EXACT
+    server.routes[SUBSCRIBE] = lambda h: h.stall()
+    server.routes[GET] = in_turn(holding("0"), holding("01"), holding("012", "COMPLETED"))
+    assert told(agent.subscribe_to_task("t1", timeout=2)) == ("012", "012")
+    assert server.count(SUBSCRIBE) == 1
 
 
 @pytest.mark.parametrize("rest", [[], ["1"], ["0", "0"]])
@@ -174,45 +217,9 @@ def test_a_gap_that_nothing_can_fill_is_an_error(agent, server, rest):
         list(agent.stream_message("x"))
 
 
-@pytest.mark.parametrize("copy", ["0", "000"], ids=["behind", "ahead"])
-def test_a_heartbeat_that_is_out_of_step_does_not_spoil_the_task(agent, server, copy):
-    events = [chunk("0", False), chunk("0"), {"task": holding(copy)}, chunk("0"), END]
-    server.routes[STREAM] = streaming(*events)
-    server.routes[GET] = in_turn(holding("000", "COMPLETED"))
-    assert told(agent.stream_message("x")) == ("000", "000")
-
-
-@pytest.mark.parametrize("end", ["COMPLETED", "INPUT_REQUIRED", "AUTH_REQUIRED"])
-@pytest.mark.parametrize("whole", ["00000", "0000000"], ids=["repeated", "new"])
-def test_the_store_decides_about_chunks_after_a_snapshot_that_has_more(agent, server, whole, end):
-    events = [chunk("0", False), {"task": holding("000")}, *[chunk("0")] * 4, status(end)]
-    server.routes[STREAM] = streaming(*events)
-    server.routes[GET] = in_turn(holding("0000"), holding(whole, end))
-    assert told(agent.stream_message("x")) == (whole, whole)
-    del server.routes[GET]
-    assert told(agent.stream_message("x")) == ("0000000", "0000000")
-
-
-def test_a_task_that_is_not_stored_yet_is_asked_for_again(agent, server):
-    server.routes[SUBSCRIBE] = streaming({"task": holding("00")}, chunk("0"), chunk("1"), END)
-    server.routes[GET] = in_turn(lambda h: h.reply("", 404), holding("001", "COMPLETED"))
-    assert text_of(agent.wait("t1")) == "001"
-
-
-def test_chunks_that_are_not_stored_until_the_end_are_no_silence(agent, server, monkeypatch):
-    def serve(handler):
-        handler.stream(WORKING, *[chunk("0"), 0.05] * 25, then="drop")
-        server.routes[GET] = in_turn(holding("0" * 25, "COMPLETED"))
-        handler.send_event(END)
-
-    monkeypatch.setattr(_watch, "LOOK_PAUSE", 0.4)
-    server.routes[SUBSCRIBE], server.routes[GET] = serve, in_turn(task_json())
-    assert told(agent.subscribe_to_task("t1", timeout=1))[0] == "0" * 25
-
-
 def test_with_no_stored_task_a_subscription_is_passed_on(agent, server):
     events = [WORKING, chunk("0"), chunk("0"), END]
-    server.routes[SUBSCRIBE] = streaming(*events[:2], WORKING, *events[2:])
+    server.routes[SUBSCRIBE] = streaming(*events)
     assert list(map(a2a.to_dict, agent.subscribe_to_task("t1"))) == events
 
 
@@ -230,7 +237,7 @@ def test_a_closing_task_that_adds_nothing_is_left_out_and_the_connection_kept(cl
     assert len(ports) == 1
 
 
-def test_missing_ids_and_false_last_chunks_are_mended(agent, server):
+def test_missing_ids_and_false_last_chunks_are_repaired(agent, server):
     marked = {"artifact": chunk("0")["artifactUpdate"]["artifact"], "lastChunk": True}
     chunks = [{"artifactUpdate": {**marked, "append": number > 0}} for number in range(3)]
     server.routes[STREAM] = streaming(WORKING, *chunks, END)
@@ -261,11 +268,11 @@ def test_an_answer_that_ends_in_a_final_working_status(scripted, place, capsys):
 
 
 def test_a_long_stream_is_not_held_in_memory(monkeypatch):
-    monkeypatch.setattr(_shown, "_MAX_HELD_BYTES", 1000)
-    shown = _shown.Shown(None)
+    monkeypatch.setattr(_delivered, "_MAX_HELD_BYTES", 1000)
+    delivered = _delivered.Delivered()
     for event in [WORKING, *[chunk("0" * 100)] * 100]:
-        shown.add(a2a.from_dict(event, a2a.StreamResponse))
-    assert (len(text_of(shown.fold().task)) < 1000, shown.status.state) == (True, 2)
+        delivered.add(a2a.from_dict(event, a2a.StreamResponse))
+    assert (len(text_of(delivered.task)) < 1000, delivered.status.state) == (True, 2)
 
 
 def test_a_wait_with_no_stored_task_outlasts_an_outage_but_hides_no_gap(agent, server):
@@ -280,18 +287,13 @@ def test_a_wait_with_no_stored_task_outlasts_an_outage_but_hides_no_gap(agent, s
 def test_a_gateway_passes_on_what_it_does_not_know_of_a_subscription(scripted):
     def answer(handler):
         request = json.loads(handler.body)
-        envelope, sent[request["method"]] = (
-            {"jsonrpc": "2.0", "id": request["id"]},
-            request["params"],
-        )
-        if request["method"] == "GetTask":
-            return handler.reply({**envelope, "result": DONE["task"]})
-        return handler.stream({**envelope, "result": DONE})
+        sent.append((request["method"], request["params"]))
+        handler.stream(*({"jsonrpc": "2.0", "id": request["id"], "result": e} for e in events))
 
-    sent, params = {}, {"id": "t1", "newer": 1}
+    sent, params, events = [], {"id": "t1", "newer": 1}, [{"task": holding("0")}, chunk("1"), END]
     scripted.offer(("/rpc", "JSONRPC"))
     scripted.routes["/rpc"] = answer
     request = a2a.from_dict(params, a2a.SubscribeToTaskRequest, keep_unknown=True)
     with gateway_to(scripted.url) as url, Client(url, keep_unknown=True) as agent:
-        assert list(map(a2a.to_dict, agent.call("SubscribeToTask", request))) == [DONE]
-    assert sent["SubscribeToTask"] == params
+        assert list(map(a2a.to_dict, agent.call("SubscribeToTask", request))) == events
+    assert sent == [("SubscribeToTask", params)]

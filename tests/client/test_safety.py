@@ -469,7 +469,7 @@ def test_a_call_that_is_cancelled_at_any_step_leaks_no_connection(server, cancel
         async with AsyncClient(server.url, "HTTP+JSON") as agent:
             for steps in range(1, 40):
                 await cancel_after(steps, agent)
-            pool = agent._core.transport.http_client()._transport._pool
+            pool = agent._core.transport.borrow_http_client()._transport._pool
             assert await asyncio.to_thread(server.is_idle)
             assert [c for c in pool.connections if not c.is_closed()] == []
 

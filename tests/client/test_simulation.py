@@ -9,16 +9,15 @@ import pytest
 
 import a2a_wire as a2a
 from a2a_wire import text_of
-from a2a_wire.bindings import errors, jsonrpc
-from a2a_wire.client import _watch
+from a2a_wire.bindings import errors, headers, jsonrpc
 from support.following import WAYS, follow, gateway_to
 
 # How a subscription opens: how many events its snapshot lacks, and how many it sends again.
 KINDS = {
     "exact": (0, 0),
+    "exact, with a store that lags": (2, 2),
     "ahead": (0, 2),
     "behind": (2, 0),
-    "behind, with a replay": (2, 2),
     "replaying": (0, 1000),
     "bare snapshots": (0, 0),
     "v0.3": (0, 0),
@@ -39,7 +38,7 @@ class Run:
         self.rng.seed(f"{kind} {seed} {cut}")
         self.done = 1  # how many of the events have happened
         self.is_watched = False
-        self.subscriptions = self.looks = 0
+        self.subscriptions = self.polls = 0
 
     def write_script(self):
         rng, ids = self.rng, {"task_id": self.id, "context_id": "c"}
@@ -102,8 +101,8 @@ class Run:
         if self.is_watched:  # a task that has already ended cannot be subscribed to
             self.go_on(rng.randint(0, 2))
         if method == "GetTask":
-            self.looks += 1  # the first may be a client's, and the second its gateway's
-            self.is_watched = self.is_watched or self.looks > 1
+            self.polls += 1  # the first may be a client's, and the second its gateway's
+            self.is_watched = self.is_watched or self.polls > 1
             return self.stored(self.done - rng.randint(0, lag))
         self.is_watched, self.subscriptions = True, self.subscriptions + 1
         if a2a.is_terminal(self.stored(self.done)):
@@ -136,6 +135,8 @@ def runs(scripted, kind):
 
     scripted.offer(("/rpc", "JSONRPC", "0.3" if kind == "v0.3" else "1.0"))
     scripted.routes["/rpc"] = serve
+    if kind.startswith("exact"):
+        scripted.headers[headers.SUBSCRIPTIONS] = headers.EXACT
     return runs
 
 
@@ -145,8 +146,7 @@ def contents(task):
 
 @pytest.mark.parametrize("route", ["direct", "gateway"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_follower_ends_with_the_stored_task(kind, route, runs, scripted, capsys, monkeypatch):
-    monkeypatch.setattr(_watch, "LONGEST_PAUSE", 0.004)
+def test_a_follower_ends_with_the_stored_task(kind, route, runs, scripted, capsys, clock):
     with gateway_to(scripted.url) if route == "gateway" else nullcontext(scripted.url) as url:
         # A gateway follows streams and subscriptions, and only passes the rest on.
         ways = ["stream", "subscribe"] if route == "gateway" and SEEDS == 1 else WAYS
@@ -155,8 +155,6 @@ def test_a_follower_ends_with_the_stored_task(kind, route, runs, scripted, capsy
                 for cut in range(1, len(Run(kind, seed, 0).events) + 1):
                     run = Run(kind, seed, cut)
                     runs[run.id] = run
-                    # With no time, content never counts as growing, so subscriptions are used.
-                    monkeypatch.setattr(_watch, "GROWING_SECONDS", run.rng.choice([0, 0, 2]))
                     shown, task = follow(way, url, run.id, capsys)
                     stored, case = run.stored(len(run.events)), (way, seed, cut)
                     assert shown == text_of(stored), case

@@ -13,6 +13,7 @@ from a2a.server.agent_execution import AgentExecutor
 from a2a.server.request_handlers import DefaultRequestHandler, GrpcHandler, LegacyRequestHandler
 from a2a.types import Part, a2a_pb2_grpc
 from a2a.utils.errors import ContentTypeNotSupportedError, InvalidParamsError
+from counting import numbers_until
 from starlette.applications import Starlette
 
 
@@ -57,10 +58,9 @@ class Executor(AgentExecutor):
             for at, token in enumerate("100100001100"):
                 await asyncio.sleep(0.01)
                 await task.add_artifact([Part(text=token)], "digits", append=at > 0)
-        elif text.startswith("lull"):  # and then the seconds between the tokens after it
-            for at, seconds in enumerate([0, 0, 1.5, *[float(text[4:])] * 2]):
-                await asyncio.sleep(seconds)
-                await task.add_artifact([Part(text=str(at))], "digits", append=at > 0)
+        elif text.startswith("numbers "):
+            async for number in numbers_until(text.removeprefix("numbers ")):
+                await task.add_artifact([Part(text=f"{number};")], "numbers", append=number > 0)
         elif text == "stream":
             for at, piece in enumerate(["Hel", "lo, wor", "ld\n\u2028é😀"]):
                 await task.add_artifact(

@@ -10,6 +10,7 @@ from a2a.server.agent_execution import AgentExecutor
 from a2a.server.apps import A2AStarletteApplication
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.utils import new_agent_text_message, new_task
+from counting import numbers_until
 
 
 class Executor(AgentExecutor):
@@ -26,6 +27,11 @@ class Executor(AgentExecutor):
             return await task.requires_input(new_agent_text_message("Which boat?"), final=True)
         if text == "slow":
             await asyncio.sleep(600)
+        if text.startswith("numbers "):
+            async for number in numbers_until(text.removeprefix("numbers ")):
+                parts = [types.Part(types.TextPart(text=f"{number};"))]
+                await task.add_artifact(parts, artifact_id="numbers", append=number > 0)
+            return await task.complete()
         if tokens := {"count": "0123456789", "repeat": "100100001100"}.get(text):
             for number, token in enumerate(tokens):
                 await asyncio.sleep(0.02)

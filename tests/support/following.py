@@ -52,10 +52,14 @@ def follow(way, url, text, capsys):
 WAYS = ["stream", "async stream", "subscribe", "wait", "send", "send command", "watch command"]
 
 
-@contextmanager
 def gateway_to(url):
-    """Serve a gateway in a thread, and give its URL."""
-    config = uvicorn.Config(App(Gateway(url)), log_config=None, access_log=False, ws="none")
+    return in_thread(App(Gateway(url)))
+
+
+@contextmanager
+def in_thread(app):
+    """Serve an app, and give its URL."""
+    config = uvicorn.Config(app, log_config=None, access_log=False, ws="none")
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -134,6 +134,11 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.close_connection = True
 
+    def end_headers(self):
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
+        super().end_headers()
+
     def send_event(self, event):
         """An event is JSON, a frame's bytes, or a pause in seconds."""
         if isinstance(event, float):
@@ -158,6 +163,7 @@ class ScriptedServer(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.routes, self.requests, self.connections = {}, [], set()
+        self.headers = {}  # for every response
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.002,), daemon=True).start()

@@ -13,7 +13,7 @@ from a2a_wire_pb import AgentInterface
 from .._codec.protojson.problems import quote
 from .._codec.schema.options import ReadOptions, settings_of
 from .._messages.content.messages import strings
-from ..bindings import Binding, Operation, Version
+from ..bindings import Binding, Operation, Version, operations
 from ..bindings import headers as service_headers
 from ._credentials import Credentials, basic
 from ._hosts import Trust, show
@@ -133,9 +133,17 @@ class Endpoint:
     gets_credentials: bool = True
     has_connected: bool = False
     subscribes_with_get: bool = False
+    has_exact_subscriptions: bool = False
+    """A response has said so, and no subscription's response has since left that out."""
+
+    def learn_from(self, operation: Operation[Any, Any], subscriptions: object) -> None:
+        """`subscriptions` is the value of that header in a response to this operation."""
+        is_exact = subscriptions == service_headers.EXACT
+        if is_exact or operation is operations.SUBSCRIBE_TO_TASK:
+            self.has_exact_subscriptions = is_exact
 
     @cached_property
-    def shown_url(self) -> str:
+    def printable_url(self) -> str:
         return show(self.url)
 
 
@@ -149,8 +157,6 @@ class AgentCall:
     trace_headers: Mapping[str, str] = field(default_factory=dict)
     saw_final: bool = False
     """An event had v0.3's `final: true`, for which v1.0 has no field."""
-    read_at: float = 0.0
-    """When a stream last brought any bytes, even those of a keep-alive."""
 
     def own_headers(self, endpoint: Endpoint) -> dict[str, str]:
         """The protocol's, and a trace's unless the caller has set them. None is a credential."""

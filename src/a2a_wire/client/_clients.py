@@ -1,6 +1,7 @@
 """The two clients. Each method is written once, for `AsyncClient`, and `Client` runs it to its end.
 
-A method only builds its request. `_core.py` sends it, and `_follower.py` follows its task.
+A method only builds its request. `_core.py` makes single requests, `_sending.py` sends messages,
+and `_follower.py` follows their tasks.
 """
 
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Mapping
@@ -17,12 +18,12 @@ from .._messages.content.events import is_terminal
 from .._messages.content.free_form import fill
 from .._messages.content.messages import strings, user_message
 from ..bindings import OPERATIONS, Binding, Operation, operations
-from ._follower import Follower, read_once
+from . import _sending
+from ._follower import Events, Follower, Goal
 from ._generators import Nested, iterate, run
-from ._mending import Mender
 from ._options import CallOptions, ClientOptions, ListOptions, RawOptions, Req, Res, SendOptions
 from ._phases import Progress
-from ._watch import Events
+from ._repairs import Repairer
 
 if TYPE_CHECKING:
     from ._calls import CallSettings
@@ -88,7 +89,7 @@ class _EitherClient:
             task_id = call.params.id
         else:  # a newer schema's, of which we cannot know when it is complete
             return core.responses(call)
-        return read_once(core, call, Progress(task_id, bool(task_id)))
+        return _sending.read_stream(core, call, Progress(task_id, bool(task_id)))
 
 
 class Connecting(Generic[A]):
@@ -162,7 +163,7 @@ class AsyncClient(_EitherClient):
         agent first reports it.
         """
         request = _take_send_request(message, options)
-        return await Follower(self._core, self._settings(options)).send(request)
+        return await _sending.send(self._core, self._settings(options), request)
 
     def stream_message(
         self, message: pb.Message | pb.SendMessageRequest | str, **options: Unpack[SendOptions]
@@ -172,14 +173,14 @@ class AsyncClient(_EitherClient):
         A stream that breaks is resumed, and an agent that cannot stream gives whole tasks.
         """
         request = _take_send_request(message, options)
-        return Follower(self._core, self._settings(options)).stream(request)
+        return _sending.stream(self._core, self._settings(options), request)
 
     def subscribe_to_task(
         self, task_id: str, **options: Unpack[CallOptions]
     ) -> AsyncGenerator[pb.StreamResponse, None]:
         """Yield a task that has not ended, and then its events."""
-        request = pb.SubscribeToTaskRequest(id=task_id)
-        return Follower(self._core, self._settings(options)).subscribe(request)
+        follower = Follower(self._core, self._settings(options), Goal.SUBSCRIBE, task_id)
+        return follower.subscribe(pb.SubscribeToTaskRequest(id=task_id))
 
     async def wait(
         self,
@@ -192,10 +193,11 @@ class AsyncClient(_EitherClient):
 
         Here `timeout` limits the whole wait, and then `TaskTimeoutError` is raised.
         """
-        task, follower = as_ours(task_or_id), Follower(self._core, self._settings(options))
+        task, settings = as_ours(task_or_id), self._settings(options)
         if isinstance(task, pb.Task) and is_terminal(task):
             return task
-        return await follower.wait(task.id if isinstance(task, pb.Task) else task, history_length)
+        task_id = task.id if isinstance(task, pb.Task) else task
+        return await Follower(self._core, settings, Goal.WAIT, task_id, history_length).wait()
 
     async def get_task(
         self, task_id: str, *, history_length: int | None = None, **options: Unpack[CallOptions]
@@ -396,20 +398,21 @@ def relay(
 ) -> Any:
     """For the gateway: `call`, but tasks are followed, and answers are made fit to be sent on."""
     settings = agent._settings(options).for_one_request(keep_unknown=True)
-    core, mender = agent._core, Mender(is_for_relay=True, context_id=context_id)
+    core, repairer = agent._core, Repairer(is_for_gateway=True, context_id=context_id)
 
     async def fetch() -> Any:
-        return mender.mend(await core.fetch(operation, request, settings))
+        return repairer.repair(await core.fetch(operation, request, settings))
 
     async def stream() -> Events:
         async with Nested(core.responses(core.prepare(operation, request, settings))) as events:
             async for event in events:
-                yield mender.mend(event)
+                yield repairer.repair(event)
 
     if operation is operations.SEND_STREAMING_MESSAGE:
-        return Follower(core, settings, mender).stream(request)
+        return _sending.stream(core, settings, request, repairer)
     if operation is operations.SUBSCRIBE_TO_TASK:
-        return Follower(core, settings, mender).subscribe(request)
+        follower = Follower(core, settings, Goal.SUBSCRIBE, request.id, repairer=repairer)
+        return follower.subscribe(request)
     return stream() if operation.streams else fetch()
 
 

@@ -148,7 +148,7 @@ class Core:
         answer_ids = ANSWER_IDS.get()
         for endpoint in endpoints:
             call.params = _with_tenant(params, endpoint.interface.tenant)
-            place = endpoint.binding, endpoint.version, endpoint.shown_url
+            place = endpoint.binding, endpoint.version, endpoint.printable_url
             try:
                 with client_call(name, call.params, *place) as record:
                     call.trace_headers = record.trace_headers

@@ -21,7 +21,7 @@ from ..bindings.errors import (
 )
 from . import _http
 from ._calls import CallSettings, Endpoint
-from ._errors import PASSING_STATUSES, DeadlineError, SilenceError, UntrustedHostError
+from ._errors import TRANSIENT_STATUSES, DeadlineError, SilenceError, UntrustedHostError
 from ._hosts import address_of, parse_grpc_address, parse_url, show
 from ._time import deadline_in, least
 
@@ -58,7 +58,7 @@ async def _search(settings: CallSettings, seconds: float | None) -> tuple[bytes,
         try:
             async with _http.Response(settings) as response:
                 await response.open(request, deadline)
-                is_here |= path in own and response.status in (401, 403, *PASSING_STATUSES)
+                is_here |= path in own and response.status in (401, 403, *TRANSIENT_STATUSES)
                 if path not in own and response.is_event_stream:
                     continue
                 body = await response.read(deadline)
@@ -161,7 +161,7 @@ def _is_grpc(interface: AgentInterface) -> bool:
 def _spoken(
     card: AgentCard, binding: Binding | None, allow_v03: bool
 ) -> list[tuple[AgentInterface, Version]]:
-    # An entry that needed no mending is the card's own, and not a copy.
+    # An entry that needed no repair is the card's own, and not a copy.
     own = {entry.SerializeToString(): entry for entry in card.supported_interfaces}
     interfaces = [own.get(i.SerializeToString(), i) for i in cards.usable_interfaces(card)]
     offered = [i for i in interfaces if binding in (None, i.protocol_binding)]

@@ -3,7 +3,7 @@
 from .._codec.protojson.problems import quote
 from ..bindings.errors import InvalidAgentResponseError, ProtocolError
 
-PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 class TransportError(ConnectionError):
@@ -60,8 +60,8 @@ class DeadlineError(Exception):
 FAILURES = (ProtocolError, TransportError)
 
 
-def is_passing(error: Exception) -> bool:
+def is_transient(error: Exception) -> bool:
     """Whether a failure is of a kind that may be over in a moment."""
     if isinstance(error, ProtocolError) and not isinstance(error, InvalidAgentResponseError):
-        return error.http_status in PASSING_STATUSES
+        return error.http_status in TRANSIENT_STATUSES
     return isinstance(error, TransportError)

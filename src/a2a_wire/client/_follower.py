@@ -1,234 +1,353 @@
-"""Following a task until it ends or pauses: the four ways in, and the stream of a message.
+"""Following a task without the connection that sent its message.
 
-Only the connection that sent the message saw the turn from its start, so only its chunks are handed
-on as they come. Wherever that connection stops short, and for any caller who has none, `_watch.py`
-takes over, and takes content from the stored task. So it does for the rest of a stream in which a
-snapshot has run ahead of the chunks.
+The events come from one of two sources, and never from both at once.
+
+Live: a subscription. Its opening task is a copy of the stored one, and its other events are handed
+on as they come. That is right only if they go on exactly where the copy stops, so the agent must
+say that they do, in a response header. An agent that has no `GetTask` is taken at its word too.
+
+Polled: `GetTask`, for every other agent. The caller gets the first copy whole, and then what has
+changed. The official servers need this. One who subscribes in the middle of an artifact may be sent
+a chunk that the opening task already has, and may even make the server store it twice. Nothing in
+the events shows that, since an agent may well say a word twice.
+
+Between the polls of a quiet task that has no artifacts, a subscription can do no such harm. So the
+follower sleeps on one, hands on none of its events, and polls as soon as it shows a change.
 """
 
-import logging
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 import a2a_wire_pb as pb
 
-from .._messages.content.events import (
-    TERMINAL_OR_INTERRUPTED,
-    as_stream_response,
-    is_interrupted,
-    is_terminal,
-)
+from .._codec.protojson.problems import DecodeError
+from .._messages.content.events import INTERRUPTED, TERMINAL, as_stream_response
+from .._messages.tasks.assembler import is_older
 from ..bindings import errors, operations
 from . import _phases as phases
-from ._errors import FAILURES, DeadlineError, IncompleteStreamError, SilenceError, TransportError
+from ._delivered import Delivered
+from ._errors import (
+    FAILURES,
+    DeadlineError,
+    IncompleteStreamError,
+    NotConnectedError,
+    SilenceError,
+    TaskTimeoutError,
+    is_transient,
+)
 from ._generators import Nested
-from ._mending import Mender
-from ._shown import Shown
-from ._time import deadline_in
-from ._watch import Caller, Events, Heard, Watch
+from ._pacing import Pacer
+from ._repairs import Repairer
+from ._time import deadline_in, least, seconds_until
 
 if TYPE_CHECKING:
     from ._calls import AgentCall, CallSettings
     from ._core import Core
 
-log = logging.getLogger("a2a_wire")
+Events = AsyncGenerator[pb.StreamResponse, None]
 
-GRACE_SECONDS = 1.8  # for a final snapshot, after the update that settles the task
-_SECONDS_TO_MOVE_ON = 0.2  # for the stored task to leave a pause that a message has answered
-_NO_SUCH_ROUTE = (404, 405, 501)
+# A proxy that buffers, or httpx's `ASGITransport`, holds a subscription back until it closes.
+OPENING_SECONDS = 10.0  # for a live subscription's first event; after that, the follower polls
+SLEEP_OPENING_SECONDS = 2.0  # likewise, for a subscription to sleep on
+SLEEP_SECONDS = 30.0  # a replica that does not run the task may never send an event
+_INPUT_REQUIRED = pb.TaskState.TASK_STATE_INPUT_REQUIRED
 
 
-async def read_once(core: "Core", call: "AgentCall", progress: phases.Progress) -> Events:
-    """The events of one request. If they stop too early, this raises `IncompleteStreamError`."""
-    try:
-        async with Nested(core.responses(call)) as events:
-            async for event in events:
-                progress.see(event, call.saw_final)
-                yield event
-                # The grace starts only now, so that the caller's own time does not use it up.
-                if progress.phase not in phases.COMPLETE_IF_OPEN:
-                    call.deadline = None
-                elif call.deadline is None:
-                    call.deadline = deadline_in(GRACE_SECONDS)
-    except DeadlineError:
-        return
-    except errors.InvalidAgentResponseError as error:
-        if progress.phase not in phases.COMPLETE_IF_OPEN:
-            raise
-        # Some servers sign off with a frame of their own, such as `event: end`.
-        log.warning("Ignored what followed the last update of a stream: %s", error)
-    except TransportError as error:
-        if progress.phase is phases.START:
-            raise
-        if progress.phase not in phases.COMPLETE_IF_BROKEN:
-            reason = f"the stream stopped before its task ended ({error})"
-            raise IncompleteStreamError(reason, progress.task_id) from error
-    if progress.phase not in phases.COMPLETE_IF_CLOSED:
-        how = "was empty" if progress.phase is phases.START else "stopped before its task ended"
-        raise IncompleteStreamError(f"the stream {how}", progress.task_id)
+class Goal(Enum):
+    """What the caller wants."""
+
+    STREAM = auto()  # the events, until the task ends or is interrupted
+    SUBSCRIBE = auto()  # the events, until the task ends or asks a new question
+    WAIT = auto()  # only the task once it has ended or is interrupted, and all within the timeout
+
+    @property
+    def last_phases(self) -> tuple[phases.Phase, ...]:
+        """Those in which following is over."""
+        if self is Goal.SUBSCRIBE:
+            return phases.ENDED, phases.NEEDS_INPUT
+        return phases.ENDED, phases.NEEDS_INPUT, phases.NEEDS_AUTH
 
 
 class Follower:
-    """Follows one task for one caller, through `stream`, `subscribe`, `send` or `wait`."""
+    """Follows one task for one caller.
 
-    def __init__(self, core: "Core", settings: "CallSettings", mender: Mender | None = None):
-        self._core, self._settings, self._mender = core, settings, mender or Mender()
+    `progress` and `delivered` say how far the caller has come. The stream that sent the message
+    keeps them up to date too, so that `events` can go on from where that stream broke.
+    """
 
-    async def stream(self, request: pb.SendMessageRequest) -> Events:
-        task_id = request.message.task_id
-        watch = self._watch(Caller.STREAMS, phases.Progress(task_id, bool(task_id)), request)
-        progress, heard, cause = watch.shown.progress, Heard(), None
-        streams = self._core.can_stream
-        try:
-            if streams:
-                async with Nested(self._read_turn(request, watch, heard)) as events:
-                    async for event in events:
-                        yield event
-                if not heard.is_over:
-                    return
-        except FAILURES as error:
-            if _is_break(error, progress):
-                log.debug("Following a task whose stream stopped before its end")
-                watch.note_retry_after(cause := error)
-            elif progress.phase is phases.START and self._refuses_streaming(error, request):
-                streams = False
-            else:
-                raise
-        if not streams:
-            event = self._mender.mend(as_stream_response(await self._send(request)))
-            is_done = (
-                event.HasField("message") or event.task.status.state in TERMINAL_OR_INTERRUPTED
-            )
-            progress.see(event)
-            watch.shown.add(event)
-            yield event
-            if is_done:
-                return
-            watch.may_subscribe = False
-        with _naming_the_task(progress, cause):
-            async with Nested(watch.events(heard)) as events:
-                async for event in events:
-                    yield event
+    def __init__(
+        self,
+        core: "Core",
+        settings: "CallSettings",
+        goal: Goal,
+        task_id: str,
+        history_length: int | None = None,
+        repairer: Repairer | None = None,
+    ) -> None:
+        self.progress = phases.Progress(task_id, bool(task_id) and goal is not Goal.WAIT)
+        self.delivered = Delivered()
+        self.repairer = repairer or Repairer()
+        self.pacer = Pacer(settings.silence, is_for_wait=goal is Goal.WAIT)
+        self.can_subscribe = core.can_stream
+        self._core, self._settings, self._goal = core, settings, goal
+        self._history_length = history_length
+        self._request: pb.SubscribeToTaskRequest | None = None  # a subscriber's own
+        self._needs_subscription = False  # polling cannot do, so even an inexact agent is live
+        self._has_polled = self._is_done = False
 
     async def subscribe(self, request: pb.SubscribeToTaskRequest) -> Events:
-        progress = phases.Progress(request.id, may_be_paused=True)
-        watch = self._watch(Caller.SUBSCRIBES, progress)
-        watch.callers_request = request
-        with _naming_the_task(progress):
-            async with Nested(watch.events()) as events:
+        """The events for a subscriber. Behind a gateway, the request may be of a newer schema."""
+        self._request = request
+        # Only the agent knows what further fields mean, and `GetTask` cannot carry them.
+        plain = pb.SubscribeToTaskRequest(id=request.id, tenant=request.tenant)
+        self._needs_subscription = self._speaks_v1 and request.ByteSize() > plain.ByteSize()
+        with self.naming_the_task():
+            async with Nested(self.events()) as events:
                 async for event in events:
                     yield event
 
-    async def send(self, request: pb.SendMessageRequest) -> pb.Task | pb.Message:
-        deadline = deadline_in(self._settings.silence)
-        response = await self._send(request)
-        if response.HasField("message"):
-            return response.message
-        if (
-            request.configuration.return_immediately
-            or response.task.status.state in TERMINAL_OR_INTERRUPTED
-        ):
-            return response.task
-        progress = phases.Progress(response.task.id, may_be_paused=False)
-        watch = self._watch(Caller.WAITS, progress, request)
-        watch.deadline = deadline
-        watch.shown.news_in_event(as_stream_response(response))
-        with _naming_the_task(progress):
-            return await watch.result()
+    async def wait(self) -> pb.Task:
+        """The task, once it has ended or is interrupted."""
+        async for _ in Nested(self.events()):
+            pass
+        task = self.delivered.task
+        if self._history_length is not None:  # a subscription cannot be asked for less history
+            del task.history[: max(len(task.history) - self._history_length, 0)]
+        return task
 
-    async def wait(self, task_id: str, history_length: int | None) -> pb.Task:
-        watch = self._watch(Caller.WAITS, phases.Progress(task_id, may_be_paused=False))
-        watch.history_length, watch.deadline = history_length, deadline_in(self._settings.silence)
-        return await watch.result()
+    async def events(self) -> Events:
+        """Make one request after another, until the goal is reached."""
+        self.pacer.restart_timeout()
+        while not self._is_done:
+            await self._pause()
+            is_live = self._is_live
+            try:
+                async with Nested(self._read_live() if is_live else self._poll()) as events:
+                    async for event in events:
+                        yield event
+            except (DeadlineError, SilenceError):
+                raise self._timeout_error() from None
+            except FAILURES as error:
+                if not self._recovers_from(error, is_live):
+                    raise
 
-    def _watch(
-        self, caller: Caller, progress: phases.Progress, sent: pb.SendMessageRequest | None = None
-    ) -> Watch:
-        watch = Watch(self._core, self._settings, self._mender, Shown(progress), caller)
-        if sent and sent.configuration.HasField("history_length"):
-            watch.history_length = sent.configuration.history_length
-        return watch
+    @contextmanager
+    def naming_the_task(self, cause: Exception | None = None) -> Iterator[None]:
+        """Once the caller has had an event, no failure may hide which task to pick up.
 
-    async def _send(self, request: pb.SendMessageRequest) -> pb.SendMessageResponse:
-        response = await self._core.fetch(operations.SEND_MESSAGE, request, self._settings)
-        if not (response.HasField("task") or response.HasField("message")):
-            raise errors.InvalidAgentResponseError("The answer holds neither a task nor a message")
-        return response
+        `cause` is what broke the stream that sent the message.
+        """
+        try:
+            yield
+        except FAILURES as error:
+            if isinstance(error, IncompleteStreamError) or self.progress.phase is phases.START:
+                raise
+            if isinstance(cause, errors.ProtocolError):
+                raise cause from error
+            lead = getattr(cause, "reason", "the agent has the task")
+            reason = f"{lead}, and following it failed ({error})"
+            raise IncompleteStreamError(reason, self.progress.task_id) from error
 
-    def _refuses_streaming(self, error: Exception, request: pb.SendMessageRequest) -> bool:
-        """Whether it was streaming that the agent refused, so that a plain send is its first."""
-        if isinstance(error, errors.UnsupportedOperationError):
-            # An agent whose card promises streaming means something else by "unsupported".
-            return self._core.card is None and not request.message.task_id
-        if type(error) is errors.ProtocolError and self._core.endpoints[0].binding == "HTTP+JSON":
-            return error.http_status in _NO_SUCH_ROUTE
-        return isinstance(error, errors.MethodNotFoundError)
+    # The live source
 
-    async def _read_turn(
-        self, request: pb.SendMessageRequest, watch: Watch, heard: Heard
-    ) -> Events:
-        """`heard` is filled in only if the stored task has to complete what the stream gave."""
-        call = self._core.prepare(operations.SEND_STREAMING_MESSAGE, request, self._settings)
-        shown, progress, mender = watch.shown, watch.shown.progress, self._mender
-        has_chunks, trusts_chunks = False, True
-        async with Nested(read_once(self._core, call, progress)) as events:
-            async for event in events:
-                mender.mend(event, progress.task_id)
-                if event.HasField("artifact_update"):
-                    has_chunks = True
-                    if not trusts_chunks:
-                        for news in await watch.in_place_of(event, heard):
-                            yield news
-                        continue
-                elif progress.phase in phases.COMPLETE_IF_OPEN:
-                    # A last task with less than its chunks may be a copy from a store that lags.
-                    is_short = bool(event.task.artifacts) and shown.is_ahead_of(event.task)
-                    if (heard.missed or is_short) and (is_terminal(event) or is_interrupted(event)):
-                        heard.end = event  # which must not overtake the content
-                        heard.add(event)
+    @property
+    def _is_live(self) -> bool:
+        # A waiter has no use for the events. It polls even an exact agent, and sleeps in between.
+        is_preferred = self._is_exact and self._goal is not Goal.WAIT
+        return self.can_subscribe and (is_preferred or self._needs_subscription)
+
+    async def _read_live(self) -> Events:
+        """The events of one subscription. If it stops early, `events` opens another."""
+        call, is_open = self._prepare_subscription(OPENING_SECONDS), False
+        try:
+            async with Nested(self._core.responses(call)) as events:
+                async for event in events:
+                    self.repairer.repair(event, self.progress.task_id)
+                    if is_open:
+                        self.delivered.add(event)
+                        self._advance(event, call.saw_final)
+                        yield event
+                    elif is_open := self._can_continue_from(event):
+                        call.deadline = self.pacer.request_deadline
+                        for change in self._catch_up(event.task):
+                            yield change
+                    if self._is_done or not is_open:
                         return
-                    if event.HasField("task"):  # a closing task
-                        if shown.add_if_news(event) or mender.is_for_relay:
-                            yield event
-                        continue
-                elif has_chunks and event.task.artifacts:
-                    # A snapshot among chunks may be a copy from a store that is out of step.
-                    if shown.is_ahead_of(event.task):
-                        event.task.ClearField("artifacts")
-                    elif trusts_chunks:  # if it has more, the next chunks may be repeats
-                        trusts_chunks = shown.has_content_of(event.task)
-                last_words = mender.last_words(event) if call.saw_final else ()
-                shown.add(event)
-                yield event
-                for message in last_words:
-                    yield message
+            self.can_subscribe &= is_open  # it was empty
+        except DeadlineError:
+            self.can_subscribe = False
+        except SilenceError:  # gRPC hides keep-alives, so the task may only be quiet
+            if not is_open:
+                raise
+        finally:
+            if is_open:
+                self.pacer.restart_timeout()
 
-        if progress.phase is phases.OLD_PAUSE:  # the whole answer, or a stream that was cut short?
-            watch.next_look = time.monotonic() + _SECONDS_TO_MOVE_ON
-        heard.is_complete = progress.phase is phases.OLD_PAUSE or bool(heard.missed)
-
-
-def _is_break(error: Exception, progress: phases.Progress) -> bool:
-    """Whether the agent has the message, and has only lost its connection to us."""
-    if progress.phase in (phases.START, *phases.COMPLETE_IF_BROKEN) or not progress.task_id:
+    def _can_continue_from(self, opening: pb.StreamResponse) -> bool:
+        """Whether a subscription's first event joins on to what the caller has had."""
+        if not self._is_live:  # its response lacks the header after all
+            return False
+        if opening.HasField("task") and not self.delivered.is_ahead_of(opening.task):
+            return True
+        # An exact agent's store catches up in a moment. Any other agent has left a gap.
+        self.can_subscribe = self._is_exact
+        self.pacer.note_answer(has_changed=False, size=opening.ByteSize())
         return False
-    if isinstance(error, errors.ProtocolError):  # as a gateway reports a break behind it
-        return 503 in (error.http_status, error.code)
-    return not isinstance(error.__cause__, SilenceError)  # which has used up the timeout
 
+    # The polled source
 
-@contextmanager
-def _naming_the_task(progress: phases.Progress, cause: Exception | None = None) -> Iterator[None]:
-    """Once the caller has had an event, no failure may hide which task to pick up."""
-    try:
-        yield
-    except FAILURES as error:
-        if isinstance(error, IncompleteStreamError) or progress.phase is phases.START:
-            raise
-        if isinstance(cause, errors.ProtocolError):
-            raise cause from error
-        lead = getattr(cause, "reason", "the agent has the task")
-        reason = f"{lead}, and following it failed ({error})"
-        raise IncompleteStreamError(reason, progress.task_id) from error
+    async def _poll(self) -> Events:
+        """What one copy of the stored task adds."""
+        task_id = self.progress.task_id
+        request = pb.GetTaskRequest(id=task_id, history_length=self._history_length)
+        deadline = self.pacer.request_deadline
+        answer = await self._core.fetch(operations.GET_TASK, request, self._settings, deadline)
+        copy = self.repairer.repair(as_stream_response(answer)).task
+        self._has_polled = True
+
+        if self._is_new_subscriber and copy.status.state in TERMINAL:
+            await self._refuse_ended_task()
+        if self._is_answered(copy):
+            copy.status.state = pb.TaskState.TASK_STATE_WORKING
+            copy.status.ClearField("message")
+
+        changes = self._catch_up(copy)
+        for change in changes:
+            yield change
+        # A subscriber stays with a quiet task for as long as the agent answers.
+        if changes or self._goal is Goal.SUBSCRIBE:
+            self.pacer.restart_timeout()
+        is_quiet_and_empty = self._speaks_v1 and not changes and not copy.artifacts
+        if self._is_live:  # the response had the header
+            self.pacer.skip_pause()
+        elif self.can_subscribe and not self._is_done and (self._is_exact or is_quiet_and_empty):
+            await self._sleep_on_subscription(answer.status)
+
+    async def _refuse_ended_task(self) -> None:
+        """Raise what a subscription to an ended task gets. Some agents allow one."""
+        if self.can_subscribe and (self._speaks_v1 or self._is_exact):
+            call = self._prepare_subscription(SLEEP_OPENING_SECONDS)
+            with suppress(DeadlineError, errors.MethodNotFoundError):
+                async with Nested(self._core.responses(call)) as events:
+                    await anext(events, None)
+        elif self.repairer.is_for_gateway:
+            raise errors.UnsupportedOperationError("The task has ended, and has no more events")
+
+    def _is_answered(self, copy: pb.Task) -> bool:
+        """Whether a task that looks interrupted is at work on the answer to its question.
+
+        The official servers keep the old state until the agent reports another. The history shows
+        it, by ending with the question and the user's reply.
+        """
+        status, last_two = copy.status, copy.history[-2:]
+        # Requests for authorization often have no message, so only a sender can rule out a new one.
+        states = INTERRUPTED if self._goal is Goal.STREAM else [_INPUT_REQUIRED]
+        if self._is_exact or status.state not in states or is_older(self.delivered.status, status):
+            return False
+        if [message.role for message in last_two] != [pb.Role.ROLE_AGENT, pb.Role.ROLE_USER]:
+            return False
+        return not status.HasField("message") or status.message == last_two[0]
+
+    async def _sleep_on_subscription(self, polled: pb.TaskStatus) -> None:
+        """Return when it is worth polling again."""
+        call = self._prepare_subscription(SLEEP_OPENING_SECONDS)
+        try:
+            async with Nested(self._core.responses(call)) as events:
+                async for event in events:
+                    has_content = event.HasField("artifact_update") or event.task.artifacts
+                    is_unsafe = has_content and not self._is_exact
+                    if is_unsafe or self.progress.phase_of(event) in self._goal.last_phases:
+                        self.can_subscribe = False
+                        return self.pacer.skip_pause()
+                    if self._is_exact:
+                        call.deadline = self.pacer.deadline
+                    elif event.task.status == polled:  # the opening task
+                        call.deadline = self._deadline_in(SLEEP_SECONDS)
+                    else:
+                        return self.pacer.shorten_pause()
+        except (DeadlineError, SilenceError):
+            self.pacer.shorten_pause()
+        except (*FAILURES, DecodeError) as error:
+            if is_transient(error):
+                self.pacer.note_failure(error)
+            else:  # as when the task has just ended
+                self.can_subscribe = False
+                self.pacer.skip_pause()
+
+    # What both sources share
+
+    def _catch_up(self, copy: pb.Task) -> list[pb.StreamResponse]:
+        """The events that a copy of the stored task adds. One that is behind adds none."""
+        changes = []
+        if not self.delivered.is_ahead_of(copy):
+            is_old = self.progress.is_old_interruption(copy.status)
+            self._advance(pb.StreamResponse(task=pb.Task(id=copy.id, status=copy.status)))
+            if is_old:  # the caller has had that status, and perhaps a later one
+                copy.status.CopyFrom(self.delivered.status)
+            as_updates = self._core.can_stream and self._goal is not Goal.WAIT
+            changes = self.delivered.catch_up(copy, as_updates)
+        self.pacer.note_answer(bool(changes), copy.ByteSize())
+        return [self.repairer.repair(change) for change in changes]
+
+    def _advance(self, event: pb.StreamResponse, is_final: bool = False) -> None:
+        self.progress.advance(event, is_final)
+        self._is_done = self.progress.phase in self._goal.last_phases
+
+    def _prepare_subscription(self, opening_seconds: float) -> "AgentCall":
+        request = self._request or pb.SubscribeToTaskRequest(id=self.progress.task_id)
+        call = self._core.prepare(operations.SUBSCRIBE_TO_TASK, request, self._settings)
+        call.deadline = self._deadline_in(opening_seconds)
+        return call
+
+    def _recovers_from(self, error: Exception, was_live: bool) -> bool:
+        """Prepare to try again, or to try the other source. False if neither can help."""
+        if is_transient(error):
+            if self._is_new_subscriber and isinstance(error, NotConnectedError):
+                return False
+            may_retry = self.pacer.note_failure(error)
+            if may_retry and isinstance(error, errors.ProtocolError) and self.pacer.is_too_late:
+                reason = f"the agent asks for a pause that outlasts the timeout ({error})"
+                raise TaskTimeoutError(reason, self.progress.task_id) from error
+            return may_retry
+        self.pacer.skip_pause()
+        if was_live:  # the task has probably ended, which only a new subscriber must be told
+            self.can_subscribe = False
+            return not self._is_new_subscriber or isinstance(error, errors.MethodNotFoundError)
+        self._needs_subscription = not self._has_polled  # the agent seems to have no `GetTask`
+        return self._needs_subscription and self.can_subscribe
+
+    @property
+    def _is_exact(self) -> bool:
+        return self._core.endpoints[0].has_exact_subscriptions
+
+    @property
+    def _speaks_v1(self) -> bool:
+        """The official v0.3 server spoils its stored task for any subscriber."""
+        return self._core.endpoints[0].version != "0.3"
+
+    @property
+    def _is_new_subscriber(self) -> bool:
+        return self._goal is Goal.SUBSCRIBE and self.progress.phase is phases.START
+
+    # Time
+
+    def _deadline_in(self, seconds: float) -> float | None:
+        """A deadline that leaves half of the timeout for polling."""
+        timeout = self._settings.silence
+        return least(self.pacer.deadline, deadline_in(least(seconds, timeout and timeout / 2)))
+
+    async def _pause(self) -> None:
+        if seconds := seconds_until(least(self.pacer.next_request, self.pacer.deadline)):
+            await self._core.transport.sleep(seconds)
+        if self._core.transport.is_closed:
+            raise IncompleteStreamError("the client was closed", self.progress.task_id)
+        if self.pacer.is_too_late:
+            raise self._timeout_error()
+
+    def _timeout_error(self) -> TaskTimeoutError:
+        reason = "the task was silent for longer than the timeout"
+        if self._goal is Goal.WAIT:
+            reason = "the task had not ended or paused when the timeout ran out"
+        return TaskTimeoutError(reason, self.progress.task_id)

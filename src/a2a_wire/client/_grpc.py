@@ -25,6 +25,7 @@ from .._codec.protojson.problems import printable, quote, refusal
 from .._extras import needs_extra
 from ..bindings import StreamReader
 from ..bindings import grpc as binding
+from ..bindings.headers import SUBSCRIPTIONS
 from ._calls import CONNECT_SECONDS, AgentCall, CallSettings, Endpoint
 from ._errors import DeadlineError, NotConnectedError, SilenceError, TransportError
 from ._hosts import address_of
@@ -78,8 +79,10 @@ async def responses(endpoint: Endpoint, call: AgentCall) -> AsyncGenerator[Any, 
     )
     try:
         data = await rpc.read(deadline)
+        received = await rpc.metadata()
+        endpoint.learn_from(operation, dict(received).get(SUBSCRIPTIONS.lower()))
         if call.settings.on_response or watcher:
-            headers = _as_headers(await rpc.metadata())
+            headers = _as_headers(received)
             call.settings.report(headers)
             if watcher:
                 watcher(Traffic(False, "OK", headers, b""))

@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import time
 import zlib
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
 from types import TracebackType
@@ -20,6 +19,7 @@ from .._codec.protojson.problems import EncodeError, Reason, problem_at, quote, 
 from .._codec.schema.options import ReadOptions
 from ..bindings import CutStreamError, StreamReader, jsonrpc, operations, rest
 from ..bindings.errors import InvalidAgentResponseError, ProtocolError
+from ..bindings.headers import SUBSCRIPTIONS
 from ._calls import AgentCall, CallSettings, Endpoint
 from ._errors import NotConnectedError, SilenceError, TransportError
 from ._hosts import address_of, parse_url, show
@@ -65,7 +65,7 @@ class Response:
             await self._close()
             self.url = request.url
             self._exchange = self._transport.new_exchange()
-            built = self._build(request)
+            built = self._build(request, self._exchange.client)
             if self._watcher:
                 line = f"{request.method} {show(request.url)}"
                 self._watcher(Traffic(True, line, built.headers, request.body))
@@ -79,11 +79,11 @@ class Response:
                 self._settings.cookies.extract_cookies(response)
             if not response.has_redirect_location:
                 return self._prepare_body(response)
-            request = self._redirected(request)
+            request = self._redirected(request, self._exchange.client)
         raise TransportError(f"{show(request.url)} redirects too many times")
 
-    def _build(self, request: Request) -> httpx.Request:
-        client, library = self._transport.http_client(), self._transport.library
+    def _build(self, request: Request, client: Any) -> httpx.Request:
+        library = self._transport.library
         # httpx would let a peer's userinfo replace the caller's Authorization header.
         url = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
         headers = {"accept-encoding": "identity"}
@@ -108,7 +108,7 @@ class Response:
             self._settings.cookies.set_cookie_header(built)  # unless the caller has set one
         return built
 
-    def _redirected(self, request: Request) -> Request:
+    def _redirected(self, request: Request, client: Any) -> Request:
         try:
             target = parse_url(self.headers["location"], request.url)
         except ValueError as error:
@@ -131,7 +131,7 @@ class Response:
             )
             request = request._replace(with_credentials=False)
         if not request.with_credentials:  # servers copy the query into a redirect, keys and all
-            settings, client = self._settings, self._transport.http_client()
+            settings = self._settings
             for name in (*settings.params, *settings.url.params, *client.params):
                 target = target.copy_remove_param(name)
         return request._replace(url=target)
@@ -182,8 +182,12 @@ class Response:
         return b"".join(received)
 
     async def _close(self) -> None:
-        if self._exchange is not None and self._process == os.getpid():
-            await self._exchange.aclose()
+        exchange, self._exchange = self._exchange, None
+        if exchange is not None and self._process == os.getpid():
+            try:
+                await exchange.aclose()
+            finally:
+                await self._transport.give_back(exchange.client)
 
     async def __aenter__(self) -> "Response":
         return self
@@ -245,6 +249,7 @@ async def responses(endpoint: Endpoint, call: AgentCall) -> AsyncGenerator[Any, 
             await response.open(request._replace(method="GET"), call.deadline)
             endpoint.subscribes_with_get = response.status != 405
         call.settings.report(response.headers)
+        endpoint.learn_from(call.operation, response.headers.get(SUBSCRIPTIONS))
 
         if not (call.operation.streams and 200 <= response.status < 300):
             body = await response.read(call.deadline)
@@ -259,7 +264,6 @@ async def responses(endpoint: Endpoint, call: AgentCall) -> AsyncGenerator[Any, 
             **call.settings.reading,
         )
         while (pieces := await response.next_pieces(call.deadline)) is not None:
-            call.read_at = time.monotonic()
             for piece in pieces:
                 for event in reader.feed(piece):
                     call.saw_final = reader.saw_final

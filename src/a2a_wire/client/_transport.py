@@ -35,6 +35,7 @@ T = TypeVar("T")
 
 # Servers drop an idle connection, uvicorn after 5 s, and a request that is on its way then fails.
 _IDLE_SECONDS = 2.0
+_POOL_SIZE = 20
 # Closing a connection in a child process, or only letting it be collected, would take it out of
 # the event loop's selector, which the parent shares. So a child keeps what it inherits, unused.
 _inherited: list[object] = []
@@ -74,22 +75,41 @@ class Transport(ABC):
         if is_given:
             require_process(self._callers_process, f"your {option}")
 
-    def http_client(self) -> Any:
-        """The httpx client of this process, of the class that `http_class` names."""
+    def borrow_http_client(self) -> Any:
+        """An httpx client for one request. Pass it to `give_back` when the response is closed.
+
+        At each request, httpcore's pool goes through all of its connections, and each open stream
+        holds one. So that many streams cost no more each than a few, they get several small pools.
+        """
         self._check_usable("http_client", self.has_callers_http_client)
         if self._callers_http_client is not None:
             return self._callers_http_client
         own = self._connections()
         with own.lock:
-            if own.http_client is None:
-                # Each open stream holds a connection, so a cap would make further calls wait.
-                limits = httpx.Limits(max_keepalive_connections=20, keepalive_expiry=_IDLE_SECONDS)
-                # Cookies belong to a user, and not to a connection: `CallSettings` keeps them.
-                no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=()))
-                own.http_client = getattr(httpx, self.http_class)(
-                    limits=limits, verify=_tls_context(), cookies=no_cookies
-                )
-            return own.http_client
+            with_room = (client for client, count in own.requests.items() if count < _POOL_SIZE)
+            client = next(with_room, None) or self._new_http_client()
+            own.requests[client] = own.requests.get(client, 0) + 1
+        return client
+
+    async def give_back(self, client: Any) -> None:
+        """One idle pool stays open for the next request, and any further one is closed."""
+        own = self._connections()
+        with own.lock:
+            if client not in own.requests:  # it is the caller's own
+                return
+            is_spare = own.requests[client] == 1 and 0 in own.requests.values()
+            own.requests[client] -= 1
+            if is_spare:
+                del own.requests[client]
+        if is_spare:
+            await self._close_http_client(client)
+
+    def _new_http_client(self) -> Any:
+        limits = httpx.Limits(keepalive_expiry=_IDLE_SECONDS)
+        # Cookies belong to a user, and not to a connection: `CallSettings` keeps them.
+        no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=()))
+        cls = getattr(httpx, self.http_class)
+        return cls(limits=limits, verify=_tls_context(), cookies=no_cookies)
 
     def channel(self, key: object, new_channel: Callable[[], T]) -> T:
         """The gRPC channel of this process for an endpoint."""
@@ -103,8 +123,8 @@ class Transport(ABC):
     async def aclose(self) -> None:
         self.is_closed = True
         own = self._connections()
-        if own.http_client is not None:
-            await self._close_http_client(own.http_client)
+        for client in list(own.requests):
+            await self._close_http_client(client)
         if self.callers_channel is None:
             for channel in own.channels.values():
                 await channel.aclose()
@@ -124,8 +144,8 @@ class _Connections:
 
     def __init__(self) -> None:
         self.process = os.getpid()
-        self.lock = threading.Lock()
-        self.http_client: HttpClient | None = None
+        self.lock = threading.RLock()  # collecting a dropped stream gives its client back
+        self.requests: dict[HttpClient, int] = {}  # how many each httpx client has open
         self.channels: dict[object, Any] = {}
 
 
@@ -159,7 +179,7 @@ class AsyncTransport(Transport):
         await anyio.sleep(seconds)
 
     def new_exchange(self) -> "AsyncExchange":
-        return AsyncExchange(self.http_client())
+        return AsyncExchange(self.borrow_http_client())
 
     async def _close_http_client(self, http_client: httpx.AsyncClient) -> None:
         await http_client.aclose()
@@ -185,7 +205,7 @@ class AsyncExchange:
     _left_behind: ClassVar[set["asyncio.Task[Any]"]] = set()  # a loop holds its tasks weakly
 
     def __init__(self, client: httpx.AsyncClient) -> None:
-        self._client = client
+        self.client = client
         self._response: httpx.Response | None = None
         self._chunks: AsyncIterator[bytes] | None = None
         self._is_connecting: bool | None = None  # until httpcore reports a step
@@ -214,7 +234,7 @@ class AsyncExchange:
             raise
 
     async def _send(self, request: httpx.Request, with_auth: bool) -> httpx.Response:
-        send = self._client.send if with_auth else partial(self._client.send, auth=None)
+        send = self.client.send if with_auth else partial(self.client.send, auth=None)
         response = self._response = await send(request, stream=True, follow_redirects=False)
         if self._is_abandoned:
             await response.aclose()
@@ -264,7 +284,7 @@ class SyncTransport(Transport):
         time.sleep(seconds)
 
     def new_exchange(self) -> "SyncExchange":
-        return SyncExchange(self.http_client())
+        return SyncExchange(self.borrow_http_client())
 
     async def _close_http_client(self, http_client: httpx.Client) -> None:
         http_client.close()
@@ -274,7 +294,7 @@ class SyncExchange:
     """The blocking twin of `AsyncExchange`."""
 
     def __init__(self, client: httpx.Client) -> None:
-        self._client = client
+        self.client = client
         self._worker = _Worker()
         self._response: httpx.Response | None = None
         self._chunks: Iterator[bytes] = iter(())
@@ -285,7 +305,7 @@ class SyncExchange:
         return self._worker.call(partial(self._send, request, with_auth), deadline)
 
     def _send(self, request: httpx.Request, with_auth: bool) -> httpx.Response:
-        send = self._client.send if with_auth else partial(self._client.send, auth=None)
+        send = self.client.send if with_auth else partial(self.client.send, auth=None)
         response = self._response = send(request, stream=True, follow_redirects=False)
         # The stream itself: httpx's layers above it cost a tenth of an event's time.
         if not response.is_stream_consumed:

@@ -1,9 +1,9 @@
-"""Mending an agent's events once, as they enter.
+"""Repairing an agent's events once, as they enter the client.
 
 Every caller gets updates with their ids, and `lastChunk` flags that have not proved false.
 
 A gateway needs more. The client takes an answer that lacks an id or a role, since real agents send
-such answers, but an app sends nothing invalid. So for a relay, all that is required is added, and
+such answers, but an app sends nothing invalid. So for a gateway, all that is required is added, and
 no content is changed. Ids decide what replaces what and which pieces are joined, so those that are
 made up here must lead a `TaskAssembler` to the same task as their absence would.
 """
@@ -23,33 +23,33 @@ from ..bindings.errors import InvalidAgentResponseError
 M = TypeVar("M", bound=protobuf.Message)
 
 
-class Mender:
-    """Mends the answer, or each of the events, of one call."""
+class Repairer:
+    """Repairs the answer, or each of the events, of one call."""
 
-    def __init__(self, is_for_relay: bool = False, context_id: str = "") -> None:
-        self.is_for_relay = is_for_relay
+    def __init__(self, is_for_gateway: bool = False, context_id: str = "") -> None:
+        self.is_for_gateway = is_for_gateway
         self._context_id = context_id
         self._task_id = ""
-        self._sealed: set[str] = set()  # the artifacts that have had their last chunk
-        self._has_false_flags = False  # one of them went on
-        self._status = pb.TaskStatus()  # the stream's last
+        self._finished: set[str] = set()  # the artifacts that have had their last chunk
+        self._has_false_flags = False  # a chunk has followed one that was marked as the last
+        self._status = pb.TaskStatus()  # the last that the stream reported
         self._has_seen_task = False
         self._artifact_ids: list[str] = []  # those given to artifacts that had none
         self._reply_id = ""  # the one given to the agent's messages that had none
 
-    def mend(self, answer: M, task_id: str = "") -> M:
+    def repair(self, answer: M, task_id: str = "") -> M:
         """Change the answer in place, and return it. `task_id` is the task that we asked about."""
         kind, payload = "", None
         if isinstance(answer, pb.StreamResponse) and (kind := answer.WhichOneof("payload") or ""):
             payload = getattr(answer, kind)
             self._identify(kind, payload, task_id)
-        if self.is_for_relay:
+        if self.is_for_gateway:
             self._make_valid(answer)
         if kind == "artifact_update":
             self._check_flags(payload)
         return answer
 
-    def last_words(self, final: pb.StreamResponse) -> list[pb.StreamResponse]:
+    def closing_messages(self, final: pb.StreamResponse) -> list[pb.StreamResponse]:
         """v0.3 may end a stream in a working status. In v1.0, only a message can follow and end it.
 
         Without one, a gateway's caller would take the end for a break, so there it may be empty.
@@ -60,7 +60,7 @@ class Mender:
         if update.status.HasField("message"):
             return [pb.StreamResponse(message=update.status.message)]
         empty = agent_message("", task_id=update.task_id, context_id=update.context_id)
-        return [pb.StreamResponse(message=empty)] if self.is_for_relay else []
+        return [pb.StreamResponse(message=empty)] if self.is_for_gateway else []
 
     def _identify(self, kind: str, payload: Any, task_id: str) -> None:
         """An update that leaves out its ids is of the stream's task."""
@@ -70,25 +70,25 @@ class Mender:
         elif kind in ("status_update", "artifact_update"):
             if not (payload.task_id and payload.context_id):
                 payload.task_id = payload.task_id or self._task_id or task_id
-                fallback = payload.task_id if self.is_for_relay else ""
+                fallback = payload.task_id if self.is_for_gateway else ""
                 payload.context_id = payload.context_id or self._context_id or fallback
             if not self._task_id:
                 self._task_id, self._context_id = payload.task_id, payload.context_id
-        if self.is_for_relay and kind in ("task", "status_update") and payload.HasField("status"):
+        if self.is_for_gateway and kind in ("task", "status_update") and payload.HasField("status"):
             self._status = payload.status
 
     def _check_flags(self, update: Any) -> None:
         """Some agents mark every chunk as the last. The second one shows that."""
-        if not (self._sealed or update.last_chunk):
+        if not (self._finished or update.last_chunk):
             return
         key = update.artifact.artifact_id
-        self._has_false_flags |= update.append and key in self._sealed
+        self._has_false_flags |= update.append and key in self._finished
         if self._has_false_flags and update.artifact.parts:
             update.last_chunk = False
         if update.last_chunk:
-            self._sealed.add(key)
+            self._finished.add(key)
         else:
-            self._sealed.discard(key)
+            self._finished.discard(key)
 
     def _make_valid(self, answer: Any) -> None:
         if isinstance(answer, pb.AgentCard):  # the gateway makes its own
@@ -129,7 +129,7 @@ class Mender:
             if message.artifact.parts:
                 _complete_parts(message.artifact)
             elif not message.last_chunk:  # it only merges; with a part added, it would replace
-                message.last_chunk = message.artifact.artifact_id in self._sealed
+                message.last_chunk = message.artifact.artifact_id in self._finished
                 message.append = not message.last_chunk
         elif isinstance(message, pb.TaskStatus) and message.HasField("message"):
             self._complete(message.message)
