@@ -13,6 +13,7 @@ import cards_and_content
 import codec
 import features
 import files_and_command
+import following
 import limits
 import memory
 import scaling
@@ -32,6 +33,7 @@ SECTIONS = {
     "bindings": bindings.compare,
     "binding-helpers": binding_helpers.compare,
     "client": streaming.compare,
+    "following": following.compare,
     "server": serving.compare,
     "stores": serving.stores,
     "files": files_and_command.compare,

@@ -144,7 +144,7 @@ class TestOperations:
             assert text_of(tenant.send_message("whoami")) == "acme urn:a urn:b"
 
 
-def test_a_server_that_is_killed_mid_stream():
+def test_a_server_that_is_killed_mid_stream(clock):
     with ExitStack() as stack:
         server = stack.enter_context(
             serving(sys.executable, ROOT / "tests/peers/official_agent.py")
