@@ -11,11 +11,15 @@ V03 := .tools/v03
 COMPILED := $(wildcard src/a2a_wire/_codec/transcoder/*.py) src/a2a_wire/_codec/formats/times.py
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: build demo test test-install test-js test-recipes test-types coverage lint generate \
+.PHONY: build setup setup-tools demo test test-install test-js test-recipes test-types coverage lint generate \
 	test-frameworks test-stores test-deployment test-releases check-generated \
 	test-conformance buf-lint buf-breaking bench fuzz clean
 
 build: $(VENV)/.built
+
+# Every other target installs what it needs. These two do it ahead of time, for an editor or for CI.
+setup: $(VENV)/.linting $(VENV)/.recipes
+setup-tools: $(CODEGEN)/.installed $(V03)/.installed
 
 demo: $(VENV)/.built
 	$(BIN)/python examples/round_trip.py
@@ -45,7 +49,8 @@ test-deployment: $(VENV)/.testing
 	$(BIN)/python -m pytest -q tests/deployment.py
 
 test-releases: $(VENV)/.recipes
-	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/earlier_releases.py
+	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/earlier_releases.py \
+		tests/earlier_generators.py
 
 FRAMEWORKS := google-adk strands-agents fasta2a agent-framework ag2
 test-frameworks: $(VENV)/.testing $(FRAMEWORKS:%=.tools/frameworks/%/.installed)
@@ -54,8 +59,10 @@ test-frameworks: $(VENV)/.testing $(FRAMEWORKS:%=.tools/frameworks/%/.installed)
 test-types: $(VENV)/.linting $(VENV)/.recipes
 	$(BIN)/python -m pytest -q tests/typing/checkers.py tests/typing/generated.py
 
+# The files that are left out run the library only in other processes, where nothing is measured.
 coverage: $(VENV)/.linting $(V03)/.installed
-	$(BIN)/coverage run -m pytest -q -p support.from_source --ignore tests/test_generate.py
+	$(BIN)/coverage run -m pytest -q -p support.from_source \
+		--ignore tests/test_generate.py --ignore tests/test_docs.py
 	$(BIN)/coverage report
 
 lint: $(VENV)/.linting

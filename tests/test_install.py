@@ -51,7 +51,11 @@ def release(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
     run(sys.executable, "-m", "venv", folder / "builder")
     run(folder / "builder/bin/pip", "install", "build")
-    run(folder / "builder/bin/python", "-m", "build", "--outdir", folder, ROOT)
+    # Building writes beside the source, which other checks may be reading at the same time.
+    for name in run("git", "ls-files", "-z", cwd=ROOT).split("\0")[:-1]:
+        (folder / "source" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / "source" / name)
+    run(folder / "builder/bin/python", "-m", "build", "--outdir", folder, folder / "source")
     return folder
 
 
