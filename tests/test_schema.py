@@ -4,6 +4,7 @@ import rlcompleter
 
 import pytest
 from a2a.types import a2a_pb2 as official
+from google.protobuf import json_format
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 import a2a_wire
@@ -23,7 +24,8 @@ def definitions(file):
                 member.json_name = member.json_name or default
             if getattr(member, "proto3_optional", False):  # an added oneof would renumber it
                 member.ClearField("oneof_index")
-            found[f"{holder.name}.{name}"] = str(member).replace(".a2a_wire.lf.", ".lf.")
+            text = json_format.MessageToJson(member, sort_keys=True)
+            found[f"{holder.name}.{name}"] = text.replace(".a2a_wire.lf.", ".lf.")
     return found
 
 

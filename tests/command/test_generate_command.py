@@ -250,6 +250,12 @@ def test_a_comment_cannot_swallow_a_file_with_old_line_ends(cli):
     assert "CR alone" in cli("generate", "a.proto", "-o", "gen").err
 
 
+def test_line_ends_do_not_change_a_docstring(cli):
+    write("a.proto", "\r\n// One.\r\n//\r\n// Two.\r\nmessage A {}\r\n")
+    cli("generate", "a.proto", "-o", "gen")
+    assert python("from gen.a_pb2 import A; print(repr(A.__doc__))") == "'One.\\n\\nTwo.'\n"
+
+
 USE_AWKWARD = """
 import grpc, importlib, pathlib, pickle, sys, a2a_wire
 from concurrent.futures import ThreadPoolExecutor

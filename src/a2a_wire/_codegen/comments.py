@@ -24,8 +24,8 @@ def comments_in(file: FileDescriptorProto) -> dict[str, str]:
             for index, item in enumerate(getattr(holder, kind.name)):
                 path = (*above, kind.number, index)  # how protoc says where a comment belongs
                 place = by_path.get(path, SourceCodeInfo.Location())
-                text = dedent(place.leading_comments + place.trailing_comments).strip()
-                yield scope + item.name, text
+                lines = (place.leading_comments + place.trailing_comments).splitlines()
+                yield scope + item.name, dedent("\n".join(lines)).strip()
                 yield from walk(item, f"{scope}{item.name}.", path)
 
     return dict(walk(file, "", ()))
