@@ -67,7 +67,8 @@ class Postgres:
             async with connection.transaction(isolation="read_committed"):
                 for sql, *values in statements:
                     outcome = await connection.execute(_dialect(sql), *values)  # as "UPDATE 1"
-                    counts.append(int(outcome.rpartition(" ")[2]))
+                    count = outcome.rpartition(" ")[2]
+                    counts.append(int(count) if count.isdigit() else 0)
                     if not counts[0]:
                         return []
             return counts
