@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import itertools
 import pkgutil
 import textwrap
 import typing
@@ -10,6 +11,7 @@ from importlib import import_module
 import pytest
 
 import a2a_wire
+from a2a_wire.bindings import operations
 from support.processes import ROOT
 
 MODULES = [a2a_wire] + [
@@ -102,3 +104,33 @@ def test_classes_and_functions_have_a_docstring(module):
     values = classes_of(module) + exported_functions_of(module)
     assert module.__doc__
     assert [node.name for node in map(definition_of, values) if not ast.get_docstring(node)] == []
+
+
+@each_module
+def test_methods_and_properties_have_a_docstring(module):
+    """The class's docstring or a base's method may hold it. Protocols describe other libraries."""
+    lacking = [
+        f"{cls.__name__}.{name}"
+        for cls in classes_of(module)
+        if typing.Protocol not in cls.__bases__
+        for name, member in inspect.getmembers(cls)
+        if not name.startswith("_") and (inspect.isroutine(member) or isinstance(member, property))
+        if not any(getattr(base, name).__doc__ for base in cls.__mro__ if name in vars(base))
+        if f" {name}: " not in cls.__doc__
+    ]
+    assert lacking == []
+
+
+def test_aliases_and_constants_have_a_docstring():
+    """Editors find it below the assignment. An `Operation` is named for its RPC."""
+    names, lacking = EXPORTED - set(operations.__all__), []
+    for path in (ROOT / "src/a2a_wire").rglob("*.py"):
+        body = ast.parse(path.read_text("utf-8")).body
+        for node, following in itertools.pairwise([*body, None]):
+            is_documented = (
+                isinstance(following, ast.Expr) and type(following.value) is ast.Constant
+            )
+            if isinstance(node, ast.Assign | ast.AnnAssign) and not is_documented:
+                target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+                lacking += {ast.unparse(target)} & names
+    assert lacking == []
