@@ -1,6 +1,7 @@
 import asyncio
 import contextvars
 import random
+import re
 import sqlite3
 import sys
 import threading
@@ -18,7 +19,7 @@ from a2a_wire.bindings import errors
 from a2a_wire.server import App, Call, task_events
 from support.apps import BINDINGS, CARD, client_of, connected, in_loop, until
 from support.outputs import answer_of, events_of, giving, parts_of, raw_stream, sent_and_streamed
-from support.workers import COMPLETED, FAILED, INPUT_REQUIRED, WORKING
+from support.workers import AUTH_REQUIRED, COMPLETED, FAILED, INPUT_REQUIRED, WORKING, folded
 
 
 def chunks_in(events):
@@ -151,6 +152,66 @@ async def test_any_outputs_make_a_valid_task_that_loses_nothing(seed):
     assert [str(output) for output in OUTPUTS] == before
     for answer in await sent_and_streamed(giving(*outputs)):
         assert parts_of(answer) == parts_of(task)
+
+
+def comparable(result):
+    """A task or a message, less what differs from run to run."""
+    text = re.sub(r"[0-9a-f]{8}-[0-9a-f-]{27}|\d{4}-\d\d-\d\dT[\d:.]+Z", "*", a2a.to_json(result))
+    return type(result), text
+
+
+ANY_OUTPUTS = [
+    *OUTPUTS,
+    *["", "token ", "\ud800", "x" * 3000] * 2,
+    a2a.text_part(""),
+    *[new_status(state, "so") for state in (INPUT_REQUIRED, AUTH_REQUIRED, COMPLETED, FAILED)],
+    *[
+        a2a.Task(id="theirs", status=new_status(state))
+        for state in (WORKING, INPUT_REQUIRED, FAILED)
+    ],
+    a2a.Task(id="theirs", status=new_status(COMPLETED, "42")),
+    errors.InvalidParamsError("No"),
+]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@in_loop
+async def test_any_outputs_store_the_same_task_by_a_send_a_stream_and_task_events(seed):
+    rng = random.Random(seed)
+
+    async def by_app(how, **options):
+        # A send returns at an interruption, so let the function finish before getting its task.
+        async with (app := App(function, CARD, shutdown_seconds=60, **options)).lifespan():
+            agent = await client_of(app)
+            first = (
+                await agent.send_message("hi") if how == "send" else (await raw_stream(agent))[0]
+            )
+        if isinstance(result := a2a.payload_of(first), a2a.Message):
+            return result
+        async with app.lifespan():
+            return await agent.get_task(result.id)
+
+    async def by_task_events(function):
+        events = await events_of(function)
+        return folded(events) or events[0]
+
+    async def outcome(attempt):
+        try:
+            return comparable(await attempt)
+        except errors.ProtocolError as error:
+            return type(error), error.message
+
+    def returning(message, call):
+        return [each for each in outputs if not isinstance(each, Exception)]
+
+    for _ in range(40):
+        outputs = rng.choices(ANY_OUTPUTS, k=rng.choice([0, 1, 1, 2, 2, 3, 5, 8]))
+        function = rng.choice([giving(*outputs), returning])
+        expected = await outcome(by_task_events(function))
+        for how in ("send", "stream"):
+            assert await outcome(by_app(how)) == expected, outputs
+        limited = [await outcome(by_app(how, max_task_bytes=5000)) for how in ("send", "stream")]
+        assert limited[0] == limited[1], outputs
 
 
 @in_loop

@@ -1,6 +1,7 @@
 """Tasks whose functions go on: following, cancelling and taking them over, on every store."""
 
 import asyncio
+import itertools
 import random
 from contextlib import aclosing, suppress
 
@@ -12,6 +13,7 @@ from a2a_wire.bindings import errors
 from a2a_wire.server._functions import journal as _journal
 from a2a_wire.server._functions import run as _run
 from a2a_wire.server._functions import writer as _writer
+from a2a_wire.server._store import tasks as _store
 from support.apps import (
     OLD_MESSAGE,
     Caller,
@@ -26,11 +28,15 @@ from support.workers import (
     AUTH_REQUIRED,
     CANCELED,
     COMPLETED,
+    FAILED,
     INPUT_REQUIRED,
     WORKING,
     Waiting,
+    echo,
     folded,
     new_app,
+    on_databases,
+    sql,
     stream,
     subscription,
     task_when,
@@ -385,3 +391,41 @@ async def test_a_v03_stream_has_one_final_event_which_is_its_last(store):
         response = await http_to(app, {}).post("/", json=request)
     results = [line["result"] for line in data_lines(response.text)]
     assert [bool(result.get("final")) for result in results] == [False] * 4 + [True]
+
+
+@in_loop
+async def test_a_cancelled_task_has_all_the_text_that_its_sender_was_streamed(store):
+    rng = random.Random(0)
+
+    async def agent(message, call):
+        for number in itertools.count():
+            yield f"{number} "
+            await asyncio.sleep(0.001)
+
+    async def cancel_midway(sender, canceller):
+        opening = await anext(sent := stream(sender, "hi"))
+        await asyncio.sleep(rng.random() / 5)
+        canceled = await canceller.cancel_task(opening.task.id)
+        assert folded([opening, *[event async for event in sent]]) == canceled
+
+    async with workers(agent, store) as (one, other):
+        await asyncio.gather(*(cancel_midway(one, each) for each in [one, other] * 6))
+
+
+@on_databases
+@in_loop
+async def test_a_task_can_be_cancelled_though_its_worker_does_not_respond(store, monkeypatch):
+    monkeypatch.setattr(_store, "RECALL_SECONDS", 0.05)
+    async with workers(echo, store) as (one, _):
+        task = await one.send_message("ask")
+        await sql(store, f"UPDATE a2a_tasks SET lease = {2**60}")  # as a frozen worker has
+        assert (await one.cancel_task(task.id)).status.state == CANCELED
+
+
+@pytest.mark.parametrize("state", [COMPLETED, FAILED, INPUT_REQUIRED])
+@in_loop
+async def test_only_a_completed_stream_of_tokens_closes_with_the_task(state):
+    async with workers(lambda message, call: ["a", "b", new_status(state)], None) as (one, _):
+        *_, last = [event async for event in stream(one, "hi")]
+    assert a2a.payload_of(last).status.state == state
+    assert last.HasField("task") == (state == COMPLETED)

@@ -32,7 +32,9 @@ from support.workers import (
     INPUT_REQUIRED,
     WORKING,
     echo,
+    folded,
     new_app,
+    stream,
     subscription,
     texts,
     webhook,
@@ -158,6 +160,57 @@ async def test_whoever_waits_for_an_answer_that_is_refused_gets_the_question_aga
         with pytest.raises(error):
             await sending
         assert await waiting == asked
+
+
+@in_loop
+async def test_a_follow_up_that_is_sent_again_runs_nothing_and_gets_the_task(store):
+    answers, go_on = [], asyncio.Event()
+
+    async def agent(message, call):
+        answers.append(text_of(message))
+        if len(answers) == 2:
+            await go_on.wait()
+        questions = ["Book the flight?", "Buy insurance?"][len(answers) - 1 :]
+        return new_status(INPUT_REQUIRED, questions[0]) if questions else "Booked"
+
+    async with workers(agent, store, max_running=1) as (one, other):
+        yes = a2a.reply(await one.send_message("A trip"), "yes")
+        sending = asyncio.create_task(one.send_message(yes))
+        await until(lambda: len(answers) == 2)
+        assert (await one.send_message(yes, return_immediately=True)).status.state == WORKING
+        resending = asyncio.create_task(other.send_message(yes))
+        opening = await anext(streamed := stream(one, yes))
+        go_on.set()
+        asked = await sending
+        assert text_of(asked.status) == "Buy insurance?"
+        assert await resending == await other.send_message(yes) == asked
+        assert folded([opening, *[event async for event in streamed]]) == asked
+
+        no = a2a.reply(asked, "no")
+        no.message_id = yes.message_id  # with other parts, it is another message
+        done = await other.send_message(no)
+        assert await one.send_message(yes) == await one.send_message(no) == done
+    assert answers == ["A trip", "yes", "no"]
+
+
+@in_loop
+async def test_a_first_message_that_is_sent_twice_makes_two_tasks(store):
+    async with workers(echo, store) as both:
+        message = a2a.user_message("hi")
+        assert len({(await each.send_message(message)).id for each in both}) == 2
+
+
+@in_loop
+async def test_a_page_is_bounded_by_the_bytes_that_it_sends(store):
+    async with workers(echo, store, owner=lambda call: "me") as (one, other):
+        uploads = [
+            a2a.user_message("hi", a2a.raw_part(bytes(size))) for size in (2**22, *[2**20] * 4)
+        ]
+        ids = [(await one.send_message(upload)).id for upload in uploads]
+        assert len((await other.list_tasks_page()).tasks) == 2
+        assert [task.id async for task in other.list_tasks()] == ids[::-1]
+        page = await other.list_tasks_page(history_length=0)
+        assert (len(page.tasks), page.next_page_token) == (5, "")
 
 
 @in_loop
