@@ -1,5 +1,7 @@
 """The task that a turn's events add up to, for the store's snapshots."""
 
+from functools import cached_property
+
 from a2a_wire_pb import StreamResponse, Task
 
 from ..._messages.tasks.assembler import TaskAssembler
@@ -10,10 +12,13 @@ _MIN_LOG_BYTES = 2**16  # a shorter log is quick to read, so it is not worth a n
 
 class Journal:
     def __init__(self) -> None:
-        self._assembler = TaskAssembler()
         self._tokens: list[str] = []  # the assembler takes these far quicker as one chunk
         self._last_token_event = b""
         self._bytes_until_snapshot = 0
+
+    @cached_property
+    def _assembler(self) -> TaskAssembler:
+        return TaskAssembler()
 
     def add(self, event: TurnEvent, serialized: bytes, token: str) -> None:
         self._bytes_until_snapshot -= len(serialized)

@@ -15,7 +15,7 @@ from .._call import Call
 from .._store.records import Record
 from .._store.tasks import RECALL_SECONDS, Store
 from .._store.webhooks import Webhooks
-from .._user_code import CallThread, Last, outputs_of
+from .._user_code import CallThread, outputs_of
 from .claims import Claim
 from .outputs import AgentFunction
 from .phases import Phase
@@ -64,8 +64,10 @@ class Run:
         self, function: AgentFunction, thread: CallThread
     ) -> SendMessageResponse | errors.ProtocolError | None:
         """Gives the answer if that needs no events, or the error if the message is refused."""
-        turn, sender, timer, refusal = self.turn, self._sender, None, None
-        # Streams and webhooks need events, even for a returned value.
+        turn, sender, loop = self.turn, self._sender, asyncio.get_running_loop()
+        timer: asyncio.Handle | None = None
+        refusal = None
+        # Streams and webhooks need events, even for a single string.
         may_skip_events = not (sender.is_streamed or self._claim.webhook)
         outputs = outputs_of(
             function, self._call.request.message, self._call, marks_last=True, thread=thread
@@ -75,7 +77,7 @@ class Run:
                 turn.begin()
                 await self.writer.save()
             elif sender.is_streamed:
-                timer = asyncio.get_running_loop().call_later(_OPENING_SECONDS, self._name_task)
+                timer = loop.call_later(_OPENING_SECONDS, self._name_task)
             sender.on_leaving = self._name_task
             if not sender.is_waiting:
                 self._name_task()
@@ -86,11 +88,12 @@ class Run:
                 async for output in outputs:
                     if self._running is None or turn.phase is Phase.LOST:
                         return None
-                    is_returned = may_skip_events and type(output) is Last
-                    if is_returned and (answer := turn.answer_in_one_write(output.output)):
-                        return answer
                     try:
-                        turn.add(output)
+                        if may_skip_events and turn.keep_first_text(output):
+                            timer = loop.call_soon(turn.add_kept_output)  # if the function waits
+                        else:
+                            turn.add(output)
+                        may_skip_events = False
                     except Exception as error:  # fail now, since the function may be slow to close
                         return turn.fail(error)
             if self._running is not None:

@@ -7,7 +7,8 @@ still refuse the message or answer with no task. Text goes into one artifact. On
 is known to be its last, and no empty chunk closes it: some clients take that for the answer.
 
 A `Message` means one thing as the function's last output and another before that, so it is kept
-until the next output or the end.
+until the next output or the end. A first string may be kept for a moment too: if the function ends
+with it, a plain send needs no events at all.
 """
 
 import math
@@ -72,7 +73,7 @@ class Turn:
         self._ends_with_status = False  # whether the last event so far has a status
         self._text: Chunker | None = None
         self._text_type = ""  # the media type of that artifact, or "" for plain text
-        self._kept_message: Message | None = None
+        self._kept: Message | str | None = None  # an output that has made no event yet
         self._sealed_artifacts: set[str] = set()
         self._relay = Relay(call.task_id)
 
@@ -87,15 +88,12 @@ class Turn:
         if self.phase in OVER:
             raise ValueError("the function yielded more after the status that ended its task")
         output, is_last = (output.output, True) if isinstance(output, Last) else (output, False)
-        if isinstance(output, str):
-            self._add_text(output, is_last)
-            return
-        item = as_text_or_event(output := as_ours(output))
-        if isinstance(item, Part):
+        item = output if isinstance(output, str) else as_text_or_event(output := as_ours(output))
+        if self._kept:
+            self.add_kept_output()
+        if isinstance(item, (str, Part)):
             self._add_text(item, is_last)
-            return
-        self._report_kept_message()
-        if self._is_another_agents(item, is_in_response=isinstance(output, RESPONSES)):
+        elif self._is_another_agents(item, is_in_response=isinstance(output, RESPONSES)):
             self._add_relayed(item)
         else:
             self._add_own(item)
@@ -109,9 +107,11 @@ class Turn:
         if self._relay.tasks and (unfinished := self._relay.unfinished_tasks().difference(ended)):
             log.error("Task %s has failed: it left %r unfinished", self._ids[0], sorted(unfinished))
             raise TaskFailedError("Another agent had not finished")
-        if self._relay.questions:
-            self._report_kept_message()
-        last_message, self._kept_message = self._kept_message, None
+        last_message = self._kept
+        if isinstance(last_message, str) or self._relay.questions:
+            self.add_kept_output()
+            last_message = None
+        self._kept = None
         if self.phase is not Phase.INTERRUPTED:
             self._set_status(_COMPLETED, last_message)
         elif last_message or not self._ends_with_status:
@@ -133,27 +133,51 @@ class Turn:
         else:
             log.error("The function of task %s failed", self._ids[0], exc_info=error)
             refusal = errors.InternalError("The agent failed")
-        if self.phase in BEFORE_OUTPUT and self._kept_message is None:
+        if self.phase in BEFORE_OUTPUT and self._kept is None:
             self.move_to(Phase.REFUSED)
             return refusal
         self._end_in_failure(refusal.message)
         return None
 
-    def answer_in_one_write(self, returned: object = None) -> SendMessageResponse | None:
-        """The answer with no events, if the only output was a message, or this returned string.
+    def keep_first_text(self, output: object) -> bool:
+        """Keep a string for `answer_in_one_write`, if it is the first output and sure to fit."""
+        text = output.output if isinstance(output, Last) else output
+        if self.phase is not Phase.SILENT or self._kept or not (isinstance(text, str) and text):
+            return False
+        # Its events would repeat the ids of the opening task, and add a little.
+        if len(text.encode()) + 2 * self._opening.ByteSize() + 1000 > self._max_bytes:
+            return False
+        self._kept = text
+        return True
+
+    def add_kept_output(self) -> None:
+        """A string was not the function's only output after all, or a message not its last."""
+        kept, self._kept = self._kept, None
+        if kept is None or self.phase in OVER:
+            return
+        if isinstance(kept, str):
+            self._add_text(kept, is_last=False)
+            return
+        self._set_status(_WORKING, kept)
+        if question := self._relay.shown_question():  # progress closes no other agent's question
+            adopt(update := status_update(question.state, question.message), *self._ids)
+            self._update(update)
+
+    def answer_in_one_write(self) -> SendMessageResponse | None:
+        """At the function's end, the answer with no events, if its only output is still kept.
 
         A direct answer is no task, but is stored as one, for the context's conversation. So this
         gives a task either way, and a direct answer is the message of its status.
         """
-        if self.phase is not Phase.SILENT:
+        answer, kept = self._opening, self._kept
+        if self.phase is not Phase.SILENT or kept is None:
             return None
-        answer, message = self._opening, self._kept_message
-        task, room = answer.task, self._max_bytes - answer.ByteSize()
-        if message and returned is None and message.ByteSize() <= room:
-            task.status.message.CopyFrom(message)
+        task = answer.task
+        if isinstance(kept, str):
+            task.artifacts.add(artifact_id=new_id()).parts.add(text=kept)
+        elif answer.ByteSize() + kept.ByteSize() <= self._max_bytes:
+            task.status.message.CopyFrom(kept)
             task.status.message.ClearField("task_id")
-        elif not message and isinstance(returned, str) and len(returned.encode()) <= room:
-            task.artifacts.add(artifact_id=new_id()).parts.add(text=returned)
         else:
             return None
         task.status.state = _COMPLETED
@@ -207,8 +231,6 @@ class Turn:
         return is_in_response or event.context_id not in ("", context_id)
 
     def _add_text(self, piece: str | Part, is_last: bool) -> None:
-        if self._kept_message:
-            self._report_kept_message()
         media_type = "" if isinstance(piece, str) else piece.media_type
         if media_type == "text/plain":
             media_type = ""
@@ -236,7 +258,7 @@ class Turn:
     def _add_own(self, event: Payload) -> None:
         adopt(event, *self._ids)
         if isinstance(event, Message):
-            self._kept_message = event
+            self._kept = event
             return
         if isinstance(event, TaskArtifactUpdateEvent):
             self._check_seal(event)
@@ -267,22 +289,13 @@ class Turn:
         else:
             self._sealed_artifacts.discard(artifact_id)
 
-    def _report_kept_message(self) -> None:
-        """It was not the last output, so it is progress. That closes no other agent's question."""
-        message, self._kept_message = self._kept_message, None
-        if message is not None:
-            self._set_status(_WORKING, message)
-            if question := self._relay.shown_question():
-                adopt(update := status_update(question.state, question.message), *self._ids)
-                self._update(update)
-
     # Events
 
     def _end_in_failure(self, reason: str) -> None:
         if self.phase not in OVER:
             self._max_bytes = math.inf  # there is always room to say so
             self._relay.questions.clear()
-            self._report_kept_message()
+            self.add_kept_output()
             self._set_status(_FAILED, agent_message(reason))
 
     def _set_status(self, state: TaskState.ValueType, message: Message | None) -> None:
