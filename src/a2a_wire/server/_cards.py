@@ -85,7 +85,7 @@ class ServedCard:
             raise errors.InvalidParamsError(f"tenant: {said} in the card's interfaces")
         if capability:
             self._require(capability)
-        if _names_a_webhook(call.request):
+        if names_a_webhook(call.request):
             self._require("push_notifications")
         if self._extensions:
             requested = headers.read_extensions(call.headers)
@@ -123,7 +123,7 @@ def _remove_v03_interfaces(card: AgentCard) -> None:
             listed.remove(interface)
 
 
-def _names_a_webhook(request: Any) -> bool:
+def names_a_webhook(request: Any) -> bool:
     return (
         isinstance(request, SendMessageRequest)
         and request.HasField("configuration")  # protobuf is slow to make up an absent one

@@ -15,6 +15,7 @@ from ..._messages.content.events import TERMINAL, Event
 from ...bindings import errors
 from ...push._addresses import networks
 from .._call import Call
+from .._cards import names_a_webhook
 from .._handler import Handler
 from .._store.database import database_at
 from .._store.records import key_of
@@ -182,14 +183,15 @@ class FunctionHandler(Handler):
     # Running the function
 
     async def _start(self, call: Call, is_streamed: bool) -> Sender:
-        sender, message = Sender(self._store, call, is_streamed), call.request.message
+        sender = Sender(self._store, call, is_streamed)
         has_room = await self._upkeep.make_room()
         if has_room and len(self._runs) < self._max_running and not self._is_closing:
             self._runs[asyncio.create_task(self._work(call, sender))] = None
-        elif message.task_id and has_message(await self.get_task(call.request, call), message):
-            sender.read_from_store()
-        else:
+            return sender
+        message = call.request.message  # one that is sent again needs no room, since nothing runs
+        if not (message.task_id and has_message(await self.get_task(call.request, call), message)):
             raise busy_error()
+        sender.read_from_store()
         return sender
 
     async def _work(self, call: Call, sender: Sender) -> None:
@@ -212,12 +214,13 @@ class FunctionHandler(Handler):
             thread.when_idle(lambda: self._runs.pop(job))
 
     async def _claim(self, call: Call) -> Claim | None:
-        settings, webhook = call.request.configuration, None
-        if settings.HasField("task_push_notification_config"):
-            if call.request.message.task_id:  # a stranger must learn nothing of its webhooks
+        is_follow_up, webhook = bool(call.request.message.task_id), None
+        if names_a_webhook(call.request):
+            if is_follow_up:  # a stranger must learn nothing of the task's webhooks
                 await self._require_task(call)
-            webhook = await self._webhooks.accept(settings.task_push_notification_config, call)
-        if not call.request.message.task_id:
+            config = call.request.configuration.task_push_notification_config
+            webhook = await self._webhooks.accept(config, call)
+        if not is_follow_up:
             return claim_new_task(call, webhook, self._max_task_bytes)
         try:
             return await claim_stored_task(self._store, call, webhook, self._max_task_bytes)

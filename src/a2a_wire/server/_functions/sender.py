@@ -26,7 +26,9 @@ class _InStore(NamedTuple):
 class Sender:
     def __init__(self, store: Store, call: Call, is_streamed: bool) -> None:
         self.is_streamed = is_streamed
-        self.wants_task_at_once = not is_streamed and call.request.configuration.return_immediately
+        # Protobuf is slow to make up an absent field.
+        may_be_at_once = not is_streamed and call.request.HasField("configuration")
+        self.wants_task_at_once = may_be_at_once and call.request.configuration.return_immediately
         self.is_waiting = True
         self.on_leaving: Callable[[], None] | None = None
         self._store, self._task_id, self._version = store, call.task_id, call.version
