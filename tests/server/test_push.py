@@ -110,6 +110,7 @@ async def test_what_is_sent_can_be_received(version, monkeypatch):
         await asyncio.to_thread(push.send, config, TASK, allow=LOOPBACK, version=version)
     ((line, headers, body),) = requests
     assert (line, headers["authorization"]) == ("POST /hook?key=hunter2 HTTP/1.1", "Basic c")
+    assert (headers["user-agent"], headers["connection"]) == ("a2a-wire", "close")
     assert ("task" in json.loads(body), "a2a" in headers["content-type"]) == (version == "1.0",) * 2
     for token in ("t0", "c"):
         assert push.receive(body, headers, token=token, task_id="t").task == TASK

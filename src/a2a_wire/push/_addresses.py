@@ -1,4 +1,4 @@
-"""Which addresses a stranger's webhook may have."""
+"""Which addresses a webhook may have, so that a caller cannot aim one at a private network."""
 
 import socket
 from collections.abc import Iterable
@@ -31,6 +31,7 @@ def is_allowed(address: str, allow: Iterable[str] = ()) -> bool:
 
 
 def networks(allow: Iterable[str]) -> list[IPv4Network | IPv6Network]:
+    """Raises ValueError for anything that is neither an address nor a network."""
     return [ip_network(network) for network in strings(allow)]
 
 

@@ -30,6 +30,8 @@ def receive(
     a wrong token, 400 for a bad body, and 404 for another task.
 
     Args:
+        body: The request's body, as it arrived.
+        headers: The request's headers, as any framework's mapping or as pairs.
         token: The secret that the push config gave the agent, as its `token` or as the
             `credentials` of its `authentication`.
         task_id: The expected task, or a container of the expected ones, such as a set or a dict.
@@ -57,7 +59,7 @@ def receive(
 
 
 def _is_same(sent: str, token: str) -> bool:
-    """Digests have one length, so the time taken does not even show the token's."""
+    """Compare digests in constant time, so that the time does not reveal the token's length."""
     first, second = (
         hashlib.sha256(text.encode(errors="replace")).digest() for text in (sent, token)
     )

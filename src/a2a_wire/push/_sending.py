@@ -10,9 +10,11 @@ more than the rest of a post. So h11 writes the request and reads the answer's h
 
 import asyncio
 import base64
+import os
 import socket
 import ssl
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
 from ipaddress import ip_address
@@ -38,7 +40,8 @@ if TYPE_CHECKING:  # the extra is needed only when a notification is sent
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0  # seconds
 _TEMPORARY_STATUSES = {408, 425, 429, 500, 502, 503, 504}
-_MAX_ADDRESSES = 4
+_MAX_ADDRESSES = 4  # of one host, for one attempt
+_MAX_LOOK_UPS = 256  # at once
 
 
 class PushError(Exception):
@@ -57,7 +60,7 @@ class PushError(Exception):
         self.is_temporary = is_temporary
         """Whether a later attempt might succeed."""
         self.retry_after = retry_after
-        """The seconds that the webhook asked to be left alone for, if it did."""
+        """The seconds in the webhook's `Retry-After` header, if it sent one."""
 
 
 async def send_async(
@@ -71,13 +74,14 @@ async def send_async(
 ) -> None:
     """Post an event to a config's webhook, with its token and authentication, or raise `PushError`.
 
-    It connects only to public addresses, and follows no redirect. It needs the `client` extra.
+    It connects only to public addresses, follows no redirect and uses no proxy. It needs the
+    `client` extra. An event that is not valid raises `EncodeError`.
 
     Args:
         timeout: Seconds for each attempt, from looking up the host to the answer's headers.
-        retries: How often to try again after a temporary failure. The pauses start at half a
-            second and double, or are as long as the webhook asks. If it asks for more than 30
-            seconds, the error is raised at once.
+        retries: How often to try again after a failed connection, a timeout, or the status 408,
+            425, 429, 500, 502, 503 or 504. The pauses start at half a second and double, or are as
+            long as `Retry-After` asks. If that is over 30 seconds, the error is raised at once.
         allow: Further addresses and networks to connect to, such as "127.0.0.1" or "10.2.0.0/16".
         version: What the webhook reads. One that a v0.3 caller set up expects "0.3" and a `Task`.
     """
@@ -110,7 +114,11 @@ def send(
     allow: Iterable[str] = (),
     version: Version = "1.0",
 ) -> None:
-    """`send_async` for a thread that runs no event loop."""
+    """Post an event to a config's webhook and wait for the answer, or raise `PushError`.
+
+    This is `send_async` for a thread that runs no event loop, and takes the same options: `timeout`
+    for each attempt, `retries`, the private networks to `allow`, and the webhook's `version`.
+    """
     try:
         asyncio.get_running_loop()
     except RuntimeError:
@@ -120,6 +128,19 @@ def send(
     asyncio.run(
         send_async(config, event, timeout=timeout, retries=retries, allow=allow, version=version)
     )
+
+
+async def check_config(
+    config: TaskPushNotificationConfig, allow: list[str], timeout: float
+) -> None:
+    """Raise `PushError` if `send_async` would refuse this config before it connects.
+
+    A host that cannot be looked up within the timeout passes, since it may resolve later.
+    """
+    url = _parse(config.url)
+    _headers(config, url, "1.0")
+    with suppress(OSError, asyncio.TimeoutError):
+        await _allowed_addresses(url.raw_host.decode(), allow, timeout)
 
 
 def _body(event: Event, version: Version) -> bytes:
@@ -150,13 +171,15 @@ def _headers(
 ) -> dict[str, str]:
     headers = {
         "Host": url.netloc.decode(),
+        "User-Agent": "a2a-wire",  # some firewalls refuse a request that has none
+        "Connection": "close",
         "Content-Type": jsonrpc.CONTENT_TYPE if version == "0.3" else rest.CONTENT_TYPE,
         TOKEN_HEADER: config.token,
         "Authorization": _authorization(config, url),
     }
     for name, value in headers.items():
         if not (value.isascii() and value.isprintable() and value == value.strip()):
-            raise PushError(f"the config's value for the {name} header cannot be sent in one")
+            raise PushError(f"the {name} header needs printable ASCII, with no space at an end")
     return {name: value for name, value in headers.items() if value}
 
 
@@ -183,7 +206,7 @@ async def _attempt(
         response = await asyncio.wait_for(_post(url, headers, body, timeout, allow), timeout)
     except asyncio.TimeoutError:
         raise PushError(f"{host} did not answer within {timeout:g} s", is_temporary=True) from None
-    except h11.RemoteProtocolError:  # its text quotes what came, which may echo the request
+    except h11.RemoteProtocolError:  # its text quotes the answer, which may echo the request
         raise PushError(f"{host} gave no HTTP answer", is_temporary=True) from None
     except OSError as error:
         reason = f"{type(error).__name__}: {quote(str(error))}"
@@ -220,7 +243,7 @@ async def _connect(
     url: "httpx.URL", timeout: float, allow: list[str]
 ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
     host, is_tls = url.raw_host.decode(), url.scheme == "https"
-    *first, last = await _allowed_addresses(host, allow)
+    *first, last = await _allowed_addresses(host, allow, timeout)
     connect_to = partial(
         asyncio.open_connection,
         port=url.port or (443 if is_tls else 80),
@@ -228,23 +251,35 @@ async def _connect(
         server_hostname=host if is_tls else None,
     )
     for address in first:
-        with suppress(OSError, asyncio.TimeoutError):  # a silent one leaves time for the next
+        with suppress(OSError, asyncio.TimeoutError):  # leave time to try the next address
             return await asyncio.wait_for(connect_to(address), timeout / (len(first) + 1))
     return await connect_to(last)
 
 
-async def _allowed_addresses(host: str, allow: list[str]) -> list[str]:
+async def _allowed_addresses(host: str, allow: list[str], timeout: float) -> list[str]:
     try:
         addresses = [str(ip_address(host))]
     except ValueError:
-        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        threads = _look_up_threads(os.getpid())
+        look_up = threads.submit(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+        found = await asyncio.wait_for(asyncio.wrap_future(look_up), timeout)
         addresses = list(dict.fromkeys(str(address[0]) for *_, address in found))
     allowed = [address for address in addresses if is_allowed(address, allow)]
-    if not allowed:
+    if not allowed:  # whoever chose the URL reads this, so it must not give the addresses
         raise PushError(
-            f"{quote(host)} has no public address; name its network in allow= to use it"
+            f"{quote(host)} has no public address; "
+            "to use it, name its network in allow= of push.send, or allow_webhooks= of App"
         )
     return allowed[:_MAX_ADDRESSES]
+
+
+@cache
+def _look_up_threads(process_id: int) -> ThreadPoolExecutor:
+    """A look-up that hangs keeps its thread, and the event loop has only a few for everyone.
+
+    Threads do not survive a fork, so each process has its own.
+    """
+    return ThreadPoolExecutor(_MAX_LOOK_UPS, "a2a-wire-look-up")
 
 
 @cache

@@ -18,6 +18,7 @@ from .._call import Call
 from .._cards import names_a_webhook
 from .._handler import Handler
 from .._store.database import database_at
+from .._store.deliveries import Deliveries
 from .._store.records import key_of
 from .._store.tables import open_with_tables
 from .._store.tasks import STOPPED, Store
@@ -255,11 +256,11 @@ class FunctionHandler(Handler):
     async def _keep_store_open(self, opened: asyncio.Future[None]) -> None:
         """This goes on until it is cancelled, by `aclose` or by the event loop's end."""
         store, jobs = self._store, []
+        deliveries = Deliveries(store, self._webhooks.allow, self._is_in_memory)
         try:
-            store.webhooks_due = asyncio.Event()
             await open_with_tables(store.database, self._agent_name)
             opened.set_result(None)
-            for job in (*self._upkeep.jobs(), self._webhooks.deliver):
+            for job in (*self._upkeep.jobs(), deliveries.run):
                 jobs.append(asyncio.create_task(_despite_errors(job)))
             await asyncio.wait(jobs)
         except Exception as error:
@@ -270,6 +271,8 @@ class FunctionHandler(Handler):
             for task in jobs:
                 task.cancel()
             await asyncio.gather(*jobs, return_exceptions=True)
+            if jobs:  # otherwise the store never opened
+                await deliveries.close()
             await store.database.close()
 
     async def _abandon_runs(self) -> None:

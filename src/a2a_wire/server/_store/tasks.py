@@ -59,7 +59,7 @@ Watcher = Callable[[int], None]
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.webhooks_due = asyncio.Event()
+        self.webhooks_due: asyncio.Queue[str | None] = asyncio.Queue()  # a task's id, or any task
         self.held: dict[Watcher, Record] = {}  # the tasks of this worker's running functions
         self._watchers: dict[str, set[Watcher]] = {}
 
@@ -208,7 +208,7 @@ class Store:
             return None
         self.announce(record.id, record.version)
         if may_push and (not counts or counts[-1]):
-            self.webhooks_due.set()
+            self.webhooks_due.put_nowait(record.id)
         return record
 
     async def _has_write(self, record: Record) -> bool:

@@ -23,6 +23,8 @@ ROUND_SECONDS = 4.0  # how often a worker renews its leases, and checks for thos
 _LOG_SECONDS = 15 * 60  # how long events are kept for slow subscribers
 _DELETION_SECONDS = 24 * 3600  # how long every worker has to learn that an owner was deleted
 _FETCH_SECONDS = 10  # for which a full memory store keeps an answer, while other tasks run
+_DELIVERY_SECONDS = 4 * 3600  # how long expiry waits for notifications, which covers their retries
+_DELETED_UNDELIVERED = "Task %s was deleted before its notifications could be delivered"
 
 
 class Upkeep:
@@ -61,7 +63,7 @@ class Upkeep:
                 await asyncio.gather(*map(self._give_up, abandoned))
             await store.announce_deletions()
             await store.announce_versions()  # in case a notice was lost
-            store.webhooks_due.set()
+            store.webhooks_due.put_nowait(None)
             await asyncio.sleep(ROUND_SECONDS)
 
     async def _renew(self, database: Database) -> None:
@@ -107,7 +109,9 @@ class Upkeep:
             await self._delete_old_events()
             await self._complete_snapshots()
             if self._expire_after is not None:
-                while await self._delete_oldest_tasks(self._expire_after, ROWS_AT_ONCE):
+                while await self._delete_oldest_tasks(
+                    self._expire_after, _DELIVERY_SECONDS, ROWS_AT_ONCE
+                ):
                     await asyncio.sleep(0)
             await self.make_room()
             forget = "DELETE FROM a2a_deletions WHERE deleted < ?"
@@ -146,16 +150,34 @@ class Upkeep:
     async def make_room(self) -> bool:
         """Delete the oldest tasks from a full memory store. Says whether it now has room."""
         while self._database.is_full():
-            # Running tasks must not push out an answer before its caller could fetch it.
-            if not await self._delete_oldest_tasks(_FETCH_SECONDS if self._store.held else 0, 1):
+            # Running tasks must not push out an answer before its caller could fetch it. A webhook
+            # gets as long, but no longer, or a dead one would keep everyone else's tasks out.
+            age = _FETCH_SECONDS if self._store.held else 0
+            if not await self._delete_oldest_tasks(age, _FETCH_SECONDS, 1):
                 return False
         return True
 
-    async def _delete_oldest_tasks(self, older_than_seconds: float, count: int) -> bool:
-        """A task whose function is running stays. Says whether any was deleted."""
-        oldest = "SELECT id FROM a2a_tasks WHERE lease IS NULL AND updated < ? ORDER BY updated"
-        delete = f"DELETE FROM a2a_tasks WHERE lease IS NULL AND id IN ({oldest} LIMIT {count})"
-        return bool(await self._database.write((delete, _microseconds_ago(older_than_seconds))))
+    async def _delete_oldest_tasks(self, age: float, delivery_seconds: float, count: int) -> bool:
+        """Delete up to `count` tasks that are `age` seconds old, and say whether there were any.
+
+        A task whose function is running stays. One with undelivered notifications stays for
+        `delivery_seconds` more, and is then logged.
+        """
+        is_owed = "EXISTS (SELECT 1 FROM a2a_webhooks WHERE task_id = t.id AND delivered < wanted)"
+        oldest = f"""SELECT id, {is_owed} FROM a2a_tasks t
+            WHERE lease IS NULL AND updated < ? AND (updated < ? OR NOT {is_owed})
+            ORDER BY updated LIMIT {count}"""
+        limit, owed_limit = _microseconds_ago(age), _microseconds_ago(age + delivery_seconds)
+        tasks = {row[0]: row[1] for row in await self._database.read(oldest, limit, owed_limit)}
+        for marks, ids in in_batches(list(tasks)):
+            # A task may have been continued since it was read.
+            delete = (
+                f"DELETE FROM a2a_tasks WHERE lease IS NULL AND updated < ? AND id IN ({marks})"
+            )
+            if await self._database.write((delete, limit, *ids)):
+                for task_id in filter(tasks.get, ids):
+                    log.warning(_DELETED_UNDELIVERED, task_id)
+        return bool(tasks)
 
 
 def _microseconds_ago(seconds: float) -> int:
