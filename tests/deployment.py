@@ -12,12 +12,15 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from a2a_wire import answer_of, raw_part, user_message
+from a2a_wire import answer_of, raw_part, text_of, user_message
 from a2a_wire.client import Client
+from a2a_wire.server import App
+from support.apps import CARD, client_of, in_loop
 from support.pages import SHELL, Page
 from support.processes import ROOT, free_port, run
 
 PAGE = Page(ROOT, "docs/deploying.md")
+AGENT, DEADLINE, ERASE = PAGE.samples("python")
 # One process, of whoever runs the test. A user is named because the default one may not exist.
 NGINX = """
 daemon off; master_process off; user root; pid nginx.pid; events {{}}
@@ -61,7 +64,7 @@ def site(tmp_path_factory):
         text = text.replace("https://agents.example.com", f"https://127.0.0.1:{public}")
         return text.replace("str.upper", SLOW_MODEL)
 
-    (folder / "agent.py").write_text(local(*PAGE.samples("python")))
+    (folder / "agent.py").write_text(local(AGENT))
     (folder / "nginx.conf").write_text(NGINX.format(local(*PAGE.samples("nginx"))))
     certificate = "-x509 -newkey rsa:2048 -nodes -keyout agent.key -out agent.crt -subj /CN=agents"
     run("openssl", "req", *certificate.split(), "-addext=subjectAltName=IP:127.0.0.1", cwd=folder)
@@ -87,6 +90,7 @@ def site(tmp_path_factory):
             http=http,
             check=check,
             log=log,
+            folder=folder,
         )
 
 
@@ -146,6 +150,22 @@ def test_a_call_is_traced_without_its_content(site):
     eventually(lambda: f'"a2a.task.id": "{task["id"]}"' in site.log.read_text())
     assert "private" not in site.log.read_text().lower()
     assert site.token not in site.log.read_text()
+
+
+def test_a_user_is_erased_by_a_script(site):
+    task_id = command(site, "send", site.url, "erase me" + " slow" * 60, "--no-wait").strip()
+    (site.folder / "erase.py").write_text(ERASE)
+    env = {**site.env, "USERS": ""}
+    deleted, rest = run("python", "erase.py", "ada", cwd=site.folder, env=env).split(maxsplit=1)
+    assert (int(deleted) > 0, rest.strip()) == (True, "deleted")
+    assert task_id not in command(site, "task", "list", site.url)
+
+
+@in_loop
+async def test_a_turn_ends_at_its_deadline():
+    exec(DEADLINE.replace("timeout(300)", "timeout(0.1)"), names := {})
+    task = await (await client_of(App(names["think"], CARD))).send_message("hi")
+    assert text_of(task.status) == "The model took too long"
 
 
 def test_the_same_commands_serve_for_the_official_server(official_agent):

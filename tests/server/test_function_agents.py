@@ -274,6 +274,20 @@ async def test_awaiting_a_cancelled_task_is_a_failure_like_any_other():
     assert [task.status.state for task in await sent_and_streamed(agent)] == [FAILED] * 2
 
 
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="it has no asyncio.timeout")
+@in_loop
+async def test_a_functions_own_deadline_is_raised_in_it_though_it_never_waits():
+    async def agent(message, call):
+        try:
+            async with asyncio.timeout(0.01):
+                while True:
+                    yield None
+        except TimeoutError:
+            yield "Out of time"
+
+    assert [a2a.answer_of(task) for task in await sent_and_streamed(agent)] == ["Out of time"] * 2
+
+
 @in_loop
 async def test_a_message_is_the_answer_the_last_word_or_progress():
     direct = await answer_of(giving(agent_message("Hello")))

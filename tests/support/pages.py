@@ -6,6 +6,8 @@ serves something else there. Comments, which readers do not see, say the rest:
 
     <!-- serve: 8001 -->                    The Python block below is a program of its own, and
                                             uvicorn serves its `app`.
+    <!-- serve: 8002 after 8001 -->         Likewise, but the block is added to that port's program.
+    <!-- test: after 8002 -->               The block is added to that program, and pytest runs it.
     <!-- serve: 8002 examples/x.py ARG -->  This script serves; its last argument will be the port.
     <!-- file: x.proto -->                  The proto block below is saved under this name, and
                                             its classes are generated into the package `gen`.
@@ -13,12 +15,14 @@ serves something else there. Comments, which readers do not see, say the rest:
                                             does not.
     <!-- needs nginx -->                    Only `make test-deployment` runs the page.
 
-Servers start in the order of the page, so each may use the address of an earlier one.
+Servers start in the order of the page, so each may use the address of an earlier one. In an `sh`
+block, a comment that begins with `prints:` gives a line that the commands must print.
 """
 
 import os
 import re
 import sys
+from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +33,8 @@ from support.processes import ROOT, free_port, run, serving
 
 SHELL = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 _SERVE = re.compile(
-    r"^<!-- serve: (?P<port>\d+)(?: (?P<command>[^\n]*?) -->| -->\s*^```python\n(?P<code>.*?)^```)",
+    r"^<!-- (?:serve: (?P<port>\d+)|test:)"
+    r"(?:(?: after (?P<after>\d+))? -->\s*^```python\n(?P<code>.*?)^```| (?P<command>[^\n]*?) -->)",
     re.M | re.S,
 )
 _PROTO = re.compile(r"^<!-- file: (\S+) -->\s*^```proto\n(.*?)^```", re.M | re.S)
@@ -58,7 +63,12 @@ class Page:
 
     def programs(self):
         """Each Python program on the page, by a name that a module could have."""
-        served = {f"served_{m['port']}": m["code"] for m in _SERVE.finditer(self.text) if m["code"]}
+        served = {}
+        for block in _SERVE.finditer(self.text):
+            if block["code"]:
+                earlier = served[f"served_{block['after']}"] if block["after"] else ""
+                name = f"served_{block['port']}" if block["port"] else "tested"
+                served[name] = earlier + block["code"]
         main = "\n".join(self.samples("python"))
         return {**served, "sample": main} if main else served
 
@@ -70,19 +80,19 @@ class Page:
 
     def run(self, language, example_agent, folder):
         self.generate_protos(folder)
-        urls = {"8000": example_agent}
+        urls, programs = {"8000": example_agent}, self.programs()
 
         def live(code):
             return re.sub(r"http://127\.0\.0\.1:(\d+)", lambda m: urls.get(m[1], m[0]), code)
 
         with ExitStack() as servers:
-            for server in _SERVE.finditer(self.text):
+            for server in filter(lambda block: block["port"], _SERVE.finditer(self.text)):
                 port = free_port()
                 own = {server["port"]: f"http://127.0.0.1:{port}"}
                 if server["code"]:
                     urls |= own  # a card may name its own address
                     module = f"served_{server['port']}"
-                    (folder / f"{module}.py").write_text(live(server["code"]), "utf-8")
+                    (folder / f"{module}.py").write_text(live(programs[module]), "utf-8")
                     command = ["-m", "uvicorn", f"{module}:app", "--port"]
                 else:
                     script, *arguments = live(server["command"]).split()
@@ -91,7 +101,11 @@ class Page:
                 urls |= own
             code = live("\n".join(self.samples(language)))
             if language == "sh":
-                run("sh", "-e", "-c", code, cwd=folder, env=SHELL)
+                printed = run("sh", "-e", "-c", code, cwd=folder, env=SHELL).splitlines()
+                assert not Counter(re.findall("# prints: (.*)", code)) - Counter(printed), printed
+            elif "tested" in programs:
+                (folder / "tested.py").write_text(live(programs["tested"]), "utf-8")
+                run(sys.executable, "-m", "pytest", "tested.py", cwd=folder, env=SHELL)
             else:
                 # A file, because a sample's worker processes import it again.
                 (folder / "sample.py").write_text(code, "utf-8")

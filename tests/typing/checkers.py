@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.pages import PAGES
+from support.pages import PAGES, Page
 from support.processes import ROOT, run
 
 
@@ -23,6 +23,11 @@ def programs(tmp_path_factory):
         for name, code in page.programs().items():
             stem = re.sub(r"\W", "_", page.name.removesuffix(".md"))
             (folder / f"{stem}_{name}.py").write_text(code, "utf-8")
+    # The deployment page's blocks are separate files, and one imports another.
+    (folder / "docs_deploying_sample.py").unlink()
+    blocks = Page(ROOT, "docs/deploying.md").samples("python")
+    for name, code in zip(("agent", "deadline", "erase"), blocks, strict=True):
+        (folder / f"{name}.py").write_text(code, "utf-8")
     shutil.copy(Path(__file__).with_name("usage.py"), folder)
     return folder
 

@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from .._telemetry import for_current_task
@@ -84,7 +84,8 @@ async def outputs_of(
             if output is not None:
                 yield output
             if time.monotonic() > slice_ends:
-                await asyncio.sleep(0)
+                if (output := await _let_others_run(source)) is not None:
+                    yield output
                 slice_ends = time.monotonic() + _TIME_SLICE
     except asyncio.CancelledError as error:
         _fail_unless_call_is_cancelled(error)
@@ -97,6 +98,21 @@ async def outputs_of(
                 await source.aclose()
         finally:
             thread.close()
+
+
+async def _let_others_run(source: AsyncIterable[Any]) -> Any:
+    """A cancellation meanwhile is raised in the generator, whose own `asyncio.timeout` it may be.
+
+    If the generator handles it, this gives its next output.
+    """
+    try:
+        await asyncio.sleep(0)
+    except asyncio.CancelledError as error:
+        if not isinstance(source, AsyncGenerator):
+            raise
+        with suppress(StopAsyncIteration):
+            return await source.athrow(error)
+    return None
 
 
 def _fail_unless_call_is_cancelled(error: asyncio.CancelledError) -> None:
