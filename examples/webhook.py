@@ -1,4 +1,4 @@
-"""A FastAPI service that gives an agent work, and hears of the result through a webhook.
+"""A FastAPI service that gives an agent work, and gets the result through a webhook.
 
 Run: python examples/webhook.py AGENT_URL [PORT]
 Then: curl --json '"Hello"' http://127.0.0.1:8002/jobs
@@ -6,7 +6,7 @@ Then: curl --json '"Hello"' http://127.0.0.1:8002/jobs
 The agent must offer push notifications, as `agent.py --allow-webhook 127.0.0.1` does.
 
 A notification may come twice, late or never, and a repeated chunk of text looks just like a new
-one. So the webhook adds nothing up: it takes a change of status as its cue to fetch the task.
+one. So the webhook does not add chunks up. It fetches the task whenever the status changes.
 """
 
 import asyncio
@@ -62,7 +62,7 @@ def new_app(agent_url: str, own_url: str) -> FastAPI:
                 del jobs[job_id]
                 raise HTTPException(502, "The agent answered with no task")
             job.task = answer
-            await refresh(job, agent)  # notifications that came before the task's id were refused
+            await refresh(job, agent)  # until we knew the task's id, we refused its notifications
         return job_id
 
     @app.post("/jobs/{job_id}/events", status_code=204)
@@ -78,7 +78,7 @@ def new_app(agent_url: str, own_url: str) -> FastAPI:
                 await refresh(job, agent)
 
     async def refresh(job: Job, agent: AsyncClient) -> None:
-        async with job.lock:  # or an older answer could overtake a newer one
+        async with job.lock:  # otherwise an older answer could replace a newer one
             job.task = await agent.get_task(job.task.id)
 
     @app.get("/jobs/{job_id}")

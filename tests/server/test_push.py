@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import json
+import random
 import re
 import socket
 import ssl
@@ -265,6 +266,41 @@ async def test_a_webhook_that_is_silent_or_down():
 def test_a_config_that_cannot_be_used(fields):
     with pytest.raises(push.PushError, match=r"URL|header"):
         push.send(a2a.TaskPushNotificationConfig(**fields), TASK)
+
+
+@in_loop
+async def test_the_check_refuses_exactly_what_sending_refuses_for_good(look_ups, monkeypatch):
+    async def no_connection(*arguments, **options):
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(asyncio, "open_connection", no_connection)
+    chance, verdicts = random.Random(0), set()
+    noise = [*":/@[]%?#.\\ \t\n\0é。", "..", "xn--", "%00", "a" * 64, "65536", *[""] * 40]
+
+    def one_of(*texts):
+        text = chance.choice(texts)
+        place = chance.randint(0, len(text))
+        return text[:place] + chance.choice(noise) + text[place:]
+
+    for _ in range(1000):
+        host = one_of("127.0.0.1", "127.0.0.2", "[::1]", "hook.test", "ada:pw@localhost")
+        config = a2a.TaskPushNotificationConfig(
+            url=one_of("http://", "https://") + host + one_of("", ":8/a?b"),
+            token=one_of("", "t"),
+            authentication={
+                "scheme": one_of("", "Basic", "Bearer"),
+                "credentials": one_of("", "c"),
+            },
+        )
+        with pytest.raises(push.PushError) as sending:
+            await push.send_async(config, TASK, allow=LOOPBACK, retries=0)
+        verdicts.add(sending.value.is_temporary)
+        if sending.value.is_temporary:
+            await _sending.check_config(config, LOOPBACK, 60)
+        else:
+            with pytest.raises(push.PushError, match=re.escape(str(sending.value))):
+                await _sending.check_config(config, LOOPBACK, 60)
+    assert verdicts == {True, False}
 
 
 @in_loop

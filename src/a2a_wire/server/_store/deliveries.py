@@ -150,6 +150,8 @@ class _Delivery:
                     asked = min(error.retry_after or 0, _LONGEST_PAUSE_SECONDS)
                     pause = max(_FIRST_PAUSE_SECONDS * 2.0 ** (attempts - 1), asked)
                     return await self._save(number - 1, pause)
+                if not error and number == wanted:
+                    break
                 await self._save(number, _HOLD_SECONDS)
                 if error:
                     text = "A notification for task %s was not delivered: %s"
