@@ -9,6 +9,7 @@ import json
 import resource
 import statistics
 import sys
+import threading
 import time
 from contextlib import ExitStack
 
@@ -23,10 +24,10 @@ from a2a.server.request_handlers import DefaultRequestHandler
 from starlette.applications import Starlette
 
 import a2a_wire as a2a
-from a2a_wire.client import AsyncClient
+from a2a_wire.client import AsyncClient, Client
 from a2a_wire.server import App, Gateway
 from support.processes import serving
-from timing import duration, header, row
+from timing import header, row
 
 TOKENS, TOKEN_SECONDS = 100, 0.02
 LARGE_BYTES = 5_000_000
@@ -125,7 +126,7 @@ async def _subscriber(url, events_of, text):
         delays += [now - moment for moment in times if moment > joined]
     after = await totals_of(url)
     return (
-        duration(statistics.median(delays)),
+        f"{statistics.median(delays) * 1000:,.0f} ms",
         str(after["requests"] - before["requests"]),
         f"{(after['bytes'] - before['bytes']) / 1000:,.0f} kB",
         "yes" if len(made) == len(set(made)) == TOKENS + 1 else "no",
@@ -141,33 +142,34 @@ async def _burst(url, count):
                 joined.release()
         assert a2a.is_terminal(event)
 
-    async def keep_sending():
-        while True:
+    def time_sends(is_enough):
+        """Another user's calls. In a thread, they do not queue behind the crowd's own work."""
+        times = []
+        while not (times and is_enough(times)):
             start = time.perf_counter()
-            await other.send_message("quick")
-            waits.append(time.perf_counter() - start)
-            await asyncio.sleep(0.1)
+            other.send_message("quick")
+            times.append(time.perf_counter() - start)
+            time.sleep(0.1)
+        return times
 
-    joined, waits = asyncio.Semaphore(0), []
-    async with AsyncClient.connect(url) as crowd, AsyncClient.connect(url) as other:
-        task = await other.send_message("quiet", return_immediately=True)
-        before = await totals_of(url)
-        sending = asyncio.create_task(keep_sending())
-        subscribers = asyncio.gather(*(subscribe() for _ in range(count)))
-        for _ in range(count):
-            await joined.acquire()
-        during = len(waits) + 1
-        while len(waits) < during + 10:
-            await asyncio.sleep(0.1)
-        sending.cancel()
-        await other.cancel_task(task.id)
-        await subscribers
+    joined, have_joined = asyncio.Semaphore(0), threading.Event()
+    with Client.connect(url) as other:
+        async with AsyncClient.connect(url) as crowd:
+            task = other.send_message("quiet", return_immediately=True)
+            before = await totals_of(url)
+            subscribers = asyncio.gather(*(subscribe() for _ in range(count)))
+            sending = asyncio.create_task(
+                asyncio.to_thread(time_sends, lambda _: have_joined.is_set())
+            )
+            for _ in range(count):
+                await joined.acquire()
+            have_joined.set()
+            during = await sending
+            after = await asyncio.to_thread(time_sends, lambda times: len(times) == 11)
+            other.cancel_task(task.id)
+            await subscribers
     cpu = (await totals_of(url))["cpu"] - before["cpu"]
-    return (
-        f"{cpu:.2f} s",
-        f"{max(waits[:during]):.2f} s",
-        duration(statistics.median(waits[during:])),
-    )
+    return f"{cpu:.2f} s", f"{max(during):.2f} s", f"{statistics.median(after) * 1000:,.0f} ms"
 
 
 def compare():
