@@ -146,7 +146,7 @@ def test_progress_that_fell_between_two_polls_is_recovered(agent, server):
     assert updates[-1].status_update.metadata["n"] == 4
 
 
-@pytest.mark.parametrize("keeps_question", [False, True], ids=["Python SDK", "JS SDK"])
+@pytest.mark.parametrize("keeps_question", [False, True], ids=["moved to history", "also in status"])
 def test_an_answered_question_counts_as_working(agent, server, keeps_question):
     question = message_json(messageId="question", role="ROLE_AGENT")
     answered = task_json("INPUT_REQUIRED", history=[message_json(), question, message_json()])
@@ -195,18 +195,21 @@ def test_an_exact_agent_is_followed_live_once_its_store_has_caught_up(agent, ser
 def test_a_subscription_that_lacks_the_header_is_not_trusted(agent, server):
     exact = {headers.SUBSCRIPTIONS: headers.EXACT}
     server.routes[GET] = in_turn(
-        lambda h: h.reply(holding("0"), **exact), holding("01", "COMPLETED")
+        *[lambda h: h.reply(holding("0"), **exact)] * 3, holding("01", "COMPLETED")
     )
     server.routes[SUBSCRIBE] = streaming({"task": holding("0")}, chunk("0"), chunk("1"), END)
     assert (told(agent.subscribe_to_task("t1")), server.count(SUBSCRIBE)) == (("01", "01"), 1)
 
 
-def test_a_subscription_that_a_proxy_holds_back_gives_way_to_polling(agent, server):
+@pytest.mark.parametrize(
+    ("proxy", "attempts"), [(lambda h: h.stall(), 1), (lambda h: h.reply("", 502), 6)]
+)
+def test_subscriptions_that_a_proxy_blocks_give_way_to_polling(agent, server, proxy, attempts):
     server.headers[headers.SUBSCRIPTIONS] = headers.EXACT
-    server.routes[SUBSCRIBE] = lambda h: h.stall()
+    server.routes[SUBSCRIBE] = proxy
     server.routes[GET] = in_turn(holding("0"), holding("01"), holding("012", "COMPLETED"))
-    assert told(agent.subscribe_to_task("t1", timeout=2)) == ("012", "012")
-    assert server.count(SUBSCRIBE) == 1
+    assert told(agent.subscribe_to_task("t1", timeout=2 * attempts)) == ("012", "012")
+    assert server.count(SUBSCRIBE) == attempts
 
 
 @pytest.mark.parametrize("rest", [[], ["1"], ["0", "0"]])

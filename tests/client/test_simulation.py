@@ -107,6 +107,8 @@ class Run:
         self.is_watched, self.subscriptions = True, self.subscriptions + 1
         if a2a.is_terminal(self.stored(self.done)):
             raise errors.UnsupportedOperationError("The task has ended")
+        if self.kind.startswith("exact"):  # its events go on from its snapshot, which catches up
+            lag = overlap = rng.randint(0, lag)
         opening = self.stored(self.done - lag, self.kind == "bare snapshots")
         return self.stream(opening, self.done - overlap, rng.randint(1, 5) + min(overlap, 6))
 

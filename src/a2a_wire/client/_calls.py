@@ -16,7 +16,7 @@ from .._messages.content.messages import strings
 from ..bindings import Binding, Operation, Version, operations
 from ..bindings import headers as service_headers
 from ._credentials import Credentials, basic
-from ._hosts import Trust, show
+from ._hosts import Trust, redacted
 from ._options import DEFAULT, CallOptions, ClientOptions, ResponseInfo
 from ._time import least
 from ._transport import Transport
@@ -71,6 +71,7 @@ class CallSettings(NamedTuple):
 
     @property
     def silence(self) -> float | None:
+        """The caller's `timeout`: how long the agent may send nothing."""
         return self.timeouts["read"]
 
     def for_call(self, options: CallOptions) -> "CallSettings":
@@ -143,12 +144,14 @@ class Endpoint:
             self.has_exact_subscriptions = is_exact
 
     @cached_property
-    def printable_url(self) -> str:
-        return show(self.url)
+    def redacted_url(self) -> str:
+        return redacted(self.url)
 
 
 @dataclass(repr=False)
 class AgentCall:
+    """One request, ready to be sent."""
+
     operation: Operation[Any, Any]
     params: Any
     settings: CallSettings
@@ -159,7 +162,7 @@ class AgentCall:
     """An event had v0.3's `final: true`, for which v1.0 has no field."""
 
     def own_headers(self, endpoint: Endpoint) -> dict[str, str]:
-        """The protocol's, and a trace's unless the caller has set them. None is a credential."""
+        """A2A's headers, and tracing headers that the caller has not set. No credentials."""
         written = service_headers.write(self.settings.extensions, version=endpoint.version)
         traces = {k: v for k, v in self.trace_headers.items() if k not in self.settings.headers}
         return traces | {name.lower(): value for name, value in written.items()}

@@ -44,7 +44,15 @@ class _EitherClient:
         tenant: str = "",
         **options: Unpack[ClientOptions],
     ) -> None:
-        """Call the endpoint at `url` directly, with no card. The options are those of `connect`."""
+        """Call the endpoint at `url` directly, with no card. Usually `connect` is easier.
+
+        Args:
+            url: The endpoint. For gRPC, `host:port` means TLS and `http://host:port` plain text.
+            binding: "JSONRPC", "HTTP+JSON" or "GRPC".
+            version: "1.0", or "0.3" over JSON-RPC.
+            tenant: The tenant to name in each request.
+            options: See `ClientOptions`.
+        """
         with needs_extra("client"):
             from ._core import Core  # httpx takes as long to import as all the rest
 
@@ -111,7 +119,14 @@ class Connecting(Generic[A]):
 
 
 class AsyncClient(_EitherClient):
-    """`Client` for asyncio, with the same methods and options."""
+    """Calls one agent from async code. `Client` is the blocking one, with the same methods.
+
+        async with AsyncClient.connect(url) as agent:
+            print(answer_of(await agent.send_message("Hello")))
+
+    Every method that calls the agent takes the keywords of `CallOptions`. An error that the agent
+    reports is raised as a `ProtocolError`, and a failed connection as a `TransportError`.
+    """
 
     @classmethod
     def connect(
@@ -124,7 +139,11 @@ class AsyncClient(_EitherClient):
         credentials: str | Mapping[str, str] | None = None,
         **options: Unpack[ClientOptions],
     ) -> Connecting[A]:
-        """Like `Client.connect`. Use the result with `async with`, or `await` it."""
+        """Fetch the agent's card, and use the first of its interfaces that works.
+
+        Enter the result with `async with`, or `await` it and call `aclose` later. The arguments are
+        those of `Client.connect`.
+        """
         client = cls(url, "JSONRPC", version="1.0", tenant="", **options)
         return Connecting(
             client, lambda: client._core.discover(card, binding, allow_v03, credentials)
@@ -157,10 +176,13 @@ class AsyncClient(_EitherClient):
     async def send_message(
         self, message: pb.Message | pb.SendMessageRequest | str, **options: Unpack[SendOptions]
     ) -> pb.Task | pb.Message:
-        """Send a message, and wait until its task ends or pauses, or the agent answers directly.
+        """Send a message. Return the agent's direct answer, or its task once the turn is over.
 
-        A string is sent as a user's text. With `return_immediately`, the task is returned as the
-        agent first reports it.
+        The task has then ended or is interrupted; `answer_of` gives its text, or raises if it has
+        not completed. With `return_immediately`, the task is returned as the agent first reports
+        it. A string is sent as a user's text. See `SendOptions` for the other keywords.
+
+        `timeout` limits the whole wait. A message that may have arrived is never sent again.
         """
         request = _take_send_request(message, options)
         return await _sending.send(self._core, self._settings(options), request)
@@ -168,9 +190,13 @@ class AsyncClient(_EitherClient):
     def stream_message(
         self, message: pb.Message | pb.SendMessageRequest | str, **options: Unpack[SendOptions]
     ) -> AsyncGenerator[pb.StreamResponse, None]:
-        """Send a message, and yield the events as they happen. Iterating sends it, as it is now.
+        """Send a message, and yield its events until the task ends or is interrupted.
 
-        A stream that breaks is resumed, and an agent that cannot stream gives whole tasks.
+        The message is sent when you start to iterate. Pass the events to a `TaskAssembler` to get
+        the text and the task. An agent that cannot stream gives whole tasks instead of updates.
+
+        A broken stream is resumed, and `IncompleteStreamError` is raised if that fails. `timeout`
+        limits silence, and not the whole stream. See `SendOptions` for the other keywords.
         """
         request = _take_send_request(message, options)
         return _sending.stream(self._core, self._settings(options), request)
@@ -178,7 +204,12 @@ class AsyncClient(_EitherClient):
     def subscribe_to_task(
         self, task_id: str, **options: Unpack[CallOptions]
     ) -> AsyncGenerator[pb.StreamResponse, None]:
-        """Yield a task that has not ended, and then its events."""
+        """Yield a task, and then its events until it ends or asks a new question.
+
+        It stays through a question that was already open, through `AUTH_REQUIRED`, and through a
+        broken connection. `timeout` limits the agent's silence, and not the task's. For a task that
+        has already ended, most agents raise `UnsupportedOperationError`; `wait` returns it.
+        """
         follower = Follower(self._core, self._settings(options), Goal.SUBSCRIBE, task_id)
         return follower.subscribe(pb.SubscribeToTaskRequest(id=task_id))
 
@@ -189,9 +220,9 @@ class AsyncClient(_EitherClient):
         history_length: int | None = None,
         **options: Unpack[CallOptions],
     ) -> pb.Task:
-        """Return a task once it has ended or paused.
+        """Return a task once it has ended, or is interrupted for input or authorization.
 
-        Here `timeout` limits the whole wait, and then `TaskTimeoutError` is raised.
+        `timeout` limits the whole wait. Past it, `TaskTimeoutError` is raised and the task goes on.
         """
         task, settings = as_ours(task_or_id), self._settings(options)
         if isinstance(task, pb.Task) and is_terminal(task):
@@ -202,23 +233,26 @@ class AsyncClient(_EitherClient):
     async def get_task(
         self, task_id: str, *, history_length: int | None = None, **options: Unpack[CallOptions]
     ) -> pb.Task:
-        """Fetch a task as it stands."""
+        """Fetch a task as it is now, with at most `history_length` messages of history."""
         request = pb.GetTaskRequest(id=task_id, history_length=history_length)
         return await self._fetch(operations.GET_TASK, request, options)
 
     def list_tasks(self, **options: Unpack[ListOptions]) -> AsyncGenerator[pb.Task, None]:
-        """Yield every task that matches the filters, fetching pages as needed."""
+        """Yield every task that matches the filters of `ListOptions`, fetching pages as needed."""
         request = _take_list_request(options)
         return self._core.items(operations.LIST_TASKS, request, "tasks", self._settings(options))
 
     async def list_tasks_page(self, **options: Unpack[ListOptions]) -> pb.ListTasksResponse:
-        """Fetch one page of the tasks that match the filters."""
+        """Fetch one page of the tasks that match the filters of `ListOptions`."""
         return await self._fetch(operations.LIST_TASKS, _take_list_request(options), options)
 
     async def cancel_task(
         self, task_id: str, *, metadata: Any = None, **options: Unpack[CallOptions]
     ) -> pb.Task:
-        """Ask the agent to stop a task."""
+        """Ask the agent to stop a task, and return the task as it then is.
+
+        A task that has already ended raises `TaskNotCancelableError`.
+        """
         request = pb.CancelTaskRequest(id=task_id)
         if metadata is not None:
             fill(request.metadata, metadata, "refuse")
@@ -227,7 +261,7 @@ class AsyncClient(_EitherClient):
     async def create_push_config(
         self, config: pb.TaskPushNotificationConfig, **options: Unpack[CallOptions]
     ) -> pb.TaskPushNotificationConfig:
-        """Add a webhook to the task that `config.task_id` names."""
+        """Add a webhook to the task that `config.task_id` names, and return it as stored."""
         return await self._fetch(operations.CREATE_PUSH_CONFIG, config, options)
 
     async def get_push_config(
@@ -279,7 +313,11 @@ class AsyncClient(_EitherClient):
     def call(
         self, operation: Operation[Any, Any] | str, params: Any, **options: Unpack[RawOptions]
     ) -> Any:
-        """Like `Client.call`. Await the result, or iterate over it if the operation streams."""
+        """Make one request for any operation, and give its response message as it is.
+
+        Await the result, or iterate over it if the operation streams. Nothing waits for a task or
+        resumes a stream, and no cookie from an earlier answer is sent.
+        """
         return self._call(operation, params, options)
 
 
@@ -306,8 +344,11 @@ def _iterating(
 class Client(_EitherClient):
     """Calls one agent, with the same results and errors over every binding.
 
-    Every method that calls the agent takes the keywords of `CallOptions`: `headers`, `timeout`,
-    `extensions` and `on_response`.
+        with Client.connect(url) as agent:
+            print(answer_of(agent.send_message("Hello")))
+
+    Every method that calls the agent takes the keywords of `CallOptions`. An error that the agent
+    reports is raised as a `ProtocolError`, and a failed connection as a `TransportError`.
     """
 
     @classmethod
@@ -329,6 +370,7 @@ class Client(_EitherClient):
             card: Use this card instead of fetching one.
             allow_v03: Speak v0.3 if the card offers nothing newer.
             credentials: A token or a key, sent where the card says. See `credentials_for`.
+            options: `headers`, `timeout`, `trust` and the others of `ClientOptions`.
         """
         client = cls(url, "JSONRPC", version="1.0", tenant="", **options)
         run(client._core.discover(card, binding, allow_v03, credentials))
@@ -396,7 +438,7 @@ def relay(
     context_id: str = "",
     **options: Unpack[CallOptions],
 ) -> Any:
-    """For the gateway: `call`, but tasks are followed, and answers are made fit to be sent on."""
+    """For the gateway: like `call`, but it follows tasks, and makes each answer valid."""
     settings = agent._settings(options).for_one_request(keep_unknown=True)
     core, repairer = agent._core, Repairer(is_for_gateway=True, context_id=context_id)
 
@@ -445,7 +487,7 @@ def _take_send_request(message: Any, options: SendOptions) -> pb.SendMessageRequ
 
 
 def _take_list_request(options: Any) -> pb.ListTasksRequest:
-    """Likewise. A filter that a newer schema adds is taken too."""
+    """Build the request, and take its filters out of `options`, even those of a newer schema."""
     names = [name for name in options if name in pb.ListTasksRequest.DESCRIPTOR.fields_by_name]
     filters = {name: options.pop(name) for name in names}
     moment = filters.pop("status_timestamp_after", None)

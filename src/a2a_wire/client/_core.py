@@ -13,7 +13,6 @@ from a2a_wire_pb import AgentCard, SendMessageRequest, TaskPushNotificationConfi
 from .._codec.protojson.codec import message_problems
 from .._codec.protojson.problems import EncodeError, Reason, problem_at
 from .._codec.schema.official import as_ours
-from .._messages.content.events import is_direct_answer
 from .._telemetry import client_call
 from ..bindings import Binding, Operation, errors, operations
 from . import _discovery, _http
@@ -21,14 +20,14 @@ from ._calls import AgentCall, CallSettings, Endpoint
 from ._credentials import credentials_for
 from ._errors import NotConnectedError
 from ._generators import Nested
-from ._hosts import address_of, parse_grpc_address, parse_url, show
-from ._options import ANSWER_IDS, ClientOptions, Req, Res
+from ._hosts import address_of, parse_grpc_address, parse_url, redacted
+from ._options import ClientOptions, Req, Res
 from ._transport import AsyncTransport, SyncTransport
 
 _OTHER_TENANT = Reason("wrong_tenant", "differs from the tenant of the interface")
 _MISSING = Reason("missing_field", "required, but missing")
 _MAX_EMPTY_PAGES = 100
-_NEVER_MISSING = (operations.SEND_MESSAGE, operations.GET_TASK, operations.CANCEL_TASK)
+_REQUIRED_OPERATIONS = (operations.SEND_MESSAGE, operations.GET_TASK, operations.CANCEL_TASK)
 _MAY_BE_OLD = (
     ". The agent may know only the methods of v0.3, whatever its card says; to speak that, name "
     'its endpoint: Client(url, version="0.3")'
@@ -36,6 +35,8 @@ _MAY_BE_OLD = (
 
 
 class Core:
+    """The state of a `Client` or an `AsyncClient`."""
+
     def __init__(
         self,
         is_async: bool,
@@ -97,7 +98,7 @@ class Core:
     def prepare(
         self, operation: Operation[Req, Any], params: Req, settings: CallSettings
     ) -> AgentCall:
-        """Refuse a request that the agent would refuse."""
+        """Validate a request, so that one which the agent would refuse is not sent."""
         request: Any = as_ours(params)
         if not isinstance(request, operation.request_type):
             wanted = operation.request_type.__name__
@@ -145,10 +146,9 @@ class Core:
         """Make a call at the first interface that takes a connection, and at no other."""
         name, params, endpoints = call.operation.name, call.params, self.endpoints
         refusals: list[NotConnectedError] = []
-        answer_ids = ANSWER_IDS.get()
         for endpoint in endpoints:
             call.params = _with_tenant(params, endpoint.interface.tenant)
-            place = endpoint.binding, endpoint.version, endpoint.printable_url
+            place = endpoint.binding, endpoint.version, endpoint.redacted_url
             try:
                 with client_call(name, call.params, *place) as record:
                     call.trace_headers = record.trace_headers
@@ -158,8 +158,6 @@ class Core:
                                 refusals.clear()
                                 self.endpoints = sorted(endpoints, key=lambda e: e is not endpoint)
                             record.saw(response)
-                            if answer_ids is not None and is_direct_answer(response):
-                                answer_ids.add(response.message.message_id)
                             yield response
                 return
             except NotConnectedError as error:
@@ -168,7 +166,7 @@ class Core:
                 _mark(error)
                 speaks_new = (endpoint.binding, endpoint.version) == ("JSONRPC", "1.0")
                 is_unknown = isinstance(error, errors.MethodNotFoundError)
-                if is_unknown and speaks_new and call.operation in _NEVER_MISSING:
+                if is_unknown and speaks_new and call.operation in _REQUIRED_OPERATIONS:
                     error.message = error.message.rstrip(".") + _MAY_BE_OLD
                 raise
         raise self._with_advice(refusals[0], endpoints[0])
@@ -189,9 +187,9 @@ class Core:
         named = self.settings.url
         if self.card is not None and address_of(endpoint.url) != address_of(named):
             error.args = (
-                f"{error}. That address is from the card at {show(named)}. If the agent is behind "
-                "a proxy or a mapped port, its card must name the public address; until it does, "
-                "name the endpoint yourself: Client(url, binding)",
+                f"{error}. That address is from the card at {redacted(named)}. If the agent is "
+                "behind a proxy or a mapped port, its card must name the public address; until it "
+                "does, name the endpoint yourself: Client(url, binding)",
             )
         return error
 
@@ -221,6 +219,7 @@ class Core:
 
 
 def _mark(error: BaseException) -> None:
+    """Lets a server tell another agent's error from one that its own function raised."""
     if isinstance(error, errors.ProtocolError):
         error.is_from_client = True
 

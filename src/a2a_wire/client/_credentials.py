@@ -12,10 +12,11 @@ _COOKIE_BREAKERS = frozenset(";, \t")
 
 
 class Credentials:  # no dataclass, whose import would add a tenth to the client's
-    """What to add to each request. Printing it shows no secret."""
+    """What `credentials_for` says to add to each request. Printing it shows no secret."""
 
     def __init__(self) -> None:
         self.headers: dict[str, str] = {}
+        """Pass these as the `headers` of a client or of one call."""
         self.params: dict[str, str] = {}
         """Parameters for the URL's query."""
 
@@ -25,6 +26,8 @@ def credentials_for(card: AgentCard, secret: str | Mapping[str, str]) -> Credent
 
     A single secret goes to the first scheme that the card accepts on its own. To choose a scheme,
     or if the agent needs several together, pass a mapping from each scheme's name to its secret.
+
+    Raises `ValueError` if the card does not say where the secret goes.
     """
     card = as_ours(card)
     secrets = {_only_scheme(card): secret} if isinstance(secret, str) else secret

@@ -22,13 +22,13 @@ from ..bindings.errors import (
 from . import _http
 from ._calls import CallSettings, Endpoint
 from ._errors import TRANSIENT_STATUSES, DeadlineError, SilenceError, UntrustedHostError
-from ._hosts import address_of, parse_grpc_address, parse_url, show
+from ._hosts import address_of, parse_grpc_address, parse_url, redacted
 from ._time import deadline_in, least
 
 log = logging.getLogger("a2a_wire")
 
 _WELL_KNOWN = ("/.well-known/agent-card.json", "/.well-known/agent.json")
-_CARD_SECONDS = 30.0  # a card needs no thinking time
+_CARD_SECONDS = 30.0  # unlike an answer, a card is quick to make
 _CARD_KEYS = {"supportedInterfaces", "supported_interfaces", "skills", "capabilities"}
 _BINDINGS: dict[str, Binding] = {name: name for name in get_args(Binding)}
 _MAX_TRIED = 10  # each may take its whole connect timeout
@@ -40,7 +40,8 @@ async def find_card(settings: CallSettings) -> tuple[bytes, _http.Response]:
     try:
         return await _search(settings.for_call({"timeout": seconds}), seconds)
     except DeadlineError:
-        text = f"{show(settings.url)} gave no agent card within the timeout of {seconds:g} seconds"
+        place = redacted(settings.url)
+        text = f"{place} gave no agent card within the timeout of {seconds:g} seconds"
         raise SilenceError(text) from None
 
 
@@ -51,33 +52,33 @@ async def _search(settings: CallSettings, seconds: float | None) -> tuple[bytes,
     others = [] if given.endswith(".json") else [given, *_WELL_KNOWN]
 
     failures: list[Exception] = []
-    is_here = False  # an agent that refuses us, or is failing, is there all the same
+    agent_exists = False  # at the given URL, though it refuses us or is failing
     for path in dict.fromkeys([*own, *others]):
         url = settings.url.copy_with(raw_path=f"{path}{mark}{query}".encode())
         request = _http.Request("GET", url, {**headers.write(), "accept": "application/json"})
         try:
             async with _http.Response(settings) as response:
                 await response.open(request, deadline)
-                is_here |= path in own and response.status in (401, 403, *TRANSIENT_STATUSES)
+                agent_exists |= path in own and response.status in (401, 403, *TRANSIENT_STATUSES)
                 if path not in own and response.is_event_stream:
                     continue
                 body = await response.read(deadline)
                 tree = rest.read_result(body, status=response.status, max_bytes=settings.max_bytes)
             if _is_card(tree, is_expected=path in own):
-                if is_here and path not in (*own, given) and not _leads_to(given, tree):
+                if agent_exists and path not in (*own, given) and not _leads_to(given, tree):
                     continue  # the card at the domain's root is another agent's
-                log.debug("Fetched the agent card at %s", show(response.url))
+                log.debug("Fetched the agent card at %s", redacted(response.url))
                 return body, response
-            raise InvalidAgentResponseError(f"The JSON at {show(url)} is not an agent card")
+            raise InvalidAgentResponseError(f"The JSON at {redacted(url)} is not an agent card")
         except (ProtocolError, DecodeError, UntrustedHostError) as error:
             # The other places are guesses, and how they fail says nothing about the card.
             if path in own or getattr(error, "http_status", None) == 401:
                 failures.append(error)
-    telling = [error for error in failures if getattr(error, "http_status", None) != 404]
-    if telling:
-        raise telling[0]
+    informative = [error for error in failures if getattr(error, "http_status", None) != 404]
+    if informative:
+        raise informative[0]
     raise ProtocolError(
-        f"There is no agent card at {show(settings.url)}, or at {_WELL_KNOWN[0]} on its host",
+        f"There is no agent card at {redacted(settings.url)}, or at {_WELL_KNOWN[0]} on its host",
         http_status=404,
     )
 
@@ -113,7 +114,7 @@ def direct(url: httpx.URL, binding: Binding, version: str, tenant: str) -> Endpo
             f"This client speaks A2A 1.0, and 0.3 over JSONRPC, not {quote(version)}"
         )
     interface = AgentInterface(
-        url=show(url), protocol_binding=binding, protocol_version=version, tenant=tenant
+        url=redacted(url), protocol_binding=binding, protocol_version=version, tenant=tenant
     )
     return Endpoint(interface, url, binding, spoken)
 
@@ -192,7 +193,7 @@ def _endpoints(
     binding, is_grpc = _BINDINGS[interface.protocol_binding], _is_grpc(interface)
     if is_grpc and settings.params:
         raise UnsupportedOperationError("The agent's key goes in a URL's query, and gRPC has none")
-    if is_grpc and settings.transport.callers_channel is not None:  # which goes where it goes
+    if is_grpc and settings.transport.callers_channel is not None:  # it has its own address
         return [Endpoint(interface, card_url, binding, version)]
     try:
         if is_grpc:
@@ -203,14 +204,14 @@ def _endpoints(
         raise InvalidAgentResponseError(f"The card's interface is unusable: {error}") from None
 
     trust, endpoints = settings.trust, []
-    # A card from a port that a redirect led to must not fetch the credentials there after all.
+    # If a redirect to another port dropped the credentials, the card there must not regain them.
     is_card_trusted = trust.shares_credentials(settings.url, card_url)
     for url in trust.places_for(listed, card_url, is_grpc):
         trust.admit(url, card_url, "the agent's card")
         in_use = interface
         if url != listed:
             in_use = deepcopy(interface)
-            in_use.url = address_of(url) if is_grpc else show(url)
+            in_use.url = address_of(url) if is_grpc else redacted(url)
         gets_credentials = is_card_trusted or trust.shares_credentials(settings.url, url)
         endpoints.append(Endpoint(in_use, url, binding, version, gets_credentials))
     return endpoints

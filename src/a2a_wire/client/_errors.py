@@ -1,4 +1,4 @@
-"""What can go wrong short of an answer from the agent."""
+"""The client's own errors. One that the agent reports is a `ProtocolError` instead."""
 
 from .._codec.protojson.problems import quote
 from ..bindings.errors import InvalidAgentResponseError, ProtocolError
@@ -19,12 +19,15 @@ class SilenceError(TransportError):
 
 
 class IncompleteStreamError(TransportError):
-    """The client lost sight of a task before it ended or paused. The task may be running still."""
+    """The client could not follow a task until it ended or was interrupted.
+
+    The task may still be running. Pass `task_id` to `wait` or `subscribe_to_task` to pick it up.
+    """
 
     def __init__(self, reason: str, task_id: str = "") -> None:
         super().__init__(reason)
         self.reason = reason
-        """What happened, without the advice."""
+        """What happened, without the advice that `str` adds."""
         self.task_id = task_id
         """The task to wait for or subscribe to; empty if the agent had not named one."""
 
@@ -36,16 +39,22 @@ class IncompleteStreamError(TransportError):
 
 
 class TaskTimeoutError(IncompleteStreamError, TimeoutError):
-    """The task was still at work when the timeout ran out. It has not been canceled."""
+    """The task was still at work when the timeout ran out.
+
+    It has not been canceled. Pass `task_id` to `wait` or to `cancel_task`.
+    """
 
 
 class UntrustedHostError(Exception):
-    """A card or a redirect points where the caller has not agreed to go. Nothing was sent there."""
+    """A card or a redirect points to another host, or out of TLS. Nothing was sent there.
+
+    To allow it, add `host` to the client's `trust`.
+    """
 
     def __init__(self, reason: str, host: str = "") -> None:
         super().__init__(reason)
         self.reason = reason
-        """What happened, without the advice."""
+        """What happened, without the advice that `str` adds."""
         self.host = host
         """The entry for `trust` that would allow it."""
 

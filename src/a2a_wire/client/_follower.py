@@ -3,8 +3,8 @@
 The events come from one of two sources, and never from both at once.
 
 Live: a subscription. Its opening task is a copy of the stored one, and its other events are handed
-on as they come. That is right only if they go on exactly where the copy stops, so the agent must
-say that they do, in a response header. An agent that has no `GetTask` is taken at its word too.
+on as they come. That is right only if they go on exactly where the copy stops. An "exact" agent
+promises that in a response header. An agent that has no `GetTask` is taken at its word too.
 
 Polled: `GetTask`, for every other agent. The caller gets the first copy whole, and then what has
 changed. The official servers need this. One who subscribes in the middle of an artifact may be sent
@@ -16,7 +16,7 @@ follower sleeps on one, hands on none of its events, and polls as soon as it sho
 """
 
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -94,7 +94,7 @@ class Follower:
         self._core, self._settings, self._goal = core, settings, goal
         self._history_length = history_length
         self._request: pb.SubscribeToTaskRequest | None = None  # a subscriber's own
-        self._needs_subscription = False  # polling cannot do, so even an inexact agent is live
+        self._needs_subscription = False  # polling will not do, even if the agent is not exact
         self._has_polled = self._is_done = False
 
     async def subscribe(self, request: pb.SubscribeToTaskRequest) -> Events:
@@ -175,7 +175,8 @@ class Follower:
                             yield change
                     if self._is_done or not is_open:
                         return
-            self.can_subscribe &= is_open  # it was empty
+            if not is_open:  # it was empty
+                self.can_subscribe = False
         except DeadlineError:
             self.can_subscribe = False
         except SilenceError:  # gRPC hides keep-alives, so the task may only be quiet
@@ -187,11 +188,10 @@ class Follower:
 
     def _can_continue_from(self, opening: pb.StreamResponse) -> bool:
         """Whether a subscription's first event joins on to what the caller has had."""
-        if not self._is_live:  # its response lacks the header after all
-            return False
-        if opening.HasField("task") and not self.delivered.is_ahead_of(opening.task):
+        is_behind = not opening.HasField("task") or self.delivered.is_ahead_of(opening.task)
+        if self._is_live and not is_behind:  # this response may have lacked the header
             return True
-        # An exact agent's store catches up in a moment. Any other agent has left a gap.
+        # An exact agent's store catches up in a moment. Any other agent can only be polled.
         self.can_subscribe = self._is_exact
         self.pacer.note_answer(has_changed=False, size=opening.ByteSize())
         return False
@@ -229,9 +229,14 @@ class Follower:
         """Raise what a subscription to an ended task gets. Some agents allow one."""
         if self.can_subscribe and (self._speaks_v1 or self._is_exact):
             call = self._prepare_subscription(SLEEP_OPENING_SECONDS)
-            with suppress(DeadlineError, errors.MethodNotFoundError):
+            try:
                 async with Nested(self._core.responses(call)) as events:
                     await anext(events, None)
+            except (DeadlineError, errors.MethodNotFoundError):
+                pass
+            except FAILURES as error:
+                if not is_transient(error):
+                    raise
         elif self.repairer.is_for_gateway:
             raise errors.UnsupportedOperationError("The task has ended, and has no more events")
 
@@ -251,30 +256,37 @@ class Follower:
         return not status.HasField("message") or status.message == last_two[0]
 
     async def _sleep_on_subscription(self, polled: pb.TaskStatus) -> None:
-        """Return when it is worth polling again."""
+        """Return when it is worth polling again. `polled` is the status that we last fetched."""
         call = self._prepare_subscription(SLEEP_OPENING_SECONDS)
         try:
             async with Nested(self._core.responses(call)) as events:
                 async for event in events:
-                    has_content = event.HasField("artifact_update") or event.task.artifacts
-                    is_unsafe = has_content and not self._is_exact
-                    if is_unsafe or self.progress.phase_of(event) in self._goal.last_phases:
-                        self.can_subscribe = False
-                        return self.pacer.skip_pause()
-                    if self._is_exact:
+                    if self.progress.phase_of(event) in self._goal.last_phases:
+                        return self._only_poll_from_now()
+                    if self._is_exact:  # nothing else matters to a waiter
                         call.deadline = self.pacer.deadline
-                    elif event.task.status == polled:  # the opening task
-                        call.deadline = self._deadline_in(SLEEP_SECONDS)
-                    else:
+                    elif event.task.artifacts or event.artifact_update.append:
+                        # We joined an artifact after all. The server may have a chunk twice until
+                        # the agent's next write, so pause before polling.
+                        self.can_subscribe = False
+                        return self.pacer.note_answer(has_changed=True, size=0)
+                    elif event.HasField("artifact_update"):
+                        return self._only_poll_from_now()
+                    elif event.task.status != polled:
                         return self.pacer.shorten_pause()
+                    else:  # the opening task, with nothing new
+                        call.deadline = self._deadline_in(SLEEP_SECONDS)
         except (DeadlineError, SilenceError):
             self.pacer.shorten_pause()
         except (*FAILURES, DecodeError) as error:
             if is_transient(error):
                 self.pacer.note_failure(error)
             else:  # as when the task has just ended
-                self.can_subscribe = False
-                self.pacer.skip_pause()
+                self._only_poll_from_now()
+
+    def _only_poll_from_now(self) -> None:
+        self.can_subscribe = False
+        self.pacer.skip_pause()
 
     # What both sources share
 
@@ -310,9 +322,10 @@ class Follower:
             if may_retry and isinstance(error, errors.ProtocolError) and self.pacer.is_too_late:
                 reason = f"the agent asks for a pause that outlasts the timeout ({error})"
                 raise TaskTimeoutError(reason, self.progress.task_id) from error
-            return may_retry
+            if may_retry or not was_live:
+                return may_retry
         self.pacer.skip_pause()
-        if was_live:  # the task has probably ended, which only a new subscriber must be told
+        if was_live:  # most often the task has ended, which only a new subscriber must be told
             self.can_subscribe = False
             return not self._is_new_subscriber or isinstance(error, errors.MethodNotFoundError)
         self._needs_subscription = not self._has_polled  # the agent seems to have no `GetTask`
@@ -324,7 +337,7 @@ class Follower:
 
     @property
     def _speaks_v1(self) -> bool:
-        """The official v0.3 server spoils its stored task for any subscriber."""
+        """On the official v0.3 server, a subscriber can spoil the stored task for good."""
         return self._core.endpoints[0].version != "0.3"
 
     @property
@@ -349,5 +362,5 @@ class Follower:
     def _timeout_error(self) -> TaskTimeoutError:
         reason = "the task was silent for longer than the timeout"
         if self._goal is Goal.WAIT:
-            reason = "the task had not ended or paused when the timeout ran out"
+            reason = "the task was still at work when the timeout ran out"
         return TaskTimeoutError(reason, self.progress.task_id)

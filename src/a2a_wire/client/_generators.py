@@ -12,8 +12,8 @@ class Nested(Generic[T]):
 
     An event loop notes each async generator at its first step, and closes them all at once when it
     stops. For a chain of them that ends in "already running" errors, and it would end a blocking
-    client's stream that merely began while a loop ran, as in a notebook. So the first step is taken
-    out of the loop's sight.
+    client's stream that merely began while a loop ran, as in a notebook. So the loop's hooks are
+    switched off for the first step.
     """
 
     def __init__(self, items: AsyncGenerator[T, None]) -> None:

@@ -1,8 +1,8 @@
 """A call over gRPC, and the blocking and the async channel behind it.
 
-gRPC cannot limit one read of a stream, so a watcher cancels the call when a read is late. Setting a
-timer for each read would cost half as much again as the read. Since deadlines mostly move forward,
-the watcher instead sleeps until the earliest that it has heard of, and then looks at the latest.
+gRPC cannot limit one read of a stream, so a watchdog cancels the call when a read is late. A timer
+for each read would cost half as much again as the read. Deadlines mostly move later, so the
+watchdog keeps its timer. When that goes off, it checks the current deadline, and sleeps again.
 """
 
 import asyncio
@@ -55,7 +55,7 @@ def _channel(endpoint: Endpoint, call: AgentCall) -> "SyncChannel | AsyncChannel
 
 
 async def require_connection(endpoint: Endpoint, call: AgentCall) -> None:
-    """A failed call does not say whether it was sent, so ask first if another place may do."""
+    """Connect before calling. A failed call may have been sent, so it could not be retried."""
     seconds = least(call.settings.timeouts["connect"], seconds_until(call.deadline))
     if not await _channel(endpoint, call).connects(seconds):
         raise NotConnectedError(f"cannot connect to {address_of(endpoint.url)} over gRPC")
@@ -65,9 +65,9 @@ async def responses(endpoint: Endpoint, call: AgentCall) -> AsyncGenerator[Any, 
     """The response message, or each event of a stream."""
     operation, silence, process = call.operation, call.settings.silence, os.getpid()
     metadata = _metadata(endpoint, call)
-    if watcher := TRAFFIC.get():
+    if traffic_log := TRAFFIC.get():
         line = f"gRPC {address_of(endpoint.url)}{operation.grpc_path}"
-        watcher(Traffic(True, line, _as_headers(metadata), call.params))
+        traffic_log(Traffic(True, line, _as_headers(metadata), call.params))
     # gRPC has deadlines but no limit on silence, so each read of a stream gets a deadline of ours.
     deadline = least(call.deadline, deadline_in(silence))
     rpc = _channel(endpoint, call).start(
@@ -81,23 +81,23 @@ async def responses(endpoint: Endpoint, call: AgentCall) -> AsyncGenerator[Any, 
         data = await rpc.read(deadline)
         received = await rpc.metadata()
         endpoint.learn_from(operation, dict(received).get(SUBSCRIPTIONS.lower()))
-        if call.settings.on_response or watcher:
+        if call.settings.on_response or traffic_log:
             headers = _as_headers(received)
             call.settings.report(headers)
-            if watcher:
-                watcher(Traffic(False, "OK", headers, b""))
+            if traffic_log:
+                traffic_log(Traffic(False, "OK", headers, b""))
         cls, reading = operation.response_type, call.settings.reading
         if not operation.streams:
             response = binding.read_response(data or b"", cls, tolerant=True, **reading)
-            if watcher:
-                watcher(Traffic(False, "", {}, response))
+            if traffic_log:
+                traffic_log(Traffic(False, "", {}, response))
             yield response
             return
         reader = StreamReader("GRPC", tolerant=True, cls=cls, **reading)
         while data is not None:
             for event in reader.feed(data):
-                if watcher:
-                    watcher(Traffic(False, "", {}, event))
+                if traffic_log:
+                    traffic_log(Traffic(False, "", {}, event))
                 yield event
             require_process(process, "this stream")
             deadline = least(call.deadline, deadline_in(silence))
@@ -105,8 +105,8 @@ async def responses(endpoint: Endpoint, call: AgentCall) -> AsyncGenerator[Any, 
     except DeadlineError:
         raise _too_late(endpoint, call, deadline) from None
     except grpc.RpcError as error:
-        if watcher:
-            watcher(Traffic(False, error.code().name, _as_headers(_metadata_of(error)), b""))
+        if traffic_log:
+            traffic_log(Traffic(False, error.code().name, _as_headers(_metadata_of(error)), b""))
         endpoint.has_connected &= error.code() is not grpc.StatusCode.UNAVAILABLE
         raise _explain(error, endpoint, call, deadline) from error
     finally:
@@ -146,7 +146,7 @@ def _explain(error: Any, endpoint: Endpoint, call: AgentCall, deadline: float | 
     reported = binding.read_error(code, text, _metadata_of(error))
     if reported.details or "retry-after" in reported.headers:  # the agent's own, and not gRPC's
         return reported
-    # Only its words tell gRPC's own refusal of an answer from an agent that is out of quota.
+    # gRPC uses this code for an answer that is too large. Only the text tells that from a quota.
     limit = call.settings.max_bytes
     if code == "RESOURCE_EXHAUSTED" and (f"vs. {limit})" in text or "ecompressed message" in text):
         return refusal(texts.too_large(limit))
@@ -168,7 +168,7 @@ def _open(url: httpx.URL, settings: CallSettings, module: ModuleType) -> Any:
     options: dict[str, str | int] = {
         "grpc.max_receive_message_length": min(settings.max_bytes, 2**31 - 1),
         "grpc.enable_retries": 0,
-        # Or a new client would inherit another's wait, of up to two minutes, after a failure.
+        # Otherwise, after a failure, a new client inherits another's backoff of up to two minutes.
         "grpc.use_local_subchannel_pool": 1,
         "grpc.max_reconnect_backoff_ms": 1000,
         "grpc.min_reconnect_backoff_ms": int(CONNECT_SECONDS * 1000),  # gRPC's connect timeout
@@ -281,7 +281,7 @@ class _SyncStream:
         self._call = call
         self._change = threading.Condition()
         self._deadline: float | None = None  # of the read in progress
-        self._alarm: float | None = None  # when the watcher looks next
+        self._alarm: float | None = None  # when the watchdog wakes next
         self._is_late = self._is_over = False
         threading.Thread(target=self._watch, daemon=True).start()
 

@@ -48,7 +48,7 @@ def address_of(url: httpx.URL) -> str:
     return f"{host_of(url)}:{port_of(url)}"
 
 
-def show(url: httpx.URL) -> str:
+def redacted(url: httpx.URL) -> str:
     """A URL for an error or a log: its userinfo and its query may be credentials."""
     return str(url.copy_with(userinfo=b"", query=None, fragment=None))[:200]
 
@@ -73,8 +73,8 @@ class Trust:
         return any(entry.scheme == "http" for entry in self._entries_for(url))
 
     def admit(self, target: httpx.URL, source: httpx.URL, pointer: str) -> None:
-        """Refuse to be led to another host, or out of TLS, without the caller's consent."""
-        lead, host = f"{pointer} points to {show(target)}, which", host_of(target)
+        """Refuse to be led to another host, or out of TLS, unless `trust` allows it."""
+        lead, host = f"{pointer} points to {redacted(target)}, which", host_of(target)
         leaves_tls = target.scheme == "http" and "https" in (self._named.scheme, source.scheme)
         if leaves_tls and not self._allows_plain_text(target):
             raise UntrustedHostError(f"{lead} is not encrypted", f"http://{host}")

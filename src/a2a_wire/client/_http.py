@@ -22,7 +22,7 @@ from ..bindings.errors import InvalidAgentResponseError, ProtocolError
 from ..bindings.headers import SUBSCRIPTIONS
 from ._calls import AgentCall, CallSettings, Endpoint
 from ._errors import NotConnectedError, SilenceError, TransportError
-from ._hosts import address_of, parse_url, show
+from ._hosts import address_of, parse_url, redacted
 from ._options import TRAFFIC, Traffic
 from ._transport import AsyncExchange, SyncExchange, require_process
 
@@ -52,7 +52,7 @@ class Response:
         self.headers: Mapping[str, str] = {}
         self._transport = settings.transport
         self._settings = settings
-        self._watcher = TRAFFIC.get()
+        self._traffic_log = TRAFFIC.get()
         self._exchange: SyncExchange | AsyncExchange | None = None
         self._process = os.getpid()
         self._has_arrived = False  # some server has had the request
@@ -66,13 +66,13 @@ class Response:
             self.url = request.url
             self._exchange = self._transport.new_exchange()
             built = self._build(request, self._exchange.client)
-            if self._watcher:
-                line = f"{request.method} {show(request.url)}"
-                self._watcher(Traffic(True, line, built.headers, request.body))
+            if self._traffic_log:
+                line = f"{request.method} {redacted(request.url)}"
+                self._traffic_log(Traffic(True, line, built.headers, request.body))
             response = await self._exchange.send(built, request.with_credentials, deadline)
-            if self._watcher:
+            if self._traffic_log:
                 line = f"{response.status_code} {response.reason_phrase}"
-                self._watcher(Traffic(False, line, response.headers, b""))
+                self._traffic_log(Traffic(False, line, response.headers, b""))
             self.status, self.headers = response.status_code, response.headers
             self._has_arrived = True
             if "set-cookie" in self.headers and not self._transport.has_callers_http_client:
@@ -80,11 +80,11 @@ class Response:
             if not response.has_redirect_location:
                 return self._prepare_body(response)
             request = self._redirected(request, self._exchange.client)
-        raise TransportError(f"{show(request.url)} redirects too many times")
+        raise TransportError(f"{redacted(request.url)} redirects too many times")
 
     def _build(self, request: Request, client: Any) -> httpx.Request:
         library = self._transport.library
-        # httpx would let a peer's userinfo replace the caller's Authorization header.
+        # httpx would let a login in the agent's URL replace the caller's Authorization header.
         url = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
         headers = {"accept-encoding": "identity"}
         build = library.Request
@@ -115,7 +115,7 @@ class Response:
             raise InvalidAgentResponseError(f"A redirect leads nowhere: {error}") from None
         if request.method != "GET" and self.status not in (307, 308):
             raise InvalidAgentResponseError(
-                f"HTTP {self.status} redirects to {show(target)}, "
+                f"HTTP {self.status} redirects to {redacted(target)}, "
                 "but does not allow sending the request again"
             )
         trust = self._settings.trust
@@ -163,11 +163,11 @@ class Response:
         else:
             return None
         pieces = self._inflater.feed(chunk) if self._inflater else (chunk,)
-        return map(self._show, pieces) if self._watcher else pieces
+        return map(self._record, pieces) if self._traffic_log else pieces
 
-    def _show(self, piece: bytes) -> bytes:
-        assert self._watcher is not None
-        self._watcher(Traffic(False, "", {}, piece))
+    def _record(self, piece: bytes) -> bytes:
+        assert self._traffic_log is not None
+        self._traffic_log(Traffic(False, "", {}, piece))
         return piece
 
     async def read(self, deadline: float | None) -> bytes:
@@ -207,14 +207,14 @@ class Response:
             return TransportError(str(error))
         if isinstance(error, (library.ConnectError, library.ConnectTimeout)):
             cls = TransportError if self._has_arrived else NotConnectedError
-            return cls(f"cannot connect to {show(self.url)}: {str(error) or 'timed out'}")
+            return cls(f"cannot connect to {redacted(self.url)}: {str(error) or 'timed out'}")
         if isinstance(error, library.PoolTimeout):
             return TransportError("nothing was sent: the http_client has no free connection")
         if isinstance(error, library.TimeoutException):
-            return SilenceError(f"{show(self.url)} was silent for longer than the timeout")
+            return SilenceError(f"{redacted(self.url)} was silent for longer than the timeout")
         if isinstance(error, (library.RequestError, library.InvalidURL, UnicodeError, zlib.error)):
             cause = str(error) or type(error).__name__
-            return TransportError(f"the connection to {show(self.url)} broke: {cause}")
+            return TransportError(f"the connection to {redacted(self.url)} broke: {cause}")
         return None
 
 
@@ -249,7 +249,8 @@ async def responses(endpoint: Endpoint, call: AgentCall) -> AsyncGenerator[Any, 
             await response.open(request._replace(method="GET"), call.deadline)
             endpoint.subscribes_with_get = response.status != 405
         call.settings.report(response.headers)
-        endpoint.learn_from(call.operation, response.headers.get(SUBSCRIPTIONS))
+        if 200 <= response.status < 300:  # an error may be a proxy's
+            endpoint.learn_from(call.operation, response.headers.get(SUBSCRIPTIONS))
 
         if not (call.operation.streams and 200 <= response.status < 300):
             body = await response.read(call.deadline)
@@ -341,7 +342,7 @@ def read_card(data: bytes | dict[str, Any], source: httpx.URL, reading: ReadOpti
         listed = [str(problem._replace(hint="")) for problem in problems]
         log.warning(
             "The agent card at %s has faults that do not stop a call: %s",
-            show(source),
+            redacted(source),
             "; ".join(listed[:_MAX_PROBLEMS_LOGGED]),
         )
     return card

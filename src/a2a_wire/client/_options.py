@@ -29,7 +29,7 @@ Timeout = float | _Default | None
 
 
 class ResponseInfo(NamedTuple):
-    """What came with a response, beside its body."""
+    """What `on_response` is given about each response."""
 
     headers: Mapping[str, str]
     """The HTTP headers or the gRPC metadata, found by a name in any case."""
@@ -57,47 +57,61 @@ class CallOptions(TypedDict, total=False):
     headers: Mapping[str, str] | None
     """Added to the client's, and replace those of the same name. The call shares no cookies."""
     timeout: Timeout
-    """Replaces the client's."""
+    """Replaces the client's timeout, in seconds. None means no limit."""
     extensions: Iterable[str]
-    """Added to the client's, and to those that `headers` name."""
+    """The URIs of extensions to use, beside the client's and those that `headers` name."""
     on_response: Callable[[ResponseInfo], object] | None
-    """Called as each response begins."""
+    """Called as each response begins. A method that follows a task may make several requests."""
 
 
 class SendOptions(CallOptions, total=False):
-    """The keywords of a send. One that is not None replaces what a whole request says."""
+    """The keywords of `send_message` and `stream_message`.
+
+    If you pass a whole `SendMessageRequest`, those that are not None replace its fields.
+    """
 
     context_id: str | None
     """The conversation to continue."""
     accepted_output_modes: Iterable[str] | None
+    """The media types that you can take, such as "text/plain"."""
     history_length: int | None
+    """The most messages of history that a returned task should have."""
     return_immediately: bool | None
+    """Return the task as soon as it exists, instead of waiting for it."""
     push_config: pb.TaskPushNotificationConfig | None
+    """A webhook to which the agent posts the task's updates."""
     metadata: Any
-    """Of the request, and not of its message."""
+    """The request's metadata, such as a dict. The message has metadata of its own."""
 
 
 class ListOptions(CallOptions, total=False):
     """The keywords of a listing, which are the fields of `ListTasksRequest`."""
 
     context_id: str | None
+    """Only the tasks of this conversation."""
     status: pb.TaskState.ValueType | None
+    """Only the tasks in this state."""
     status_timestamp_after: datetime | None
+    """Only the tasks whose status is this recent. It needs a time zone."""
     history_length: int | None
+    """The most messages of history that each task should have."""
     include_artifacts: bool | None
+    """By default, agents leave the artifacts out."""
     page_size: int | None
+    """The most tasks that one response should have."""
     page_token: str | None
+    """The `next_page_token` of an earlier page."""
 
 
 class RawOptions(CallOptions, total=False):
     """The keywords of `call`."""
 
     keep_unknown: bool
-    """Switches it on for this call alone."""
+    """Keep the fields that this schema does not know, in this call alone."""
 
 
 class ClientOptions(ReadOptions, total=False):
-    """The keywords of a client, with those of `from_json`.
+    """The keywords of a client's constructor and of `connect`, with those of `from_json`.
 
     Here `strict` refuses a card or an answer that has any fault, instead of logging it.
     """
@@ -109,11 +123,11 @@ class ClientOptions(ReadOptions, total=False):
     trust: Iterable[str]
     """Other hosts to which a card or a redirect may lead. `http://host` allows leaving TLS."""
     timeout: Timeout
-    """The seconds of silence to put up with; 600 by default, None for no limit."""
+    """How many seconds the agent may send nothing. 600 by default, and None for no limit."""
     http_client: HttpClient | None
     """Your own httpx or httpx2 client, which stays yours to close."""
     grpc_channel: GrpcChannel | None
-    """Your own gRPC channel, likewise."""
+    """Your own gRPC channel, which selects gRPC and stays yours to close."""
 
 
 class Traffic(NamedTuple):
@@ -125,8 +139,5 @@ class Traffic(NamedTuple):
     body: bytes | Message
 
 
-ANSWER_IDS: ContextVar[set[str] | None] = ContextVar("answer_ids", default=None)
-"""For the server: a set that is put here gets the id of each direct answer that a client reads."""
-
 TRAFFIC: ContextVar[Callable[[Traffic], None] | None] = ContextVar("traffic", default=None)
-"""For the command: what is set here is shown all that the clients send and receive."""
+"""For the command's `--verbose`: a function that is given all that the clients send and receive."""

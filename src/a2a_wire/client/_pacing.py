@@ -44,7 +44,8 @@ class Pacer:
             self.deadline = max(self.next_request, time.monotonic()) + self._timeout
 
     def skip_pause(self) -> None:
-        self.next_request = 0.0
+        """Something has happened, and more may follow soon."""
+        self.next_request, self._pause = 0.0, FIRST_PAUSE
 
     def shorten_pause(self) -> None:
         self.next_request = min(self.next_request, self._answered_at + self._busy_pause)
@@ -66,5 +67,5 @@ class Pacer:
             if asked is None and error.http_status == 429:
                 asked = self._pause = min(self._pause * _GROWTH, LONGEST_PAUSE)
         self._failures += asked is None
-        self.next_request = time.monotonic() + max(pause, asked or 0)
+        self.next_request = max(self.next_request, time.monotonic() + max(pause, asked or 0))
         return self._failures <= len(RETRY_PAUSES)

@@ -257,7 +257,7 @@ class AsyncExchange:
     def _forget(self, sending: "asyncio.Task[Any]") -> None:
         self._left_behind.discard(sending)
         if not sending.cancelled():
-            sending.exception()  # or asyncio would log it
+            sending.exception()  # retrieve it, or asyncio would log it
 
     async def read(self, deadline: float | None) -> bytes | None:
         """The body's next bytes, still compressed; None at its end."""

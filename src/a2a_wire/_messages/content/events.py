@@ -58,11 +58,6 @@ def payload_of(event: Event) -> Payload:
     raise TypeError(f"expected a response or its payload, not {type(event).__name__}")
 
 
-def is_direct_answer(value: object) -> bool:
-    """Whether this is a response that holds a message."""
-    return isinstance(value, RESPONSES) and value.HasField("message")
-
-
 def task_id_of(payload: Payload) -> str:
     """An event of a newer kind may name no task."""
     return payload.id if isinstance(payload, Task) else getattr(payload, "task_id", "")
