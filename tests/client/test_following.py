@@ -146,7 +146,9 @@ def test_progress_that_fell_between_two_polls_is_recovered(agent, server):
     assert updates[-1].status_update.metadata["n"] == 4
 
 
-@pytest.mark.parametrize("keeps_question", [False, True], ids=["moved to history", "also in status"])
+@pytest.mark.parametrize(
+    "keeps_question", [False, True], ids=["moved to history", "also in status"]
+)
 def test_an_answered_question_counts_as_working(agent, server, keeps_question):
     question = message_json(messageId="question", role="ROLE_AGENT")
     answered = task_json("INPUT_REQUIRED", history=[message_json(), question, message_json()])

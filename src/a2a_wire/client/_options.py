@@ -140,4 +140,4 @@ class Traffic(NamedTuple):
 
 
 TRAFFIC: ContextVar[Callable[[Traffic], None] | None] = ContextVar("traffic", default=None)
-"""For the command's `--verbose`: a function that is given all that the clients send and receive."""
+"""For the command: a function that is given all that the clients send and receive."""
