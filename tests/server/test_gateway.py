@@ -41,7 +41,7 @@ CARD_PATH = "/.well-known/agent-card.json"
 
 def keeping_agent():
     card = a2a.new_card("A", "B", capabilities=a2a.AgentCapabilities(push_notifications=True))
-    return App(echo, card, owner=lambda call: "me")
+    return App(echo, card, owner=lambda call: "me", allow_webhooks=["127.0.0.1"])
 
 
 @asynccontextmanager
