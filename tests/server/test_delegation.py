@@ -305,6 +305,74 @@ async def test_an_answer_can_be_sent_again_if_the_other_agent_refuses_it():
         assert a2a.answer_of(await desk.send_message(a2a.reply(asked, "red"))) == "red"
 
 
+@pytest.mark.parametrize("second_try", ["the same message", "a new message"])
+@in_loop
+async def test_an_answer_is_not_passed_on_twice_though_our_turn_fails_after_it(second_try):
+    answers, failures = [], [KeyError()]
+
+    async def booking(message, call):
+        answers.append(text_of(message))
+        return new_status(INPUT_REQUIRED, "Buy insurance?" if call.task else "Book the flight?")
+
+    async def agent(message, call):
+        events = [event async for event in call.delegate(url, message)]
+        if call.task and failures:
+            raise failures.pop()
+        return events
+
+    async with under_uvicorn(App(booking, CARD)) as url, workers(agent, None) as (desk, _):
+        asked = await desk.send_message("A trip")
+        with pytest.raises(errors.InternalError):
+            await desk.send_message(yes := a2a.reply(asked, "yes"))
+        again = yes if second_try == "the same message" else a2a.reply(asked, "yes")
+        assert text_of((await desk.send_message(again)).status) == "Buy insurance?"
+        await desk.send_message(a2a.reply(asked, "no"))
+    assert answers == ["A trip", "yes", "no"]
+
+
+@in_loop
+async def test_a_function_may_reply_while_the_question_is_still_being_streamed():
+    async def agent(message, call):
+        async for event in call.delegate(shop.url, "sign in"):
+            if a2a.is_interrupted(event):
+                async for later in call.delegate(shop.url, a2a.reply(event, "code")):
+                    yield later
+
+    async with our_shop() as shop, workers(agent, None) as (desk, _):
+        assert a2a.answer_of(await desk.send_message("hi")) == "code"
+
+
+@in_loop
+async def test_no_task_is_left_at_the_other_agent_after_a_refusal(cancels):
+    turn_is_over, stragglers = asyncio.Event(), []
+
+    async def delegate_late(call):
+        await turn_is_over.wait()
+        await anext(call.delegate(shop.url, "slow"))
+
+    async def agent(message, call):
+        stragglers.append(asyncio.create_task(delegate_late(call)))
+        async for _ in call.delegate(shop.url, "ask"):
+            pass
+        raise errors.InvalidParamsError
+
+    async with our_shop() as shop, workers(agent, None) as (desk, _):
+        with pytest.raises(errors.InvalidParamsError):
+            await desk.send_message("hi")
+        await until(lambda: cancels)
+        turn_is_over.set()
+        await asyncio.wait(stragglers)
+    assert (cancels, len(shop.calls), stragglers[0].cancelled()) == ([CANCELED], 1, True)
+
+
+@in_loop
+async def test_a_follow_up_streams_at_once_and_repeats_no_artifact(shop_url):
+    async with shop_url() as url, workers(passing_on(url), None) as (desk, _):
+        asked = await desk.send_message("ask")
+        events = [event async for event in stream(desk, a2a.reply(asked, "red"))]
+    assert [text_of(event) for event in events if event.HasField("artifact_update")] == ["red"]
+
+
 @in_loop
 async def test_only_an_async_agent_function_can_delegate(caplog):
     with pytest.raises(RuntimeError, match="only an agent function"):

@@ -134,6 +134,17 @@ async def test_deleting_an_owner_from_a_script_stops_their_work(store, output, m
 
 
 @in_loop
+async def test_another_thread_may_count_while_the_app_serves(store):
+    async with (app := new_app(agent := Waiting(), store)).lifespan():
+        client = await client_of(app)
+        task = await client.send_message("hi", return_immediately=True)
+        counts = await asyncio.to_thread(asyncio.run, app.count_tasks())
+        agent.go_on.set()
+        assert counts == {task.status.state: 1}
+        assert a2a.answer_of(await task_when(client, task.id)) == "first second"
+
+
+@in_loop
 async def test_a_handler_has_no_tasks_to_count():
     with pytest.raises(TypeError, match="serves a function"):
         await App(Handler(), CARD).count_tasks()

@@ -10,8 +10,8 @@ import pytest
 import a2a_wire as a2a
 from a2a_wire import TaskState, new_status, text_of
 from a2a_wire.bindings import errors
-from a2a_wire.server._functions import journal as _journal
 from a2a_wire.server._functions import run as _run
+from a2a_wire.server._functions import snapshots as _snapshots
 from a2a_wire.server._functions import writer as _writer
 from a2a_wire.server._store import tasks as _store
 from support.apps import (
@@ -308,7 +308,7 @@ async def test_a_subscription_is_a_snapshot_and_exactly_the_events_after_it(
     store, seed, monkeypatch
 ):
     monkeypatch.setattr(_writer, "BATCH_SECONDS", 0.002)
-    monkeypatch.setattr(_journal, "_MIN_LOG_BYTES", 500)
+    monkeypatch.setattr(_snapshots, "_MIN_LOG_BYTES", 500)
     rng, all_in = random.Random(seed), asyncio.Event()
     choices = ["0"] * 6 + [a2a.raw_part(b"x"), new_status(WORKING), new_status(AUTH_REQUIRED)]
 

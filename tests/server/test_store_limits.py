@@ -9,7 +9,7 @@ import a2a_wire as a2a
 from a2a_wire import new_status, text_of
 from a2a_wire.bindings import errors
 from a2a_wire.server import App
-from a2a_wire.server._functions import journal as _journal
+from a2a_wire.server._functions import snapshots as _snapshots
 from a2a_wire.server._store import tasks as _store
 from a2a_wire.server._store import upkeep as _upkeep
 from support.apps import (
@@ -77,7 +77,7 @@ async def test_a_task_that_outgrows_the_limit_fails(store, output):
 
 @in_loop
 async def test_what_is_written_is_linear_in_the_events(store, monkeypatch):
-    monkeypatch.setattr(_journal, "_MIN_LOG_BYTES", 0)
+    monkeypatch.setattr(_snapshots, "_MIN_LOG_BYTES", 0)
     written, saved = [], asyncio.Event()
     save = _store.Store.save
 

@@ -345,11 +345,11 @@ def is_beginning_of(
 
     Equal content counts only with `or_all`.
     """
-    short, long = _content_of(some), _content_of(more)
+    short, long = content_of(some), content_of(more)
     return (or_all or len(short) < len(long)) and long.startswith(short)
 
 
-def _content_of(artifacts: Iterable[Artifact]) -> bytes:
+def content_of(artifacts: Iterable[Artifact]) -> bytes:
     pieces = [
         part.text.encode() or part.raw
         if part.WhichOneof("content") in ("text", "raw")

@@ -30,6 +30,7 @@ class Question(NamedTuple):
     agent: str
     task_id: str
     context_id: str
+    answer_id: str  # for the message that answers it, so that no second attempt passes for new
     was_shown: bool  # to our caller, so that the caller's next message answers it
 
 
@@ -39,6 +40,7 @@ class Delegations:
         self._task_id = task_id
         self._earlier_questions = sorted(questions, key=lambda each: not each.was_shown)
         self._loop = asyncio.get_running_loop()
+        self.is_closed = False
 
     async def delegate(
         self, agent: AsyncClient | str, message: Message | str
@@ -53,6 +55,8 @@ class Delegations:
         async with AsyncExitStack() as stack:
             if isinstance(agent, str):
                 agent = await stack.enter_async_context(AsyncClient.connect(agent))
+            if self.is_closed:  # the function has left a task of its own behind, as `gather` does
+                raise asyncio.CancelledError
             question = self._take_question(_address_of(agent), message.task_id)
             self.all.append(delegation := Delegation(self._task_id, agent, message, question))
             try:
@@ -68,7 +72,7 @@ class Delegations:
             if each.state in INTERRUPTED and (each.agent, each.task_id) == (agent, replied_to):
                 each.stop(cancels=False)
                 self.all.remove(each)
-                return Question(agent, each.task_id, each.context_id, was_shown=True)
+                return each.question(was_shown=True)
         for question in self._earlier_questions:
             if question.agent == agent:
                 self._earlier_questions.remove(question)
@@ -89,18 +93,23 @@ class Delegation:
         self, our_task_id: str, client: AsyncClient, message: Message, question: Question | None
     ) -> None:
         self.agent = _address_of(client)
-        self.task_id, self.context_id = question[1:3] if question else ("", "")
+        self.task_id = question.task_id if question else ""
+        self.context_id = question.context_id if question else ""
         self.state = TaskState.TASK_STATE_INPUT_REQUIRED if question else 0
         """The other task's, as far as the function has been told."""
-        self._our_task_id, self._client = our_task_id, client
+        self._our_task_id, self._client, self._answer_id = our_task_id, client, new_id()
         self._events: asyncio.Queue[StreamResponse | Exception | None] = asyncio.Queue(1)
         self._has_responded = asyncio.Event()
         self._must_cancel: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         client._borrow()  # the function may close it before the cancel has been sent
         self.job = asyncio.create_task(self._run(message, question))
 
+    def question(self, was_shown: bool) -> Question:
+        return Question(self.agent, self.task_id, self.context_id, self._answer_id, was_shown)
+
     async def next_event(self) -> StreamResponse | None:
-        event = await self._events.get()
+        """None at the end of the stream, or once it has been stopped."""
+        event = None if self._must_cancel.done() else await self._events.get()
         if isinstance(event, Exception):
             raise event
         if event is not None:
@@ -112,6 +121,8 @@ class Delegation:
     def stop(self, cancels: bool) -> None:
         if not self._must_cancel.done():
             self._must_cancel.set_result(cancels and self.state not in TERMINAL)
+            with suppress(asyncio.QueueFull):  # wake whoever waits for the next event
+                self._events.put_nowait(None)
 
     async def _run(self, message: Message, question: Question | None) -> None:
         reader = asyncio.create_task(self._read(message, question))
@@ -148,11 +159,12 @@ class Delegation:
     async def _responses(
         self, message: Message, question: Question | None
     ) -> AsyncGenerator[StreamResponse, None]:
-        message.message_id, message.role = new_id(), Role.ROLE_USER
+        message.message_id = question.answer_id if question else new_id()
         message.task_id, message.context_id = self.task_id, self.context_id
+        message.role = Role.ROLE_USER
         message.ClearField("reference_task_ids")
         try:
-            if question and not question.was_shown:  # the caller has answered another agent
+            if question and not await self._is_to_be_answered(question):
                 yield StreamResponse(task=await self._client.wait(self.task_id))
                 return
             async with aclosing(self._client.stream_message(message)) as events:
@@ -167,6 +179,19 @@ class Delegation:
             update.task_id, update.context_id = self.task_id, self.context_id
             update.status.CopyFrom(new_status(TaskState.TASK_STATE_FAILED, error.message))
             yield failure
+
+    async def _is_to_be_answered(self, question: Question) -> bool:
+        """Not if our caller has answered another agent, or if this one has had its answer.
+
+        It has if an earlier turn sent it and then failed, which put our question back. A second
+        "yes" would then answer the agent's next question.
+        """
+        if not question.was_shown:
+            return False
+        with suppress(errors.ProtocolError):  # not every agent has GetTask
+            history = (await self._client.get_task(self.task_id)).history
+            return all(message.message_id != question.answer_id for message in history)
+        return True
 
 
 def _address_of(client: AsyncClient) -> str:

@@ -3,10 +3,10 @@
 import asyncio
 import contextvars
 import inspect
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import aclosing, closing
 from functools import partial
-from typing import TypedDict
+from typing import TypedDict, TypeVar
 
 import a2a_wire_pb as pb
 
@@ -30,6 +30,7 @@ from .outputs import AgentFunction
 from .run import Run
 from .sender import Sender
 
+T = TypeVar("T")
 _INPUT_REQUIRED = pb.TaskState.TASK_STATE_INPUT_REQUIRED
 _DAY = 24 * 3600
 _TIDYING_SECONDS = 5  # for the functions that a shutdown cancels
@@ -174,12 +175,19 @@ class FunctionHandler(Handler):
         await self._store.record(call.task_id, owner_key(call))
 
     async def delete_tasks(self, owner: str, tenant: str) -> int:
-        await self.startup()
-        return await self._store.delete_all_of(key_of(tenant, owner))
+        return await self._in_open_store(self._store.delete_all_of(key_of(tenant, owner)))
 
     async def count_tasks(self) -> dict[pb.TaskState.ValueType, int]:
-        await self.startup()
-        return await self._store.count_by_state()
+        return await self._in_open_store(self._store.count_by_state())
+
+    async def _in_open_store(self, work: Coroutine[None, None, T]) -> T:
+        """A thread's `asyncio.run` must not take the store away from the loop that serves."""
+        keeper = self._keeper and self._keeper[0]
+        if keeper and not keeper.done() and (loop := keeper.get_loop()).is_running():
+            return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))
+        with closing(work):
+            await self.startup()
+            return await work
 
     # Running the function
 
@@ -205,7 +213,7 @@ class FunctionHandler(Handler):
                 return
             self._runs[job] = run = Run(self._store, call, claim, sender, self._max_task_bytes)
             if self._is_closing:
-                run.abandon()
+                run.shut_down()
             await run.work(self._function, thread, self._webhooks)
         except Exception as error:
             sender.conclude(error)
@@ -267,7 +275,7 @@ class FunctionHandler(Handler):
             opened.set_exception(error)
         finally:
             opened.cancel()
-            await self._abandon_runs()
+            await self._shut_down_runs()
             for task in jobs:
                 task.cancel()
             await asyncio.gather(*jobs, return_exceptions=True)
@@ -275,9 +283,9 @@ class FunctionHandler(Handler):
                 await deliveries.close()
             await store.database.close()
 
-    async def _abandon_runs(self) -> None:
+    async def _shut_down_runs(self) -> None:
         jobs = self._jobs_on_this_loop()
-        runs = [run for job in jobs if (run := self._runs.get(job)) and run.abandon()]
+        runs = [run for job in jobs if (run := self._runs.get(job)) and run.shut_down()]
         # Do not wait for the functions, which may be slow to tidy up.
         await asyncio.gather(*(run.writer.save(is_last=True) for run in runs))
         if jobs:

@@ -1,4 +1,4 @@
-"""Making other agents' events into updates of our own task. What a function yields, it says.
+"""Making other agents' events into updates of our own task. A yielded event becomes our own.
 
     Another agent's                            becomes
     artifact, or direct answer                 our artifact
@@ -10,7 +10,7 @@ With several questions open, our task shows the first, so that it cannot change 
 is answering it. The updates that come out of here have yet to get our task's ids.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 from uuid import NAMESPACE_OID, uuid5
@@ -33,6 +33,7 @@ from ..._messages.content.events import (
     task_id_of,
 )
 from ..._messages.content.reading import NoAnswerError, last_reply, pieces_by_id, text_of
+from ..._messages.tasks.assembler import content_of
 from .._user_code import log
 from .outputs import TaskFailedError, Update
 
@@ -50,10 +51,11 @@ class _OtherTask:
 
 
 class Relay:
-    def __init__(self, task_id: str) -> None:
+    def __init__(self, task_id: str, earlier_artifacts: Iterable[Artifact]) -> None:
         self.tasks: dict[str, _OtherTask] = {}
         self.questions: dict[str, TaskStatus] = {}  # the open ones by task, the oldest first
         self._task_id = task_id
+        self._earlier = {each.artifact_id: each for each in earlier_artifacts}
 
     def unfinished_tasks(self) -> set[str]:
         return {
@@ -98,7 +100,11 @@ class Relay:
             if first.artifact_id not in repeated:
                 event = TaskArtifactUpdateEvent(artifact=first, last_chunk=is_whole)
                 event.artifact.parts.extend(part for piece in rest for part in piece.parts)
-                yield self._renamed(task, event)
+                artifact = self._renamed(task, event).artifact
+                # The snapshot of a continued task repeats what an earlier turn passed on.
+                earlier = self._earlier.pop(artifact.artifact_id, None)
+                if earlier is None or content_of([earlier]) != content_of([artifact]):
+                    yield event
         if snapshot.history:
             task.last_message = deepcopy(last_reply(reversed(snapshot.history)))
 
@@ -121,7 +127,7 @@ class Relay:
         if question := self.shown_question():
             if question is not shown:
                 yield status_update(question.state, question.message)
-        elif shown or progress.parts:
+        elif shown or progress.parts or status.state != _COMPLETED:
             yield status_update(_WORKING, progress)
 
     def _answer(self, task: _OtherTask, message: Message) -> TaskArtifactUpdateEvent:

@@ -23,7 +23,7 @@ from .sender import Sender
 from .turn import Turn
 from .writer import Writer
 
-_OPENING_SECONDS = 1.0  # how long a stream waits for a first output before it names its task
+_OPENING_SECONDS = 1.0  # how long a stream waits for a first output before it gets its task
 _GRACE_SECONDS = 2.0  # for a function to finish after its question has been answered
 
 
@@ -43,20 +43,22 @@ class Run:
 
     async def work(self, function: AgentFunction, thread: CallThread, webhooks: Webhooks) -> None:
         turn, sender, webhook = self.turn, self._sender, self._claim.webhook
+        self.writer.hold()
         try:
             outcome = await self._run_function(function, thread)
             if isinstance(outcome, SendMessageResponse):
                 await self.writer.save_whole(outcome)
             else:
-                has_own_id = self._call.request.configuration.task_push_notification_config.id
-                if webhook and turn.phase is Phase.REFUSED and not has_own_id:
-                    # Otherwise each attempt would leave one more.
-                    await webhooks.remove(webhook.config.task_id, webhook.config.id)
+                if webhook and turn.phase is Phase.REFUSED:
+                    settings = self._call.request.configuration
+                    if not settings.task_push_notification_config.id:  # or each try would add one
+                        await webhooks.remove(webhook.config.task_id, webhook.config.id)
                 await self.writer.save(is_last=True)
                 if outcome is not None:
                     sender.conclude(outcome)
         finally:
             self.writer.release()
+            turn.delegations.is_closed = True
             if turn.delegations.all:
                 await turn.delegations.close(await self._delegates_to_keep())
 
@@ -77,10 +79,10 @@ class Run:
                 turn.begin()
                 await self.writer.save()
             elif sender.is_streamed:
-                timer = loop.call_later(_OPENING_SECONDS, self._name_task)
-            sender.on_leaving = self._name_task
+                timer = loop.call_later(_OPENING_SECONDS, self._create_task_now)
+            sender.on_leaving = self._create_task_now
             if not sender.is_waiting:
-                self._name_task()
+                self._create_task_now()
             if self._running is None:
                 return None
 
@@ -95,15 +97,16 @@ class Run:
                             turn.add(output)
                         may_skip_events = False
                     except Exception as error:  # fail now, since the function may be slow to close
-                        return turn.fail(error)
+                        refusal = turn.fail(error)
+                        break
             if self._running is not None:
                 if answer := turn.answer_in_one_write():
                     return answer
                 turn.finish()
         except asyncio.CancelledError:  # by `_stop_function`, or because the event loop is ending
-            self.abandon()
+            self.shut_down()
         except Exception as error:
-            refusal = turn.fail(error)
+            refusal = turn.fail(error) or refusal
         finally:
             self._running = sender.on_leaving = None
             for pending in (timer, self._grace):
@@ -111,7 +114,7 @@ class Run:
                     pending.cancel()
         return refusal
 
-    def _name_task(self) -> None:
+    def _create_task_now(self) -> None:
         """Stop waiting for a first output. With no task, nobody can find this work or cancel it."""
         if self.turn.phase is Phase.SILENT:
             self.turn.begin()
@@ -119,12 +122,12 @@ class Run:
     async def _delegates_to_keep(self) -> set[str]:
         """Other agents' questions stay open, unless our task has ended without their answers."""
         phase, task_id = self.turn.phase, self._call.task_id
-        if phase is Phase.TERMINAL:
+        if phase is Phase.TERMINAL or (phase is Phase.REFUSED and self._claim.before is None):
             return set()
         if phase is Phase.LOST:  # whoever has recalled the task is about to write
             try:
                 record = await self._store.wait_until(
-                    task_id, lambda now: not now.is_recalled, RECALL_SECONDS
+                    task_id, lambda now: not now.is_handed_over, RECALL_SECONDS
                 )
             except Exception:  # it was deleted, or the store has failed
                 return set()
@@ -134,11 +137,11 @@ class Run:
 
     # Stopping the function
 
-    def abandon(self) -> bool:
+    def shut_down(self) -> bool:
         """The worker is stopping. Says whether the function was still running."""
         if self._running is None:
             return False
-        self.turn.abandon()
+        self.turn.shut_down()
         self._stop_function()
         return True
 

@@ -1,4 +1,4 @@
-"""The request that brought a message, for as long as it waits for its answer or its events.
+"""The sender of a message: the request that waits for its answer or its events.
 
 The turn's writer feeds it. If another writer takes the task, as a cancel does, or the message had
 been sent before, the sender reads from the store like any subscriber.
@@ -85,7 +85,8 @@ class Sender:
         if isinstance(self._outcome, _InStore):
             if last and last.status_update.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
                 return  # what follows a question belongs to whoever answers it
-            async with aclosing(self._stored_events(last and self._outcome.after)) as rest:
+            after = self._outcome.after if last else None
+            async with aclosing(self._stored_events(after)) as rest:
                 async for last in rest:
                     yield last
                     has_text_in_pieces = has_text_in_pieces or _is_piece_of_text(last)

@@ -56,5 +56,6 @@ async def task_events(
         for event in new_events():
             yield event
     finally:
+        turn.delegations.is_closed = True
         kept = turn.open_questions() if turn.phase is Phase.INTERRUPTED else []
         await turn.delegations.close({question.task_id for question in kept})

@@ -69,13 +69,13 @@ class Turn:
         self.notes = notes
         self._call, self._opening, self._emit = call, opening, emit
         self._ids = call.task_id, call.context_id = opening.task.id, opening.task.context_id
-        self._max_bytes, self._size = max_bytes, 0
+        self._max_bytes, self._size = max_bytes, len(notes)
         self._ends_with_status = False  # whether the last event so far has a status
         self._text: Chunker | None = None
         self._text_type = ""  # the media type of that artifact, or "" for plain text
         self._kept: Message | str | None = None  # an output that has made no event yet
         self._sealed_artifacts: set[str] = set()
-        self._relay = Relay(call.task_id)
+        self._relay = Relay(call.task_id, opening.task.artifacts if call.task else ())
 
         state, questions = read_notes(notes)
         call.state.update(state)
@@ -195,7 +195,7 @@ class Turn:
             self._size += len(serialized := self._opening.SerializeToString())
             self._emit(self._opening, serialized, "")
 
-    def abandon(self) -> None:
+    def shut_down(self) -> None:
         """The worker is stopping. A question stays open, since any worker can take its answer."""
         if self.phase in BEFORE_OUTPUT:
             self.move_to(Phase.REFUSED)
@@ -215,7 +215,7 @@ class Turn:
         """
         waiting = list(self._relay.questions)
         return [
-            Question(each.agent, each.task_id, each.context_id, waiting[:1] in ([], [each.task_id]))
+            each.question(was_shown=not waiting or waiting[0] == each.task_id)
             for each in self.delegations.all
             if each.state in INTERRUPTED
             and (each.task_id in waiting or not self._relay.has_asked(each.task_id))
@@ -342,12 +342,12 @@ class Turn:
 
     def _update_notes(self) -> None:
         notes = write_notes(self._call.state, self.open_questions())
-        self._count(0, notes)
+        self._count(len(notes) - len(self.notes))
         self.notes = notes
 
-    def _count(self, more_bytes: int, notes: str | None = None) -> None:
+    def _count(self, more_bytes: int) -> None:
         """Every event of the turn counts toward the limit, and so do the notes."""
-        if self._size + more_bytes + len(self.notes if notes is None else notes) > self._max_bytes:
+        if self._size + more_bytes > self._max_bytes:
             log.error("Task %s has failed, since it outgrew max_task_bytes", self._ids[0])
             raise TaskFailedError(TOO_LARGE.format(self._max_bytes))
         self._size += more_bytes

@@ -15,13 +15,13 @@ from typing import Any, NamedTuple, Protocol
 from a2a_wire_pb import SendMessageResponse
 
 from ...bindings import errors
-from .._store.records import Record, Snapshot
+from .._store.records import DIRECT_ANSWER, Record, Snapshot
 from .._store.tasks import Store
 from .._user_code import log
 from .claims import Claim
-from .journal import Journal
 from .phases import Phase
 from .sender import Sender
+from .snapshots import SnapshotBuilder
 from .turn import Turn, TurnEvent
 
 BATCH_SECONDS = 0.05
@@ -35,7 +35,7 @@ class _Run(Protocol):
     def lose_task(self) -> None: ...
 
 
-class _Waiting(NamedTuple):
+class _Withheld(NamedTuple):
     """An event that the sender gets only after a write."""
 
     to_send: bytes
@@ -49,18 +49,20 @@ class Writer:
         self._record = claim.record  # as last stored
         self._run: _Run | None = run  # for as long as we hold the task
         self._stored_notes = claim.notes
-        self._journal = Journal()
+        self._snapshots = SnapshotBuilder()
         # The events that are not stored yet. The second list is empty, or starts with a status.
         self._streamed: list[bytes] = []
-        self._waiting: list[_Waiting] = []
+        self._withheld: list[_Withheld] = []
         self._saving = asyncio.Lock()
         self._timer: asyncio.TimerHandle | None = None
-        store.hold(claim.record, self._watch_version)
+
+    def hold(self) -> None:
+        self._store.hold(self._record, self._watch_version)
 
     def add(self, event: TurnEvent, serialized: bytes, token: str) -> None:
         if self._run is None:
             return
-        self._journal.add(event, serialized, token)
+        self._snapshots.add(event, serialized, token)
         delay = BATCH_SECONDS
         if token or (kind := event.WhichOneof("payload")) == "artifact_update":
             self._queue(serialized, serialized, has_status=False)
@@ -76,8 +78,8 @@ class Writer:
             self._save_within(delay)
 
     def _queue(self, to_send: bytes, to_store: bytes, has_status: bool) -> None:
-        if has_status or self._waiting:
-            self._waiting.append(_Waiting(to_send, to_store, has_status))
+        if has_status or self._withheld:
+            self._withheld.append(_Withheld(to_send, to_store, has_status))
         else:
             self._streamed.append(to_store)
             self._sender.send(to_send)
@@ -101,15 +103,15 @@ class Writer:
             turn = self._run.turn
             if turn.phase is Phase.REFUSED:
                 await self._restore_question()
-            elif self._streamed or self._waiting or is_last:
+            elif self._streamed or self._withheld or is_last:
                 await self._save_events(turn, is_last or turn.phase is Phase.TERMINAL)
 
     async def save_whole(self, answer: SendMessageResponse) -> None:
         """Store what `Turn.answer_in_one_write` gave."""
         task, is_direct = answer.task, answer.task.status.HasField("message")
         record = self._record.with_status(task.status)
-        if is_direct:  # with no state, only conversations show it
-            record, answer = record._replace(state=0), SendMessageResponse()
+        if is_direct:
+            record, answer = record._replace(state=DIRECT_ANSWER), SendMessageResponse()
             answer.message.CopyFrom(task.status.message)
         async with self._saving:
             if self._run and await self._write(record, [], Snapshot(task, []), keeps_lease=False):
@@ -125,16 +127,16 @@ class Writer:
         await self._write(record, events, before, keeps_lease=False, has_status=True)
 
     async def _save_events(self, turn: Turn, is_last: bool) -> None:
-        sender, streamed_count, waiting = self._sender, len(self._streamed), self._waiting[:]
+        sender, streamed_count, withheld = self._sender, len(self._streamed), self._withheld[:]
         is_answer = sender.is_waiting and (is_last or sender.is_answered_by(turn.status.state))
-        task = self._journal.snapshot(is_needed=is_last or is_answer)
+        task = self._snapshots.snapshot(is_needed=is_last or is_answer)
         notes = self._new_notes(turn)
         if not await self._write(
             self._record.with_status(turn.status),
-            self._streamed + [event.to_store for event in waiting],
+            self._streamed + [event.to_store for event in withheld],
             task and Snapshot(task, self._claim.follow_ups),
             keeps_lease=not is_last,
-            has_status=bool(waiting),
+            has_status=bool(withheld),
             webhook=None if self._record.version else self._claim.webhook,
             notes=notes,
         ):
@@ -143,8 +145,8 @@ class Writer:
             self._stored_notes = notes
         # More events may have come during the write.
         del self._streamed[:streamed_count]
-        later, self._waiting = self._waiting[len(waiting) :], []
-        for event in waiting if sender.is_streamed else ():
+        later, self._withheld = self._withheld[len(withheld) :], []
+        for event in withheld if sender.is_streamed else ():
             sender.send(event.to_send)
         for event in later:
             self._queue(*event)
@@ -161,7 +163,7 @@ class Writer:
         try:
             saved = await self._store.save(record, events, snapshot, **options)
         except BaseException as error:  # the lease then runs out, and the task fails
-            self._give_up(error)
+            self._report_store_failure(error)
             return False
         if saved is None:
             await self._hand_over()
@@ -174,10 +176,12 @@ class Writer:
     # Other writers
 
     def _watch_version(self, version: int) -> None:
-        if version > self._record.version + self._saving.locked():  # our own write is not news
-            _start(self._hand_over_in_turn())
+        is_writing = self._saving.locked()
+        our_version = self._record.version + 1 if is_writing else self._record.version
+        if version > our_version:
+            _start(self._hand_over_after_write())
 
-    async def _hand_over_in_turn(self) -> None:
+    async def _hand_over_after_write(self) -> None:
         async with self._saving:  # a write under way may have come first, and then it counts
             await self._hand_over()
 
@@ -185,17 +189,17 @@ class Writer:
         if (run := self._run) is None:
             return
         # Notes belong to a question, so they must not get ahead of a status that is dropped.
-        notes = None if self._waiting else self._new_notes(run.turn)
+        notes = None if self._withheld else self._new_notes(run.turn)
         self.release()
         run.lose_task()
         try:
             record = await self._store.hand_over(self._record, self._streamed, notes)
         except BaseException as error:
-            self._give_up(error)
+            self._report_store_failure(error)
         else:
             self._sender.read_from_store(after=record.event_count)
 
-    def _give_up(self, error: BaseException) -> None:
+    def _report_store_failure(self, error: BaseException) -> None:
         if (run := self._run) is not None:
             self.release()
             run.lose_task()

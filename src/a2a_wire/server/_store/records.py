@@ -10,6 +10,7 @@ from a2a_wire_pb import StreamResponse, Task, TaskPushNotificationConfig, TaskSt
 
 from ...bindings import Version
 
+DIRECT_ANSWER = 0  # in place of a state: it is no task, and only conversations show it
 _LONGEST_KEY = 400  # an index takes no long values
 
 
@@ -25,22 +26,22 @@ class Record(NamedTuple):
     updated: int = 0
     event_count: int = 0
     version: int = 0  # 0 until it is stored
-    write_id: int = 0
+    write_id: int = 0  # random for each write, and negative for a hand-over
     has_lease: bool = False
 
     @property
-    def context(self) -> str:
+    def context_key(self) -> str:
         return key_of(self.owner, self.context_id.decode())
 
     @property
-    def is_recalled(self) -> bool:
+    def is_handed_over(self) -> bool:
         """Whether its worker has given it up to someone who has yet to write."""
         return self.write_id < 0
 
     @property
     def is_held(self) -> bool:
         """Whether a worker runs a function for it."""
-        return self.has_lease and not self.is_recalled
+        return self.has_lease and not self.is_handed_over
 
     def with_status(self, status: TaskStatus) -> "Record":
         # A status has milliseconds. The clock's microseconds order the tasks within one.
@@ -60,7 +61,7 @@ class Record(NamedTuple):
 
 class Snapshot(NamedTuple):
     task: Task
-    follow_ups: list[tuple[int, int]]  # how many messages and artifacts it had before each
+    follow_ups: list[tuple[int, int]]  # (history length, artifact count) before each follow-up
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,8 @@ def microseconds_now() -> int:
     return time.time_ns() // 1000
 
 
-def stamp(status: TaskStatus, earliest: int) -> int:
+def stamp(status: TaskStatus, earliest: int) -> None:
     """Give a status the present time in milliseconds, or `earliest` if this clock is behind it."""
     milliseconds = max(time.time_ns() // 10**6, earliest)
     timestamp = status.timestamp
     timestamp.seconds, timestamp.nanos = milliseconds // 1000, milliseconds % 1000 * 10**6
-    return milliseconds

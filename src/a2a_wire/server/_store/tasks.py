@@ -36,7 +36,16 @@ from ..._messages.tasks.assembler import TaskAssembler
 from ...bindings import errors
 from .._results import Trimmer
 from .database import Database, Statement
-from .records import Record, Snapshot, Webhook, hash_of, key_of, microseconds_now, stamp
+from .records import (
+    DIRECT_ANSWER,
+    Record,
+    Snapshot,
+    Webhook,
+    hash_of,
+    key_of,
+    microseconds_now,
+    stamp,
+)
 
 LEASE_SECONDS = 20.0
 RECALL_SECONDS = 2.0  # after which a worker that does not hand a task over loses it anyway
@@ -80,7 +89,7 @@ class Store:
     async def load(self, task_id: str, owner: str | None = None) -> tuple[Record, Snapshot]:
         if task_id.isprintable():
             for row in await self._select("id = ? AND state != 0", task_id):
-                if owner in (None, row[2]):
+                if owner in (None, _record_in(row).owner):
                     return await self._assemble(row)
         raise errors.TaskNotFoundError
 
@@ -146,7 +155,7 @@ class Store:
     async def others_in_context(self, record: Record) -> list[Snapshot]:
         """The oldest first. A context that a stranger could guess has none."""
         where = "context = ? AND is_private = 1 AND id != ? ORDER BY created"
-        rows = await self._select(where, record.context, record.id)
+        rows = await self._select(where, record.context_key, record.id)
         return [(await self._assemble(row))[1] for row in rows]
 
     async def _select(self, where: str, *values: Any) -> Sequence[Sequence[Any]]:
@@ -185,8 +194,11 @@ class Store:
     ) -> Record | None:
         """Store a change, and give the new record, or None if someone else has changed the task."""
         is_new, events_before = not record.version, record.event_count
-        record = Record(
-            *record[:-4], events_before + len(events), record.version + 1, _new_id(), keeps_lease
+        record = record._replace(
+            event_count=events_before + len(events),
+            version=record.version + 1,
+            write_id=_new_id(),
+            has_lease=keeps_lease,
         )
         statements = [_insert_row(record) if is_new else _update_row(record)]
         if snapshot is not None:
@@ -278,7 +290,7 @@ class Store:
         while records := await self.records(f"owner = ? LIMIT {ROWS_AT_ONCE}", owner):
             ((marks, ids),) = in_batches([record.id for record in records])
             await self.database.write((f"DELETE FROM a2a_tasks WHERE id IN ({marks})", *ids))
-            deleted += sum(record.state != 0 for record in records)
+            deleted += sum(record.state != DIRECT_ANSWER for record in records)
             await asyncio.sleep(0)
         await self.announce_deletions()
         await self.announce_versions()
@@ -288,7 +300,7 @@ class Store:
 
     async def follow(self, task_id: str, after: int) -> AsyncGenerator[StreamResponse, None]:
         """A task's events with numbers above `after`, as they are stored, until its end."""
-        async with aclosing(self._versions_of(task_id)) as records:
+        async with aclosing(self._changes_of(task_id)) as records:
             async for record in records:
                 async for event in self.events(task_id, after, record.event_count):
                     yield StreamResponse.FromString(event)
@@ -302,7 +314,7 @@ class Store:
         """A task's record as soon as it meets the condition, or None after that many seconds."""
 
         async def wait() -> Record:
-            async with aclosing(self._versions_of(task_id)) as records:
+            async with aclosing(self._changes_of(task_id)) as records:
                 while not condition(record := await anext(records)):
                     pass
             return record
@@ -312,7 +324,7 @@ class Store:
         except asyncio.TimeoutError:
             return None
 
-    async def _versions_of(self, task_id: str) -> AsyncGenerator[Record, None]:
+    async def _changes_of(self, task_id: str) -> AsyncGenerator[Record, None]:
         """A task's record now, and again whenever it has changed."""
         changed, known_version = asyncio.Event(), 0
 
@@ -405,7 +417,7 @@ def _insert_row(record: Record) -> Statement:
         ?, ?, ?, ?, ?, ?, now_ms() + ?
         WHERE NOT EXISTS (SELECT 1 FROM a2a_deletions WHERE owner_hash = ? AND deleted >= ?)
         ON CONFLICT DO NOTHING"""
-    context = record.context
+    context = record.context_key
     fixed = (record.id, record.context_id, record.owner, context, context, int(record.is_private))
     not_deleted = (hash_of(record.owner), record.created)
     return (insert, *fixed, record.created, *_changing_columns(record), *not_deleted)

@@ -10,7 +10,7 @@ from .turn import TurnEvent
 _MIN_LOG_BYTES = 2**16  # a shorter log is quick to read, so it is not worth a new snapshot
 
 
-class Journal:
+class SnapshotBuilder:
     def __init__(self) -> None:
         self._tokens: list[str] = []  # the assembler takes these far quicker as one chunk
         self._last_token_event = b""
