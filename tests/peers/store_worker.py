@@ -7,7 +7,7 @@ import uvicorn
 
 from a2a_wire import TaskState, new_card, new_status, text_of
 from a2a_wire.server import App
-from a2a_wire.server._store import tasks, upkeep
+from a2a_wire.server._store import postgres, tasks, upkeep
 
 
 async def count(message, call):
@@ -20,5 +20,6 @@ async def count(message, call):
 
 
 tasks.LEASE_SECONDS, upkeep.ROUND_SECONDS = 5, 0.5  # so that a test need not wait half a minute
+postgres.BEGIN = postgres.BEGIN.replace("5s", "2s")
 app = App(count, new_card("Count", "Counts"), store=sys.argv[1])
 uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[2]), log_level="warning")

@@ -15,7 +15,7 @@ from support.apps import (
     client_of,
     in_loop,
 )
-from support.stores import STORES
+from support.stores import on_postgres
 from support.workers import (
     ADA,
     FAILED,
@@ -89,15 +89,7 @@ async def test_workers_may_start_together_and_refuse_a_newer_format(store):
         await new_app(echo, store).lifespan().__aenter__()
 
 
-@pytest.mark.parametrize("url", ["sqlite:///{}/no/tasks.db", "postgresql://me:hunter2@/?host={}"])
-@in_loop
-async def test_a_database_that_is_not_there_is_named_as_the_stores(url, tmp_path):
-    with pytest.raises(RuntimeError, match="store= cannot be opened") as caught:
-        await new_app(echo, url.format(tmp_path)).lifespan().__aenter__()
-    assert "hunter2" not in str(caught.value)
-
-
-@pytest.mark.parametrize("store", STORES[2:], indirect=True)
+@on_postgres
 @in_loop
 async def test_agents_in_schemas_of_their_own_share_no_task(store):
     await sql(store, "CREATE SCHEMA shop")
@@ -121,7 +113,7 @@ async def test_a_task_that_cannot_be_stored_is_not_acknowledged(store, caplog):
     assert "could not be stored" in caplog.text
 
 
-@pytest.mark.parametrize("store", STORES[2:], indirect=True)
+@on_postgres
 @in_loop
 async def test_postgres_may_drop_every_connection_at_any_time(store, monkeypatch):
     monkeypatch.setattr(_upkeep, "ROUND_SECONDS", 600)  # so that only a notice can wake anyone

@@ -171,7 +171,7 @@ async def test_old_events_are_deleted_and_their_task_stays_whole(store, monkeypa
         canceled = await one.cancel_task((await one.send_message("ask")).id)
     monkeypatch.setattr(_upkeep, "_LOG_SECONDS", -1)
     async with workers(echo, store) as (one, _):
-        while await sql(store, "SELECT task_id FROM a2a_events") != [(canceled.id,)]:
+        while await sql(store, "SELECT task_id FROM a2a_events"):
             await asyncio.sleep(0.01)
         assert [await one.get_task(task.id) for task in (done, canceled)] == [done, canceled]
 

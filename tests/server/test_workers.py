@@ -1,4 +1,4 @@
-"""Three processes on one store, with cancels, while two of them are killed and replaced."""
+"""Processes on one store, which are killed or restarted while they work."""
 
 import asyncio
 import random
@@ -20,6 +20,13 @@ from support.stores import STORES, new_store
 FOREVER = 10**6
 WORKING, COMPLETED = TaskState.TASK_STATE_WORKING, TaskState.TASK_STATE_COMPLETED
 FAILED, CANCELED = TaskState.TASK_STATE_FAILED, TaskState.TASK_STATE_CANCELED
+
+
+async def start_worker(store, stack):
+    process = serving(sys.executable, ROOT / "tests/peers/store_worker.py", store)
+    worker = await asyncio.to_thread(stack.enter_context, process)
+    agent = await stack.enter_async_context(AsyncClient(worker.url))
+    return SimpleNamespace(process=worker.process, agent=agent, is_killed=False)
 
 
 class Callers:
@@ -75,14 +82,7 @@ class Callers:
 @in_loop
 async def test_no_acknowledged_task_is_lost_and_no_ending_changes(kind, tmp_path):
     async with new_store(kind, tmp_path) as store, AsyncExitStack() as stack:
-
-        async def start_worker():
-            process = serving(sys.executable, ROOT / "tests/peers/store_worker.py", store)
-            worker = await asyncio.to_thread(stack.enter_context, process)
-            agent = await stack.enter_async_context(AsyncClient(worker.url))
-            return SimpleNamespace(process=worker.process, agent=agent, is_killed=False)
-
-        workers = await asyncio.gather(*(start_worker() for _ in range(3)))
+        workers = await asyncio.gather(*(start_worker(store, stack) for _ in range(3)))
         callers, stop = Callers(19, workers), asyncio.Event()
         endless = [
             callers.note(await each.agent.send_message(str(FOREVER), return_immediately=True), each)
@@ -95,7 +95,7 @@ async def test_no_acknowledged_task_is_lost_and_no_ending_changes(kind, tmp_path
                 await asyncio.sleep(0.01)
             workers[place].is_killed = True
             workers[place].process.kill()
-            workers[place] = await start_worker()
+            workers[place] = await start_worker(store, stack)
         stop.set()
         await calling
 
@@ -120,3 +120,25 @@ async def test_no_acknowledged_task_is_lost_and_no_ending_changes(kind, tmp_path
 
 def test_a_dead_workers_tasks_fail_within_half_a_minute():
     assert tasks.LEASE_SECONDS + 2 * upkeep.ROUND_SECONDS < 30
+
+
+@pytest.mark.parametrize("kind", STORES[1:])
+@in_loop
+async def test_a_rolling_restart_finishes_every_short_task(kind, tmp_path):
+    async with new_store(kind, tmp_path) as store, AsyncExitStack() as stack:
+        workers = await asyncio.gather(*(start_worker(store, stack) for _ in range(2)))
+        background = []
+        for place, old in enumerate(workers[:]):
+            await anext(stream := old.agent.stream_message("25"))
+            sends = [old.agent.send_message("50", return_immediately=True) for _ in range(10)]
+            background += await asyncio.gather(*sends)
+            old.process.terminate()
+            background.append(await workers[1 - place].agent.send_message("1"))
+            assert a2a.payload_of([event async for event in stream][-1]).status.state == COMPLETED
+            await asyncio.to_thread(old.process.wait)
+            workers[place] = await start_worker(store, stack)
+        for started in background:
+            task = await workers[0].agent.get_task(started.id)
+            count = int(a2a.text_of(task.history[0]))
+            assert a2a.answer_of(task) == "".join(f"{number} " for number in range(count))
+            assert task.status.state == COMPLETED

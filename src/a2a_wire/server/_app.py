@@ -67,7 +67,7 @@ class App:
         **tasks: Unpack[TaskOptions],
     ) -> None:
         if not isinstance(handler, Handler):
-            handler = FunctionHandler(handler, **tasks)
+            handler = FunctionHandler(handler, getattr(card, "name", ""), **tasks)
         elif tasks:
             raise TypeError(f"App takes no {next(iter(tasks))}= with a Handler")
         if not all(each is None or callable(each) for each in (owner, on_startup)):

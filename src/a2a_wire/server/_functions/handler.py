@@ -17,10 +17,9 @@ from ...push._addresses import networks
 from .._call import Call
 from .._cards import names_a_webhook
 from .._handler import Handler
-from .._store.database import database_at
 from .._store.deliveries import Deliveries
+from .._store.opening import database_at, open_with_tables
 from .._store.records import key_of
-from .._store.tables import open_with_tables
 from .._store.tasks import STOPPED, Store
 from .._store.upkeep import Upkeep
 from .._store.webhooks import Webhooks
@@ -62,13 +61,14 @@ class TaskOptions(TypedDict, total=False):
 class FunctionHandler(Handler):
     exact_subscriptions = True
     _validates_results = True  # so that a bad output can fail its task
-    _agent_name = ""
 
-    def __init__(self, function: AgentFunction, **options: Unpack[TaskOptions]) -> None:
+    def __init__(
+        self, function: AgentFunction, agent_name: str, /, **options: Unpack[TaskOptions]
+    ) -> None:
         _require_agent_function(function)
         if unknown := options.keys() - TaskOptions.__annotations__.keys():
             raise TypeError(f"App has no option {min(unknown)!r}")
-        self._function = function
+        self._function, self._agent_name = function, agent_name
         self._max_running = options.get("max_running", 1000)
         self._max_task_bytes = options.get("max_task_bytes", 64 * 2**20)
         max_memory_bytes = options.get("max_memory_bytes", 256 * 2**20)
@@ -92,9 +92,6 @@ class FunctionHandler(Handler):
         self._runs: dict[asyncio.Task[None], Run | None] = {}  # None until its task is claimed
         self._keeper: tuple[asyncio.Task[None], asyncio.Future[None]] | None = None
         self._is_closing = False
-
-    def _set_card(self, card: pb.AgentCard | None) -> None:
-        self._agent_name = card.name if card else ""
 
     async def _before_call(self) -> None:
         await self.startup()  # a test client may have a new event loop for each call

@@ -1,144 +1,156 @@
-"""PostgreSQL as a store's database, through asyncpg. It is imported only if an app names one."""
+"""PostgreSQL as a store's database, through psycopg. It is imported only if an app names one.
+
+Nothing here depends on a session's state, except listening for changes, so a pooler may give each
+transaction to another session.
+"""
 
 import asyncio
 import itertools
 import re
-import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from contextlib import suppress
+import secrets
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
-import asyncpg
+import psycopg
 
 from .._user_code import log
-from .database import PATIENCE_SECONDS, Statement
+from .database import POLL_SECONDS, Change, Database, Statement
+from .postgres_pool import ATTEMPT_SECONDS, Connection, Pool, time_limit
+from .urls import PostgresUrl
 
-T = TypeVar("T")
-
-_MAX_CONNECTIONS = 4  # for one worker, beside the one that listens
-_TIMEOUT_SECONDS = 10  # after which a silent connection counts as broken
+PROBE_SECONDS = 3.0  # how often a worker checks that notifications still reach it
+# The first timeout makes the server release the locks of a worker that is frozen or cut off. The
+# second keeps those who wait for such a lock from taking up all of their own worker's connections.
+BEGIN = """BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL lock_timeout = '250ms'"""
 _NOW = "(extract(epoch FROM statement_timestamp()) * 1000)::bigint"
-# A new task needs no notice: nobody can be waiting for it yet.
-_NOTIFY = """
+# A new task needs no notification: nobody can be waiting for it yet.
+_TRIGGER = """
 CREATE OR REPLACE FUNCTION a2a_notify() RETURNS trigger LANGUAGE plpgsql AS
     $$ BEGIN PERFORM pg_notify('a2a_tasks', NEW.id || ' ' || NEW.version); RETURN NULL; END $$;
 CREATE TRIGGER a2a_notify AFTER UPDATE OF version ON a2a_tasks
     FOR EACH ROW EXECUTE FUNCTION a2a_notify()
 """
-_TEMPORARY = (
-    OSError,
-    asyncio.TimeoutError,
-    asyncpg.InterfaceError,
-    asyncpg.InternalClientError,
-    asyncpg.PostgresConnectionError,
-    asyncpg.OperatorInterventionError,
-    asyncpg.TooManyConnectionsError,
-    asyncpg.TransactionRollbackError,
+_LIBPQ_OPTIONS = {option.keyword.decode() for option in psycopg.pq.Conninfo.get_defaults()}
+_AMBIGUOUS = (
+    "the reason is left out, since it might quote a password. In a password or an option of the "
+    "URL, write @ as %40, ? as %3F and & as %26"
 )
 
 
-class Postgres:
-    def __init__(self, url: str) -> None:
-        self._url = url
-        self._pool: Any = None
+class Postgres(Database):
+    def __init__(self, url: PostgresUrl) -> None:
+        given = url.options
+        self._settings = {name: given[name] for name in given if name not in _LIBPQ_OPTIONS}
+        self._options = _libpq_options(given, self._settings)
+        host = given.get("host") or given.get("hostaddr") or "the default host"
+        self.location = "PostgreSQL" if url.is_ambiguous else f"PostgreSQL at {host}"
+        # After "?password=a&b=c", the server would complain of an unknown setting "b".
+        may_be_cut_short = url.has_password_option and bool(self._settings)
+        self._may_quote_password = url.is_ambiguous or may_be_cut_short
 
-    async def open(self, tables: list[str]) -> None:
-        self._pool = await asyncpg.create_pool(
-            self._url,
-            min_size=1,
-            max_size=_MAX_CONNECTIONS,
-            timeout=_TIMEOUT_SECONDS,
-            command_timeout=PATIENCE_SECONDS,
-            reset=_keep_session,
-        )
-        async with self._pool.acquire() as connection, connection.transaction():
+    async def open(self) -> None:
+        self._pool = Pool(self._options)
+        try:
+            await self._pool.open()
+        except Exception:
+            if self._may_quote_password:
+                raise ValueError(_AMBIGUOUS) from None
+            raise
+        is_in_force = "SELECT current_setting(?, true) = set_config(?, ?, true)"
+        for name, value in self._settings.items() if self._pool.is_behind_pooler else ():
+            if await self.read(is_in_force, name, name, value) != [(True,)]:
+                raise ValueError(f"the pooler drops the URL's {name}=, so set it with ALTER ROLE")
+
+    async def create_tables(self, statements: list[str]) -> None:
+        exists = "SELECT 1 FROM pg_tables WHERE (schemaname, tablename) = (current_schema, $1)"
+
+        async def create(connection: Connection) -> None:
+            await connection.execute(BEGIN)
             await connection.execute("SELECT pg_advisory_xact_lock(hashtext('a2a_format'))")
-            exists = "SELECT 1 FROM pg_tables WHERE (schemaname, tablename) = (current_schema, $1)"
-            if not await connection.fetchval(exists, "a2a_format"):
-                await connection.execute(";".join([*tables, _NOTIFY]))
+            if not (await connection.execute(exists, ["a2a_format"])).rowcount:
+                await connection.execute(";".join([*statements, _TRIGGER]))
+            await connection.commit()
+
+        await self._pool.run(create)
 
     async def read(self, sql: str, *values: Any) -> Sequence[Sequence[Any]]:
-        return list(await self._patiently(lambda each: each.fetch(_dialect(sql), *values)))
+        async def select(connection: Connection) -> list[Any]:
+            return await (await connection.execute(_dialect(sql), values, binary=True)).fetchall()
+
+        return await self._pool.run(select)
 
     async def write(self, *statements: Statement) -> list[int]:
-        async def attempt(connection: Any) -> list[int]:
-            counts = []
-            async with connection.transaction(isolation="read_committed"):
-                for sql, *values in statements:
-                    outcome = await connection.execute(_dialect(sql), *values)  # as "UPDATE 1"
-                    count = outcome.rpartition(" ")[2]
-                    counts.append(int(count) if count.isdigit() else 0)
-                    if not counts[0]:
-                        return []
-            return counts
+        async def transaction(connection: Connection) -> list[int]:
+            cursor, counts = connection.cursor(), []
+            await cursor.execute(BEGIN, prepare=False)
+            for sql, *values in statements:
+                counts.append((await cursor.execute(_dialect(sql), values)).rowcount)
+                if not counts[0]:
+                    break
+            await connection.commit()
+            return counts if counts[0] else []
 
-        return await self._patiently(attempt)
+        return await self._pool.run(transaction)
 
-    async def _patiently(self, attempt: Callable[[Any], Awaitable[T]]) -> T:
-        """Try again on a new connection, which rides out a restart of the server."""
-        deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.01
+    async def wait_for_earlier_writes(self) -> None:
+        writers = """SELECT virtualtransaction FROM pg_locks JOIN pg_database d ON d.oid = database
+            WHERE datname = current_database() AND relation = 'a2a_tasks'::regclass
+                AND mode = 'RowExclusiveLock'"""
+        earlier = set(await self.read(writers))
+        while earlier := earlier.intersection(await self.read(writers)):
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def changes(self) -> AsyncGenerator[Change, None]:
+        """Listen while notifications are known to arrive, and poll at all other times."""
         while True:
-            if self._pool is None:
-                raise RuntimeError("the store is closed")
-            try:
-                async with self._pool.acquire(timeout=PATIENCE_SECONDS) as connection:
-                    return await attempt(connection)
-            except _TEMPORARY:
-                if time.monotonic() > deadline:
-                    raise
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, 1.0)
-
-    async def changes(self) -> AsyncGenerator[tuple[str, int] | None, None]:
-        notices: asyncio.Queue[tuple[str, int] | None] = asyncio.Queue()
-        listening = asyncio.create_task(self._listen(notices.put_nowait))
-        try:
-            while True:
-                yield await notices.get()
-        finally:
-            listening.cancel()
-            await asyncio.wait([listening])
-
-    async def _listen(self, tell: Callable[[tuple[str, int] | None], None]) -> None:
-        def on_notice(connection: Any, process: int, channel: str, payload: str) -> None:
-            task_id, _, version = payload.rpartition(" ")
-            tell((task_id, int(version)))
-
-        while True:
-            try:
-                connection = await asyncpg.connect(self._url, timeout=_TIMEOUT_SECONDS)
+            if not self._pool.is_behind_pooler:  # or LISTEN would apply to someone else's session
                 try:
-                    await connection.add_listener("a2a_tasks", on_notice)
-                    tell(None)  # whatever changed while nobody listened
-                    await _until_broken(connection)
-                finally:
-                    connection.terminate()
-            except (*_TEMPORARY, asyncpg.PostgresError) as error:
-                log.warning("The connection that listens to PostgreSQL broke: %r", error)
-            await asyncio.sleep(1)
+                    async with aclosing(self._listen()) as changes:
+                        async for change in changes:
+                            yield change
+                except psycopg.Error as error:
+                    log.warning("Polling PostgreSQL for now, since listening failed: %s", error)
+            for _ in range(round(PROBE_SECONDS / POLL_SECONDS)):
+                yield None
+                await asyncio.sleep(POLL_SECONDS)
 
-    def is_full(self) -> bool:
-        return False
+    async def _listen(self) -> AsyncGenerator[Change, None]:
+        """A silent connection looks like a quiet store, so we keep sending ourselves a probe."""
+        probes = f"a2a_probe_{secrets.token_hex(8)}"
+        async with await self._pool.connect() as connection:
+            with time_limit(connection, ATTEMPT_SECONDS):
+                await connection.execute(f"LISTEN a2a_tasks; LISTEN {probes}")
+            yield None  # for whatever changed before now
+            has_arrived = True
+            while has_arrived:
+                await self.read("SELECT pg_notify(?, '')", probes)
+                has_arrived = False
+                async with aclosing(connection.notifies(timeout=PROBE_SECONDS)) as notifications:
+                    async for channel, payload, _ in notifications:
+                        if channel == probes:
+                            has_arrived = True
+                        else:
+                            task_id, _space, version = payload.rpartition(" ")
+                            yield task_id, int(version)
+        raise psycopg.OperationalError("a notification did not arrive")
 
     async def close(self) -> None:
-        pool, self._pool = self._pool, None
-        if pool is not None:
-            with suppress(*_TEMPORARY):  # the pool then cuts its connections
-                await asyncio.wait_for(pool.close(), _TIMEOUT_SECONDS)
+        await self._pool.close()
 
 
-async def _until_broken(connection: Any) -> None:
-    closed = asyncio.Event()
-    connection.add_termination_listener(lambda _: closed.set())
-    while True:
-        with suppress(asyncio.TimeoutError):
-            await asyncio.wait_for(closed.wait(), _TIMEOUT_SECONDS)
-        await connection.execute("SELECT 1", timeout=_TIMEOUT_SECONDS)
-
-
-async def _keep_session(connection: Any) -> None:
-    """The statements change no settings, so the pool need not reset them after each."""
+def _libpq_options(given: dict[str, str], settings: dict[str, str]) -> dict[str, str]:
+    options = {"connect_timeout": "10"}
+    if "," in given.get("host", ""):  # of several hosts, take the primary
+        options["target_session_attrs"] = "read-write"
+    options |= {name: value for name, value in given.items() if name not in settings}
+    # The server refuses a setting that it does not know, so a misspelt option is never ignored.
+    for name, value in settings.items():
+        escaped = re.sub(r"[\s\\]", r"\\\g<0>", f"{name}={value}")
+        options["options"] = f"{options.get('options', '')} -c {escaped}"
+    return options | {"client_encoding": "UTF8"}
 
 
 @lru_cache(maxsize=256)

@@ -1,9 +1,10 @@
-"""The store's tables, and checking that a database has them."""
+"""The store's tables. A new store is made in format 1, and then upgraded like any other.
 
-from .database import Database
+An upgrade only adds tables, so that workers of the release before keep working during a deploy.
+"""
 
 FORMAT = 2
-TABLES = """
+FORMAT_1 = """
 CREATE TABLE a2a_format (version BIGINT NOT NULL);
 INSERT INTO a2a_format VALUES (1);
 CREATE TABLE a2a_tasks (
@@ -46,26 +47,17 @@ CREATE TABLE a2a_webhooks (
     failures BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (task_id, id));
 CREATE INDEX a2a_webhooks_behind ON a2a_webhooks (due) WHERE delivered < wanted
-""".split(";")
+"""
+
 # These may exist already, if the store was set back to format 1 for a return to a2a-wire 0.3.
-_ADDED_IN_FORMAT_2 = """
+ADDED_IN_FORMAT_2 = """
 CREATE TABLE IF NOT EXISTS a2a_notes (
     task_id TEXT PRIMARY KEY REFERENCES a2a_tasks ON DELETE CASCADE,
     notes TEXT NOT NULL);           -- in JSON: what a turn leaves for the next, such as call.state
+CREATE TABLE IF NOT EXISTS a2a_agent (
+    id BIGINT PRIMARY KEY,          -- always 1, so that there is one row at most
+    name TEXT NOT NULL);            -- key_of(the name on the agent's card)
 CREATE TABLE IF NOT EXISTS a2a_deletions (
     owner_hash TEXT PRIMARY KEY,    -- of an owner whose tasks were deleted, and not the name itself
     deleted BIGINT NOT NULL)        -- in microseconds
-""".split(";")
-
-
-async def open_with_tables(database: Database, agent_name: str) -> None:
-    try:
-        await database.open(TABLES)
-    except Exception as error:  # a driver may say no more than "No such file or directory"
-        raise RuntimeError(f"the database of store= cannot be opened: {error!r}") from error
-    # Of several workers that start together, only the first finds the old version.
-    upgrade = "UPDATE a2a_format SET version = 2 WHERE version = 1"
-    await database.write((upgrade,), *((statement,) for statement in _ADDED_IN_FORMAT_2))
-    ((found,),) = await database.read("SELECT version FROM a2a_format")
-    if found != FORMAT:
-        raise RuntimeError(f"the store has format {found}, and this a2a-wire reads {FORMAT}")
+"""

@@ -174,8 +174,13 @@ class Store:
         record, task = _record_in(row), Task.FromString(stored)
         if included < record.event_count:
             assembler = TaskAssembler(task)
-            async for event in self.events(record.id, included, record.event_count):
-                assembler.apply(StreamResponse.FromString(event))
+            try:
+                async for event in self.events(record.id, included, record.event_count):
+                    assembler.apply(StreamResponse.FromString(event))
+            except errors.InternalError:  # a sweep may have just put them in a newer snapshot
+                for newer in await self._select("id = ? AND s.event_count > ?", row[0], included):
+                    return await self._assemble(newer)
+                raise
             task = assembler.task or task
         return record, Snapshot(task, json.loads(follow_ups))
 
@@ -286,6 +291,7 @@ class Store:
         note = """INSERT INTO a2a_deletions VALUES (?, ?)
             ON CONFLICT (owner_hash) DO UPDATE SET deleted = excluded.deleted"""
         await self.database.write((note, hash_of(owner), microseconds_now()))
+        await self.database.wait_for_earlier_writes()  # which could not see the note
         deleted = 0
         while records := await self.records(f"owner = ? LIMIT {ROWS_AT_ONCE}", owner):
             ((marks, ids),) = in_batches([record.id for record in records])
@@ -294,6 +300,7 @@ class Store:
             await asyncio.sleep(0)
         await self.announce_deletions()
         await self.announce_versions()
+        await self.database.erase_deleted_rows()
         return deleted
 
     # Waiting for changes

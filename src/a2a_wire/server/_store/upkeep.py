@@ -16,7 +16,6 @@ from ...bindings import errors
 from .._user_code import log
 from .database import Database
 from .records import Record
-from .tables import TABLES
 from .tasks import ROWS_AT_ONCE, STOPPED, Store, in_batches, lease_ms
 
 ROUND_SECONDS = 4.0  # how often a worker renews its leases, and checks for those that ran out
@@ -68,7 +67,10 @@ class Upkeep:
 
     async def _renew(self, database: Database) -> None:
         renew = "UPDATE a2a_tasks SET lease = now_ms() + ? WHERE lease IS NOT NULL AND id IN ({})"
-        for marks, ids in in_batches([record.id for record in self._store.held.copy().values()]):
+        held = [record.id for record in self._store.held.copy().values()]
+        # Write even with no task. A worker that cannot write then has a gap in its rounds, and so
+        # does not blame the others for leases that they could not renew.
+        for marks, ids in in_batches(held or [""]):
             await database.write((renew.format(marks), lease_ms(), *ids))
 
     async def _renew_while_the_loop_is_blocked(self) -> None:
@@ -78,7 +80,7 @@ class Upkeep:
             assert self._connect
             database = self._connect()
             try:
-                await database.open(TABLES)
+                await database.open()
                 await self._renew(database)
             finally:
                 await database.close()
@@ -106,8 +108,8 @@ class Upkeep:
 
     async def _delete_what_is_old(self) -> None:
         while True:
-            await self._delete_old_events()
             await self._complete_snapshots()
+            await self._delete_old_events()
             if self._expire_after is not None:
                 while await self._delete_oldest_tasks(
                     self._expire_after, _DELIVERY_SECONDS, ROWS_AT_ONCE
@@ -130,11 +132,7 @@ class Upkeep:
             await asyncio.sleep(0)
 
     async def _complete_snapshots(self) -> None:
-        """A cancel or a worker's death leaves events that no snapshot includes.
-
-        With a new snapshot, the next sweep can delete them. This one must not, since a reader may
-        just have read the old snapshot.
-        """
+        """A cancel or a worker's death leaves events that no snapshot includes yet."""
         behind = """SELECT DISTINCT id FROM a2a_events e
             JOIN a2a_snapshots s USING (task_id) JOIN a2a_tasks ON id = e.task_id
             WHERE written < now_ms() - ? AND e.event_count > s.event_count AND lease IS NULL"""

@@ -1,0 +1,145 @@
+"""Connections to PostgreSQL that ride out restarts, failovers and networks that go silent.
+
+Each attempt at a job has a time limit. If it fails, its connection is closed, and so are the idle
+ones, since they lead to the same server by the same route. The job is then tried on a new one.
+"""
+
+import asyncio
+import math
+import random
+import socket
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg import errors
+from psycopg.types.numeric import Int8BinaryDumper
+
+from .database import RETRY_SECONDS
+
+T = TypeVar("T")
+Connection = psycopg.AsyncConnection[Any]
+
+ATTEMPT_SECONDS = 4.0  # for a first attempt; later ones get longer, in case the job is just slow
+_MAX_CONNECTIONS = 4  # for one worker, beside the one that listens
+_CONFLICTS = (errors.LockNotAvailable, errors.DeadlockDetected)
+_TEMPORARY = (
+    psycopg.OperationalError,  # which includes the conflicts
+    errors.ReadOnlySqlTransaction,
+    errors.IdleInTransactionSessionTimeout,
+)
+
+
+class Pool:
+    def __init__(self, options: dict[str, Any]) -> None:
+        """The options are libpq's."""
+        self.is_behind_pooler = False
+        self._options = options
+        self._idle: list[Connection] = []
+        self._slots = asyncio.Semaphore(_MAX_CONNECTIONS)
+        self._attempts: set[asyncio.Task[Any]] = set()
+        self._is_reachable, self._is_closed = True, False
+
+    async def open(self) -> None:
+        """This tries only once, so that a wrong URL stops the start at once."""
+        self._idle.append(await self.connect())
+
+    async def connect(self) -> Connection:
+        """A new connection, which is not one of the pool's."""
+        try:
+            connection = await psycopg.AsyncConnection.connect(
+                **self._options, autocommit=True, cursor_factory=psycopg.AsyncRawCursor
+            )
+        except psycopg.OperationalError:
+            self._is_reachable = False
+            raise
+        self._is_reachable = True
+        try:
+            with time_limit(connection, ATTEMPT_SECONDS):
+                row = await (await connection.execute("SELECT pg_backend_pid()")).fetchone()
+        except BaseException:
+            await connection.close()
+            raise
+        # A pooler such as PgBouncer greets us with a process id that it made up. It may give each
+        # transaction to another process, which lacks the statements that we have prepared.
+        self.is_behind_pooler = row != (connection.info.backend_pid,)
+        connection.prepare_threshold = None if self.is_behind_pooler else 1
+        connection.adapters.register_dumper(int, Int8BinaryDumper)  # as all our columns are
+        return connection
+
+    async def run(self, job: Callable[[Connection], Awaitable[T]]) -> T:
+        deadline, seconds, pause = math.inf, ATTEMPT_SECONDS, 0.01
+        while True:
+            await self._take_slot()
+            # When psycopg is cancelled, it waits for the server to confirm, and may then raise
+            # another error. So an attempt is a task of its own, which outlives a cancelled caller.
+            self._attempts.add(attempt := asyncio.create_task(self._attempt(job, seconds)))
+            attempt.add_done_callback(self._free_slot)
+            try:
+                return await asyncio.shield(attempt)
+            except _TEMPORARY:
+                # Count from the first failure, which may have come from a pause of this process.
+                deadline = min(deadline, time.monotonic() + RETRY_SECONDS)
+                if time.monotonic() >= deadline:
+                    raise
+            await asyncio.sleep(pause * random.uniform(0.5, 1))  # so that two rivals fall apart
+            seconds, pause = min(2 * seconds, RETRY_SECONDS), min(2 * pause, 1.0)
+
+    async def _take_slot(self) -> None:
+        asked = time.monotonic()
+        await self._slots.acquire()
+        is_hopeless = not self._is_reachable and time.monotonic() - asked > RETRY_SECONDS
+        if self._is_closed or is_hopeless:
+            self._slots.release()
+            raise RuntimeError(
+                "PostgreSQL is out of reach" if is_hopeless else "the store is closed"
+            )
+
+    def _free_slot(self, attempt: asyncio.Task[Any]) -> None:
+        self._attempts.remove(attempt)
+        self._slots.release()
+        if not attempt.cancelled():
+            attempt.exception()  # or asyncio would log it, if the caller has left
+
+    async def _attempt(self, job: Callable[[Connection], Awaitable[T]], seconds: float) -> T:
+        connection = self._idle.pop() if self._idle else await self.connect()
+        try:
+            with time_limit(connection, seconds):
+                result = await job(connection)
+        except BaseException as error:
+            await connection.close()
+            if not isinstance(error, _CONFLICTS):
+                await self._close_idle()
+            raise
+        self._idle.append(connection)
+        return result
+
+    async def _close_idle(self) -> None:
+        while self._idle:
+            await self._idle.pop().close()
+
+    async def close(self) -> None:
+        self._is_closed = True
+        if self._attempts:
+            await asyncio.wait(self._attempts)
+        await self._close_idle()
+
+
+@contextmanager
+def time_limit(connection: Connection, seconds: float) -> Iterator[None]:
+    """After that time, shut the socket, so that whatever waits on it gets `OperationalError`."""
+
+    def shut_socket() -> None:
+        with (
+            suppress(OSError, psycopg.OperationalError),  # it has just been closed
+            socket.fromfd(connection.fileno(), socket.AF_INET, socket.SOCK_STREAM) as duplicate,
+        ):
+            duplicate.shutdown(socket.SHUT_RDWR)
+
+    timer = asyncio.get_running_loop().call_later(seconds, shut_socket)
+    try:
+        yield
+    finally:
+        timer.cancel()
