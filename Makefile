@@ -42,7 +42,8 @@ test-recipes: $(VENV)/.recipes
 		tests/recipes/awkward_tasks.py
 
 test-stores: $(VENV)/.testing
-	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/server/test_store*.py tests/server/test_running_tasks.py \
+	tests/recipes/with-pgbouncer tests/recipes/with-postgres $(BIN)/python -m pytest -q \
+		tests/server/test_store*.py tests/server/test_running_tasks.py \
 		tests/server/test_workers.py
 
 test-deployment: $(VENV)/.testing
@@ -50,7 +51,7 @@ test-deployment: $(VENV)/.testing
 
 test-releases: $(VENV)/.recipes
 	tests/recipes/with-postgres $(BIN)/python -m pytest -q tests/earlier_releases.py \
-		tests/earlier_generators.py
+		tests/earlier_generators.py tests/earlier_stores.py
 
 FRAMEWORKS := google-adk strands-agents fasta2a agent-framework ag2
 test-frameworks: $(VENV)/.testing $(FRAMEWORKS:%=.tools/frameworks/%/.installed)
