@@ -2,7 +2,7 @@
 
 A translator takes a JSON value, its path and the findings so far, and gives the value in the other
 version. It reports what it cannot read as an error, and what it drops as a warning. Those for cards
-are in `cards`, and the others in `_v03`. Here are the moves that they share, and how one is run.
+are in `cards`, and the others in `_v03`. Here are the helpers that they share, and how one is run.
 """
 
 from collections.abc import Callable
@@ -21,8 +21,8 @@ from ._codec.schema.shapes import M
 Obj = dict[Any, Any]
 Translate = Callable[[Any, Steps, Findings], Any]
 
-_GIVEN_UP: Any = object()
-_ABSENT = ("empty_oneof", "missing_field", "empty_field")
+GIVEN_UP: Any = object()
+MISSING = ("empty_oneof", "missing_field", "empty_field")  # the codes that say only this
 
 
 def on_copy(translate: Callable[[Obj, Steps, Findings], None]) -> Translate:
@@ -70,13 +70,15 @@ def move_in(obj: Obj, key: SentAs, value: Any, where: Steps, findings: Findings)
     """Put a v0.3 value under its v1.0 key, which may only repeat it."""
     earlier = obj.pop(key_in(obj, key), None)
     if value is not None and earlier not in (None, "", value):
-        findings.error(
-            (*where, key), Reason("conflict", f"differs from {key!s}, which is sent too")
-        )
+        findings.error((*where, key), contradicts(key))
     obj[key] = earlier if value is None else value
 
 
-def cannot_express(what: str = "this") -> Reason:
+def contradicts(twin: str) -> Reason:
+    return Reason("conflict", f"differs from {twin}, which is sent too")
+
+
+def cannot_express(what: str) -> Reason:
     return Reason("not_in_v03", f"v0.3 cannot express {what}")
 
 
@@ -111,7 +113,7 @@ def upgrade(
 ) -> Any:
     """The JSON as v1.0. If that fails, the error also lists what the codec would have found."""
     strict = options.get("strict", False)
-    tree, problems = _run(translate, obj, warnings=strict or on_warnings is not None)
+    tree, problems = run(translate, obj, warnings=strict or on_warnings is not None)
     if problems:
         if refused := [problem for problem in problems if strict or problem.severity == "error"]:
             raise DecodeError(refused + _further_problems(tree, cls, options, refused))
@@ -124,12 +126,13 @@ def find_problems(
     obj: Any, cls: type[Message], translate: Translate, options: ReadOptions
 ) -> list[Problem]:
     """The errors and warnings of the translator, and then those of the codec."""
-    tree, problems = _run(translate, obj, warnings=True)
+    tree, problems = run(translate, obj, warnings=True)
     return problems + _further_problems(tree, cls, {**options, "strict": True}, problems)
 
 
-def _run(translate: Translate, obj: Any, warnings: bool) -> tuple[Any, list[Problem]]:
-    tree = _GIVEN_UP  # it stays so if there are too many errors to go on
+def run(translate: Translate, obj: Any, warnings: bool) -> tuple[Any, list[Problem]]:
+    """The translated JSON, or `GIVEN_UP` if there are too many errors, and the problems."""
+    tree = GIVEN_UP
     with Findings(warnings=warnings) as findings:
         tree = translate(obj, (), findings)
     return tree, findings.problems
@@ -139,7 +142,7 @@ def _further_problems(
     tree: Any, cls: type[Message], options: ReadOptions, known: list[Problem]
 ) -> list[Problem]:
     """The codec's problems with a translated tree, less those that follow from the known ones."""
-    if tree is _GIVEN_UP:
+    if tree is GIVEN_UP:
         return []
     try:
         codec.from_dict(tree, cls, **options)
@@ -155,6 +158,6 @@ def _follows(problem: Problem, cause: Problem) -> bool:
     if here == there:
         return True
     if here == there[: len(here)]:  # an object around the hole, or the null that stands for it
-        return problem.code in (*_ABSENT, "wrong_type")
+        return problem.code in (*MISSING, "wrong_type")
     is_other_type = cause.code in ("wrong_kind", "v03_proto_dialect")
-    return is_other_type and problem.code in _ABSENT and here[:-1] == there[:-1]
+    return is_other_type and problem.code in MISSING and here[:-1] == there[:-1]

@@ -1,7 +1,9 @@
-"""Messages, tasks, events and parameters from v0.3 to v1.0. What is v1.0 already stays as it is."""
+"""Messages, tasks, events and parameters from v0.3 to v1.0. What is v1.0 already stays as it is.
+
+The busiest translators copy their object themselves, since `on_copy` would cost another call.
+"""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -33,8 +35,8 @@ _NO_METADATA = Reason("not_in_v1", "v1.0 has no metadata on this request")
 
 def _check_kind(kind: Any, expected: str, where: Steps, findings: Findings) -> None:
     if kind is not None and kind != expected:
-        shown = quote(kind) if isinstance(kind, str) else texts.type_name(kind)
-        reason = Reason("wrong_kind", f'expected "{expected}", found {shown}')
+        found = quote(kind) if isinstance(kind, str) else texts.type_name(kind)
+        reason = Reason("wrong_kind", f'expected "{expected}", found {found}')
         findings.error((*where, "kind"), reason)
 
 
@@ -227,16 +229,13 @@ def _push_config(config: Obj, where: Steps, findings: Findings) -> None:
         findings.error((*where, outer), texts.expected("an object", nested))
 
 
-def _page(key: str, item: Translate) -> Translate:
-    def translate(obj: Any, where: Steps, findings: Findings) -> Any:
-        if not isinstance(obj, (dict, list, tuple)):
-            return obj
-        name = key if isinstance(obj, dict) else SentAs(key)  # v0.3 sends a bare list
-        page = dict(obj) if isinstance(obj, dict) else {name: obj}
-        children(page, name, item, where, findings)
-        return page
-
-    return translate
+def _page(key: str, item: Translate, obj: Any, where: Steps, findings: Findings) -> Any:
+    if not isinstance(obj, (dict, list, tuple)):
+        return obj
+    name = key if isinstance(obj, dict) else SentAs(key)  # v0.3 sends a bare list
+    page = dict(obj) if isinstance(obj, dict) else {name: obj}
+    children(page, name, item, where, findings)
+    return page
 
 
 def _configuration(obj: Any, where: Steps, findings: Findings) -> Any:
@@ -263,29 +262,28 @@ def _send_request(request: Obj, where: Steps, findings: Findings) -> None:
     child(request, "configuration", _configuration, where, findings)
 
 
-def _task_request(*edits: Callable[[Obj, Steps, Findings], None]) -> Translate:
-    @on_copy
-    def translate(request: Obj, where: Steps, findings: Findings) -> None:
-        for key in ("name", "parent"):
-            if key in request and "id" not in request and key_in(request, "taskId") not in request:
-                findings.error((*where, key), texts.V03_PROTO_DIALECT)
-        for edit in edits:
-            edit(request, where, findings)
-
-    return translate
+def _task_request(request: Obj, where: Steps, findings: Findings) -> None:
+    """Over REST and gRPC, v0.3 has a resource name in place of a task's id."""
+    for key in ("name", "parent"):
+        if key in request and "id" not in request and key_in(request, "taskId") not in request:
+            findings.error((*where, key), texts.V03_PROTO_DIALECT)
 
 
-def _no_metadata(request: Obj, where: Steps, findings: Findings) -> None:
+def _request_without_metadata(request: Obj, where: Steps, findings: Findings) -> None:
+    _task_request(request, where, findings)
     if request.pop("metadata", None) not in (None, {}):
         findings.error((*where, "metadata"), _NO_METADATA)
 
 
-def _id_names_task(request: Obj, where: Steps, findings: Findings) -> None:
+def _push_configs_request(request: Obj, where: Steps, findings: Findings) -> None:
+    """In v0.3, `id` is the task's."""
+    _request_without_metadata(request, where, findings)
     if key_in(request, "taskId") not in request:
         request[SentAs("taskId", "id")] = request.pop("id", None)
 
 
-def _config_id(request: Obj, where: Steps, findings: Findings) -> None:
+def _push_config_request(request: Obj, where: Steps, findings: Findings) -> None:
+    _push_configs_request(request, where, findings)
     old = key_in(request, "pushNotificationConfigId")
     if old in request or "id" not in request:
         move_in(request, SentAs("id", old), request.pop(old, None), where, findings)
@@ -303,18 +301,16 @@ BY_TYPE: dict[str, Translate] = {
     "SendMessageResponse": _response("task", "message"),
     "AuthenticationInfo": _authentication,
     "TaskPushNotificationConfig": _push_config,
-    "ListTaskPushNotificationConfigsResponse": _page("configs", _push_config),
-    "ListTasksResponse": _page("tasks", _task),
+    "ListTaskPushNotificationConfigsResponse": partial(_page, "configs", _push_config),
+    "ListTasksResponse": partial(_page, "tasks", _task),
     "SendMessageConfiguration": _configuration,
     "SendMessageRequest": _send_request,
-    "GetTaskRequest": _task_request(_no_metadata),
-    "CancelTaskRequest": _task_request(),
-    "SubscribeToTaskRequest": _task_request(_no_metadata),
-    "GetTaskPushNotificationConfigRequest": _task_request(_no_metadata, _id_names_task, _config_id),
-    "DeleteTaskPushNotificationConfigRequest": _task_request(
-        _no_metadata, _id_names_task, _config_id
-    ),
-    "ListTaskPushNotificationConfigsRequest": _task_request(_no_metadata, _id_names_task),
+    "GetTaskRequest": on_copy(_request_without_metadata),
+    "CancelTaskRequest": on_copy(_task_request),
+    "SubscribeToTaskRequest": on_copy(_request_without_metadata),
+    "GetTaskPushNotificationConfigRequest": on_copy(_push_config_request),
+    "DeleteTaskPushNotificationConfigRequest": on_copy(_push_config_request),
+    "ListTaskPushNotificationConfigsRequest": on_copy(_push_configs_request),
     "GetExtendedAgentCardRequest": lambda obj, *_: {} if obj is None else obj,
     "google.protobuf.Empty": lambda obj, *_: {} if obj is None else obj,
 }

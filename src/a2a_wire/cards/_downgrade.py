@@ -8,6 +8,7 @@ from a2a_wire_pb import AgentCard, OAuthFlows, SecurityScheme
 from .._codec.protojson.codec import to_dict
 from .._codec.protojson.problems import Findings, Reason, Steps
 from .._codec.protojson.syntax import print_json
+from .._codec.schema.policy import V03_INTERFACE_KEYS
 from .._translation import Obj, Translate, cannot_express, child, children, refuse
 from ._interfaces import MAX_VERSION_LENGTH, OLD_VERSIONS, major_minor
 from ._upgrade_security import OLD_SCHEME_KEYS, SCHEME_TYPES
@@ -15,20 +16,11 @@ from ._upgrade_security import OLD_SCHEME_KEYS, SCHEME_TYPES
 _NO_INTERFACE = Reason(
     "not_in_v03", "v0.3 needs a complete interface with a short version and no tenant"
 )
-_SCHEME_KINDS: dict[str, Any] = {
-    field.json_name: field.message_type for field in SecurityScheme.DESCRIPTOR.fields
-}
+_SCHEME_KINDS: Any = SecurityScheme.DESCRIPTOR.fields_by_camelcase_name
 _FLOWS = [field.json_name for field in OAuthFlows.DESCRIPTOR.oneofs_by_name["flow"].fields]
 _OLD_FLOWS = ("authorizationCode", "clientCredentials", "implicit", "password")
 _INTERFACE_KEYS = {"url", "protocolBinding", "protocolVersion"}
-_OLD_CARD_KEYS = (
-    "url",
-    "preferredTransport",
-    "protocolVersion",
-    "additionalInterfaces",
-    "security",
-    "supportsAuthenticatedExtendedCard",
-)
+_OLD_CARD_KEYS = (*V03_INTERFACE_KEYS, "security", "supportsAuthenticatedExtendedCard")
 
 
 def _flows(flows: Obj, where: Steps, findings: Findings) -> Any:
@@ -49,14 +41,13 @@ def _scheme(scheme: Obj, where: Steps, findings: Findings) -> Any:
                 refuse(settings, ("location",), (*where, key), findings)
             if kind == "oauth2":
                 child(settings, "flows", _flows, (*where, key), findings)
-            fields = _SCHEME_KINDS[key].fields_by_camelcase_name
+            fields = _SCHEME_KINDS[key].message_type.fields_by_camelcase_name
             old = {"in" if k == "location" else k: v for k, v in settings.items() if k in fields}
             # Fields kept from a newer schema stay, unless v0.3 would take them for its own.
             kept = scheme | {k: v for k, v in settings.items() if k not in fields}
             refuse(kept, tuple(k for k in kept if k in OLD_SCHEME_KEYS), where, findings)
-            return (
-                {"type": kind} | old | {k: v for k, v in kept.items() if k not in OLD_SCHEME_KEYS}
-            )
+            harmless = {k: v for k, v in kept.items() if k not in OLD_SCHEME_KEYS}
+            return {"type": kind} | old | harmless
     return findings.error(where, cannot_express("this kind of scheme"))
 
 

@@ -12,32 +12,21 @@ from a2a_wire_pb import AgentCard, SecurityScheme
 
 from .._codec.protojson import texts
 from .._codec.protojson.codec import check, try_from_json
-from .._codec.protojson.problems import (
-    DecodeError,
-    Findings,
-    Problem,
-    Reason,
-    problem_at,
-    quote,
-    refusal,
-)
+from .._codec.protojson.problems import DecodeError, Problem, Reason, problem_at, quote, refusal
 from .._codec.protojson.syntax import JsonText, parse_json
 from .._codec.schema.options import ReadOptions, Unpack, settings_of
-from .._translation import Obj, key_in, read_json
+from .._codec.schema.policy import V03_INTERFACE_KEYS
+from .._translation import GIVEN_UP, MISSING, Obj, key_in, read_json, run, snake_case
 from . import _upgrade
 from ._interfaces import standard_binding, usable_interfaces
 from ._pruning import Pruner, is_small
 from ._upgrade_security import REQUIREMENTS_KEYS, UNKNOWN_TYPE, needs_of
 
 _SECURITY_KEYS = REQUIREMENTS_KEYS | {"securitySchemes", "security_schemes", "authentication"}
-_ADDRESS_KEYS = {
-    "url",
-    *("supportedInterfaces", "additionalInterfaces", "preferredTransport", "protocolVersion"),
-    *("supported_interfaces", "additional_interfaces", "preferred_transport", "protocol_version"),
-}
+_INTERFACE_KEYS = ("supportedInterfaces", *V03_INTERFACE_KEYS)
+_ADDRESS_KEYS = {*_INTERFACE_KEYS, *map(snake_case, _INTERFACE_KEYS)}
 # Faults of the JSON text that concern one value, and leave the rest of the document clear.
 _LOCAL_FAULTS = {"duplicate_key", "not_finite", "surrogate"}
-_ONLY_MISSING = {"missing_field", "empty_field", "empty_oneof"}
 _NO_INTERFACE = Reason(
     "no_interface",
     "the card has no usable interface",
@@ -76,7 +65,7 @@ def read(data: JsonText | dict[str, Any], **options: Unpack[ReadOptions]) -> Rea
     if not (is_security_clear and card.supported_interfaces):
         reason = _NO_INTERFACE if is_security_clear else _UNCLEAR_SECURITY
         # The hint for a missing field names an option that would not make this card usable.
-        causes = [p._replace(hint="") if p.code in _ONLY_MISSING else p for p in _errors(problems)]
+        causes = [p._replace(hint="") if p.code in MISSING else p for p in _errors(problems)]
         raise DecodeError([problem_at((), reason), *causes])
     if options.get("strict") and problems:
         raise DecodeError(problems)
@@ -112,25 +101,23 @@ def _translate_and_prune(
     data: JsonText | dict[str, Any], options: ReadOptions
 ) -> tuple[AgentCard, list[Problem], bool]:
     sent, problems = _parse(data, settings_of(options).max_bytes)
-    findings, obj = Findings(warnings=True), None
-    with findings:
-        obj = _upgrade.card(sent, (), findings)
-    if obj is None and findings.problems:  # there were too many errors to go on
-        raise DecodeError(findings.problems)
+    obj, from_upgrade = run(_upgrade.card, sent, warnings=True)
+    if obj is GIVEN_UP:
+        raise DecodeError(from_upgrade)
     if not isinstance(obj, dict):
         raise refusal(texts.expected("an object (AgentCard)", obj))
 
     named = {problem.location for problem in problems}
-    problems += findings.problems
+    problems += from_upgrade
     problems += [p for p in check(obj, AgentCard, **options) if p.location not in named]
     _read_draft_interfaces(obj)
     is_security_clear = True
     pruner = Pruner(options)
     if errors := _errors(problems):
-        needs_pruning = any(error.code not in _ONLY_MISSING for error in errors)
+        needs_pruning = any(error.code not in MISSING for error in errors)
         if needs_pruning and not is_small(obj):
             raise DecodeError(errors)
-        is_security_clear = _settle_security(obj, findings.problems, pruner, options)
+        is_security_clear = _settle_security(obj, from_upgrade, pruner, options)
         if needs_pruning:
             obj = pruner.prune_card(obj)
     return pruner.read(obj), problems, is_security_clear

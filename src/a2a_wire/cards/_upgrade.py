@@ -4,10 +4,10 @@ from typing import Any
 
 from .._codec.protojson import texts
 from .._codec.protojson.problems import Findings, Reason, SentAs, Steps
-from .._translation import Obj, Translate, child, drop, key_in, move_in, on_copy
+from .._translation import Obj, Translate, child, contradicts, drop, key_in, move_in, on_copy
 from . import _upgrade_security as security
 from ._interfaces import MAX_VERSION_LENGTH, major_minor
-from ._upgrade_security import NO_SUCH_FIELD, CardLimits, Pieces, contradicts, not_repeated_in
+from ._upgrade_security import NO_SUCH_FIELD, CardLimits, Pieces, not_repeated_in
 
 _LONG_VERSION = Reason("card_too_complex", f"is over {MAX_VERSION_LENGTH} characters long")
 _IDENTIFYING = ("url", "protocolBinding", "protocolVersion")

@@ -20,7 +20,7 @@ from a2a_wire_pb import OAuthFlows, SecurityScheme
 from .._codec.protojson.codec import check
 from .._codec.protojson.problems import Findings, Reason, SentAs, Steps, quote, refusal
 from .._codec.schema.shapes import shape_of
-from .._translation import Obj, child, children, drop, key_in, move_in, on_copy
+from .._translation import Obj, child, children, contradicts, drop, key_in, move_in, on_copy
 
 Pieces = dict[str, list[str]]
 """For each scheme that was split, the names of the schemes that it became."""
@@ -95,10 +95,6 @@ class CardLimits:
 
 def not_repeated_in(twin: str) -> str:
     return f"{twin} is sent too, and does not repeat it"
-
-
-def contradicts(twin: str) -> Reason:
-    return Reason("conflict", f"differs from {twin}, which is sent too")
 
 
 def schemes(card: Obj, limits: CardLimits, where: Steps, findings: Findings) -> Pieces:
@@ -370,9 +366,8 @@ def _demands(sent: Any, where: Steps, findings: Findings) -> list[Any]:
     for key in rest:
         drop((*where, str(key)), NO_SUCH_FIELD, findings)
     if is_required:
-        return [demand for demand in demands if _name_of(demand).lower() != _NONE] or [
-            _AUTHENTICATION
-        ]
+        real_demands = [demand for demand in demands if _name_of(demand).lower() != _NONE]
+        return real_demands or [_AUTHENTICATION]
     return [*demands, _NONE] if is_optional else demands
 
 

@@ -186,7 +186,6 @@ V03_PROTO_DIALECT = Reason(
     "this is the REST and gRPC dialect of A2A v0.3, which is not supported; "
     "only v0.3's JSON-RPC dialect can be read",
 )
-_MOVED_TO_INTERFACES = ("url", "protocolVersion", "preferredTransport", "additionalInterfaces")
 
 
 def did_you_mean(word: str, names: Iterable[str]) -> str:
@@ -199,7 +198,7 @@ def did_you_mean(word: str, names: Iterable[str]) -> str:
 
 def unknown_field(key: str, shape: Shape) -> Reason:
     text = f"{shape.name} has no such field"
-    if shape.name == "AgentCard" and key in _MOVED_TO_INTERFACES:
+    if shape.name == "AgentCard" and key in policy.V03_INTERFACE_KEYS:
         text += "; since A2A v1.0 this is said in supportedInterfaces"
     elif key in shape.v03_keys:
         text += " since A2A v1.0"

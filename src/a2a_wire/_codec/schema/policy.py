@@ -108,6 +108,8 @@ V03_ENUMS = {
     },
 }
 V03_PROTO_ENUM = "TASK_STATE_CANCELLED"
+# The fields of a v0.3 card that `supportedInterfaces` has replaced.
+V03_INTERFACE_KEYS = ("url", "preferredTransport", "protocolVersion", "additionalInterfaces")
 
 
 class V03Key(NamedTuple):
@@ -130,6 +132,7 @@ def _asks_for_nothing(authentication: Any) -> bool:
     return all(isinstance(name, str) and name.lower() == "none" for name in names)
 
 
+# By message. Each key also counts in snake_case, as Python peers often send it.
 V03_KEYS: Mapping[str, Mapping[str, V03Key]] = {
     "Part": {"file": V03Key(("raw", "url"))},
     "Message": {"content": V03Key(("parts",))},
@@ -138,19 +141,12 @@ V03_KEYS: Mapping[str, Mapping[str, V03Key]] = {
     "SendMessageConfiguration": {
         "blocking": V03Key(("return_immediately",), lambda flag: flag is True),
         "pushNotificationConfig": V03Key(("task_push_notification_config",)),
-        "push_notification_config": V03Key(("task_push_notification_config",)),
     },
-    "TaskPushNotificationConfig": {
-        "pushNotificationConfig": V03Key(("url",)),
-        "push_notification_config": V03Key(("url",)),
-    },
+    "TaskPushNotificationConfig": {"pushNotificationConfig": V03Key(("url",))},
     "AuthenticationInfo": {"schemes": V03Key(("scheme",))},
     "AgentCard": {
         "url": V03Key(("supported_interfaces",)),
         "supportsAuthenticatedExtendedCard": V03Key(
-            ("capabilities.extended_agent_card",), lambda flag: flag is False
-        ),
-        "supports_authenticated_extended_card": V03Key(
             ("capabilities.extended_agent_card",), lambda flag: flag is False
         ),
         "security": V03Key(("security_requirements",)),

@@ -16,6 +16,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from ..formats.field_masks import snake_case
 from ..formats.numbers import is_number_text, to_integer
 from . import policy
 
@@ -140,9 +141,8 @@ class Field:
         self.oneof: str = oneof.name if oneof and len(oneof.fields) > 1 else ""
 
         behaviors = descriptor.GetOptions().Extensions[field_behavior_pb2.field_behavior]
-        self.required = field_behavior_pb2.REQUIRED in behaviors or _has_label(
-            descriptor, "required"
-        )
+        is_required_in_proto2 = _has_label(descriptor, "required")
+        self.required = field_behavior_pb2.REQUIRED in behaviors or is_required_in_proto2
         self.may_be_missing = (owner, self.name) == policy.MAY_BE_MISSING
         self.warn_if_empty = self.required and self.name in policy.WARN_IF_EMPTY.get(owner, ())
         may_be_empty = self.warn_if_empty or (
@@ -252,7 +252,9 @@ class Shape:
         self.needed_oneof = policy.NEEDED_ONEOFS.get(owner, "")
         self.oneof_is_open = (owner, self.needed_oneof) == policy.OPEN_ONEOF
         self.never_only_unknown = owner in policy.NEVER_ONLY_UNKNOWN
-        old_keys = policy.V03_KEYS.get(owner, {})  # a newer schema may give one of them a new use
+        camel_case = policy.V03_KEYS.get(owner, {})
+        old_keys = {**camel_case, **{snake_case(key): rule for key, rule in camel_case.items()}}
+        # A newer schema may give one of them a new use.
         self.v03_keys = {key: rule for key, rule in old_keys.items() if key not in self.by_key}
 
     def _field_named(self, key: Any) -> Field | None:
