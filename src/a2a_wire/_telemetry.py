@@ -33,8 +33,7 @@ _client_log = logging.getLogger("a2a_wire")
 _server_log = logging.getLogger("a2a_wire.server")
 
 _STATE_NAMES = {number: name for name, number in TaskState.items()}
-_TERMINAL_OR_INTERRUPTED = {_STATE_NAMES[state] for state in TERMINAL_OR_INTERRUPTED}
-_FAILURES = {"TASK_STATE_FAILED", "TASK_STATE_REJECTED"}
+_FAILURES = {TaskState.TASK_STATE_FAILED, TaskState.TASK_STATE_REJECTED}
 _MAX_ID_LENGTH = 200  # the other side chooses it
 _served_call: ContextVar["CallRecord | None"] = ContextVar("served_call", default=None)
 
@@ -54,7 +53,8 @@ class CallRecord:
         self._span: Any = None
         self._scope: Any = None  # while it is open, the span is the current one
         self._token: Token[CallRecord | None] | None = None  # of `_served_call`
-        self._task_id, self._state = task_named_by(request), ""
+        self._task_id = task_named_by(request)
+        self._state: TaskState.ValueType | None = None
         self._has_result = self._has_message = False
         self._start = time.perf_counter()
 
@@ -69,7 +69,7 @@ class CallRecord:
         elif isinstance(result, (Task, TaskStatusUpdateEvent)):
             self._task_id = result.id if isinstance(result, Task) else result.task_id
             if result.HasField("status"):
-                self._state = _STATE_NAMES.get(result.status.state, "TASK_STATE_UNKNOWN")
+                self._state = result.status.state
 
     def __enter__(self) -> "CallRecord":
         return self
@@ -91,12 +91,10 @@ class CallRecord:
     def _outcome(self, error: BaseException | None) -> str:
         if isinstance(error, Exception):
             return type(error).__name__
-        if (
-            error is not None and self._state not in _TERMINAL_OR_INTERRUPTED
-        ):  # cancelled, or closed early
-            return "abandoned"
-        if self._state:
-            return self._state.removeprefix("TASK_STATE_").lower()
+        if error is not None and self._state not in TERMINAL_OR_INTERRUPTED:
+            return "abandoned"  # cancelled, or closed early
+        if self._state is not None:
+            return _STATE_NAMES.get(self._state, "unknown").removeprefix("TASK_STATE_").lower()
         return "message" if self._has_message else "ok"
 
     def _start_span(self, trace: Any, kind: Any, parent: Any) -> None:

@@ -46,10 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UsageError, ImportError) as error:
         text, status = str(error), MISUSED
     except OSError as error:
-        text, status = (
-            f"{error.filename}: {error.strerror}" if error.filename else str(error),
-            MISUSED,
-        )
+        text = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        status = MISUSED
     except ValueError as error:
         text, status = error_text(error), FAILED
     note(f"a2a-wire: {text}")
@@ -80,9 +78,8 @@ def _run(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog=f"a2a-wire {name}", description=summary)
     getattr(module, f"add_{name}_arguments")(parser)
     args, left_over = parser.parse_known_args(words)
-    if (
-        left_over
-    ):  # options stand between files; this parser is only a fallback, as it may lose "--"
+    # Options may stand between files. The parser for that is only a fallback, as it may lose "--".
+    if left_over:
         args = parser.parse_intermixed_args(words)
     status: int = getattr(module, f"run_{name}")(args)
     sys.stdout.flush()

@@ -19,13 +19,13 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 import a2a_wire_pb
 
+from .._codec.formats.numbers import MAX_EXACT
 from .redaction import MASK, is_credential, is_credential_entry, without_credentials
 
 _LONGEST_TEXT = 80
 _LONGEST_BYTES = 24
 _MOST_ITEMS = 10  # of one list or mapping
 _LINE_LENGTH = 800  # once this many characters are written, all that is left becomes "..."
-_LARGEST_EXACT_INTEGER = 2**53
 _MEMBERS = Struct.DESCRIPTOR.fields_by_name["fields"]
 
 
@@ -113,7 +113,7 @@ def _scalar(value: str | bytes | float | Timestamp | None, field: Any) -> str:
         return repr(text)
     if isinstance(value, bytes) and len(value) > _LONGEST_BYTES:
         return f"{value[:_LONGEST_BYTES]!r}... ({len(value)} bytes)"
-    if isinstance(value, float) and value.is_integer() and abs(value) <= _LARGEST_EXACT_INTEGER:
+    if isinstance(value, float) and value.is_integer() and abs(value) <= MAX_EXACT:
         return repr(int(value))
     if isinstance(value, Timestamp):
         try:

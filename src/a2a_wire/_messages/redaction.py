@@ -89,7 +89,7 @@ def url_without_credentials(url: str, mask_path: bool = False) -> str:
     return f"{address}{rest[0]}{MASK}" if rest else address
 
 
-def is_web_address(text: str) -> bool:
+def _is_web_address(text: str) -> bool:
     start = text[:_ENOUGH_OF_A_URL].strip()
     return "://" in start and re.fullmatch(r"[\w+.:-]{2,40}://\S+", start) is not None
 
@@ -100,7 +100,7 @@ def without_credentials(text: str, field: Any = None) -> str:
         # Many services put a webhook's secret in its path.
         is_webhook = schema_name(field.containing_type) == "TaskPushNotificationConfig"
         return url_without_credentials(text, is_webhook)
-    return url_without_credentials(text) if is_web_address(text) else text
+    return url_without_credentials(text) if _is_web_address(text) else text
 
 
 def redacted(message: M, *, keep_content: bool = False) -> M:

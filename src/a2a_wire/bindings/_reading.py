@@ -89,9 +89,8 @@ class EnvelopeOrBare(Envelope):
         return super().result_bytes(data) or data
 
     def result(self, obj: Any) -> Any:
-        return (
-            super().result(obj) if isinstance(obj, dict) and "jsonrpc" in obj else BARE.result(obj)
-        )
+        has_envelope = isinstance(obj, dict) and "jsonrpc" in obj
+        return super().result(obj) if has_envelope else BARE.result(obj)
 
 
 def _invalid(fault: str, obj: Any) -> InvalidAgentResponseError:

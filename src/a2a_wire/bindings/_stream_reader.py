@@ -57,9 +57,9 @@ class StreamReader:
 
         The agent's error is raised as a `ProtocolError`, and an invalid event as a `DecodeError`.
         """
-        return (
-            self._binary_event(chunk) if self._is_grpc else self._events(self._parser.feed(chunk))
-        )
+        if self._is_grpc:
+            return self._binary_event(chunk)
+        return self._events(self._parser.feed(chunk))
 
     def close(self) -> Iterator[StreamResponse]:
         """Yield what was left at the body's end. Half an event raises `CutStreamError`."""
@@ -72,9 +72,9 @@ class StreamReader:
             if name in _KEEP_ALIVES or data == _DONE:
                 continue
             try:
-                event = self._reader.try_fast_path(data, self._cls) or self._parse_and_build(
-                    name, data
-                )
+                event = self._reader.try_fast_path(data, self._cls)
+                if event is None:
+                    event = self._parse_and_build(name, data)
             except DecodeError as error:
                 self._reader.advise(error)
                 raise

@@ -101,8 +101,8 @@ class Tolerance:
             if kind not in self._logged and len(self._logged) < _MAX_LOGGED:
                 self._logged.add(kind)
                 text = _WHAT_WAS_DONE.get(fault.code, fault.message)
-                told = str(fault._replace(message=text, hint=""))
-                log.warning("Read the agent's answer despite a fault: %s", told)
+                line = str(fault._replace(message=text, hint=""))
+                log.warning("Read the agent's answer despite a fault: %s", line)
 
 
 def is_response(shape: Shape) -> bool:
@@ -146,8 +146,8 @@ def _refuse_if_meaningless(objects: list[_Object], keep_unknown: bool) -> None:
                 if state is None and _has_unknown_key(inner, shape):
                     findings.error((*where, "state"), _NO_STATE)
                 elif _is_unknown_name(state, names) and not keep_unknown:
-                    shown = problems.quote(str(state))
-                    text = f"the agent's state {shown} is in neither version of A2A"
+                    name = problems.quote(str(state))
+                    text = f"the agent's state {name} is in neither version of A2A"
                     findings.error((*where, "state"), Reason("unknown_enum", text))
     if findings.problems:
         raise DecodeError(findings.problems)

@@ -35,7 +35,7 @@ _HTTP_STATUSES = {
 # If several gRPC statuses share an HTTP status, it maps back to the first of them.
 _GRPC_STATUSES = {number: name for name, number in reversed(_HTTP_STATUSES.items())}
 _RESERVED_CODES = range(-32768, -31999)  # JSON-RPC's own, and those that it leaves to A2A
-_MAX_SHOWN = 2000
+_MAX_TEXT = 2000  # of `str(error)`
 
 # Where RFC 9457, FastAPI, OAuth, Google's APIs and GraphQL put their text, the most telling first.
 _TEXT_KEYS = (
@@ -137,7 +137,7 @@ class ProtocolError(Exception):
         cause = explanation_in(self.details) if (self.code or 0) in _RESERVED_CODES else ""
         if cause and cause.partition("; ")[0] not in text:
             text = f"{text}: {cause}"
-        return printable(text[:_MAX_SHOWN])
+        return printable(text[:_MAX_TEXT])
 
     def __init_subclass__(cls, row: tuple[int, int, str] | None = None) -> None:
         if row:

@@ -47,8 +47,6 @@ _UNPACKABLE = (
 class GrpcStatus(NamedTuple):
     """How a failed call ends: the arguments for a servicer context's `abort`."""
 
-    """How a failed gRPC call ends: what a server passes to `context.abort`."""
-
     code: str
     """A name in `grpc.StatusCode`."""
     message: str

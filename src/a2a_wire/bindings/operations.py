@@ -167,19 +167,16 @@ def as_params(operation: Operation[Any, Any], params: Message) -> Message:
     return _as_type(params, operation.request_type, f"{operation.name} takes")
 
 
-def as_result(request: Request, result: Any) -> Message:
+def as_result(request: Request, result: Any) -> Any:
     """A result or an event as its operation's response type. A bare payload gets wrapped."""
     cls = OPERATIONS[request.operation].response_type
-    response: Message = result
     if type(result) is cls:
-        return response
+        return result
     if cls in RESPONSES:
-        response = as_response(result, cls)
-    elif cls is Empty and result is None:
-        response = Empty()
-    else:
-        response = _as_type(result, cls, f"{request.operation} returns")
-    return response
+        return as_response(result, cls)
+    if cls is Empty and result is None:
+        return Empty()
+    return _as_type(result, cls, f"{request.operation} returns")
 
 
 def _as_type(message: Message, cls: type, what: str) -> Message:

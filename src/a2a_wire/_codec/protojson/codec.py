@@ -279,7 +279,7 @@ def message_problems(
 
 
 def errors_in(message: protobuf.Message) -> list[Problem]:
-    """The errors that forbid sending a message. Kept fields of a newer schema are none."""
+    """The errors that forbid sending a message. It may hold kept fields of a newer schema."""
     return message_problems(message, warnings=False, keep_unknown=True)
 
 

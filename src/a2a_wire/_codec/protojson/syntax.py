@@ -5,6 +5,7 @@ the path of each fault.
 """
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -101,7 +102,7 @@ def parse_utf8(
 
 
 class _WithDuplicates(dict[str, Any]):
-    duplicates: dict[str, None]  # a set that keeps its order
+    duplicates: list[str]
 
 
 def _build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -109,15 +110,8 @@ def _build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(members) == len(pairs):
         return members
     marked = _WithDuplicates(members)
-    marked.duplicates = {}
-    # A dict lists each key where it first came, so a key that is out of step with it is a repeat.
-    firsts = iter(members)
-    expected = next(firsts, None)
-    for key, _ in pairs:
-        if key == expected:
-            expected = next(firsts, None)
-        else:
-            marked.duplicates[key] = None
+    counts = Counter(key for key, _ in pairs)
+    marked.duplicates = [key for key, count in counts.items() if count > 1]
     return marked
 
 

@@ -85,9 +85,9 @@ def as_stream_response(event: Event) -> StreamResponse:
 
 def status_of(holder: Event | TaskStatus) -> TaskStatus:
     holder = as_ours(holder)
-    status = (
-        holder if isinstance(holder, TaskStatus) else getattr(payload_of(holder), "status", None)
-    )
+    if isinstance(holder, TaskStatus):
+        return holder
+    status = getattr(payload_of(holder), "status", None)
     return status if isinstance(status, TaskStatus) else TaskStatus()
 
 

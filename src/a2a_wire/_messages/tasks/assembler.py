@@ -37,7 +37,7 @@ from ..content.events import (
     payload_of,
 )
 from ..content.reading import pieces_by_id, text_of, text_of_pieces
-from .drafts import ArtifactDraft, Draft, unknown_fields
+from .drafts import ArtifactDraft, Draft, unknown_bytes
 from .history import History
 from .transcript import Key, Transcript
 
@@ -115,7 +115,7 @@ class TaskAssembler:
         answer, *further = self._history
         for message in further:
             answer.parts.extend(message.parts)
-        answer.MergeFromString(b"".join(map(unknown_fields, further)))
+        answer.MergeFromString(b"".join(map(unknown_bytes, further)))
         return answer
 
     @property
@@ -181,7 +181,7 @@ class TaskAssembler:
             others.metadata.clear()
             others.merge_metadata(task.metadata)
         self._take_shared(task, is_late)
-        if unknown := unknown_fields(task):
+        if unknown := unknown_bytes(task):
             others.fields[""] = unknown
         self._context_id = task.context_id or self._context_id
         text = self._take_artifacts(task.artifacts, is_late) if task.artifacts else ""
@@ -312,11 +312,9 @@ class TaskAssembler:
 
     def _text_at_end_of_turn(self) -> str:
         """If the agent's turn is over and no artifact has text, the answer from a message."""
-        if (
-            self.state not in TERMINAL_OR_INTERRUPTED
-            or self._with_text
-            or self._reply_id is not None
-        ):
+        if self.state not in TERMINAL_OR_INTERRUPTED:
+            return ""
+        if self._with_text or self._reply_id is not None:  # `apply` has returned the answer
             return ""
         if text := text_of(self._status):
             return self._transcript.message(text, self._status.message.message_id)

@@ -15,7 +15,7 @@ M = TypeVar("M", Artifact, Task)
 _EMPTY_PIECES = (Part(text=""), Part(raw=b""))  # in a chunk that only says `last_chunk`
 
 
-def unknown_fields(message: Artifact | Message | Part | Task) -> bytes:
+def unknown_bytes(message: Artifact | Message | Part | Task) -> bytes:
     """The binary form of what the schema does not know, which includes what `keep_unknown` kept."""
     if not len(UnknownFieldSet(message)):
         return b""
@@ -94,7 +94,7 @@ class ArtifactDraft(Draft[Artifact]):
                 self._extensions.update(dict.fromkeys(value))
             elif field.name not in ("artifact_id", "parts"):
                 self.set(field.name, value)
-        if unknown := unknown_fields(chunk):
+        if unknown := unknown_bytes(chunk):
             self._unknown.pop(unknown, None)
             self._unknown[unknown] = None
 
@@ -106,7 +106,7 @@ class ArtifactDraft(Draft[Artifact]):
         if self._kind is None or part.WhichOneof("content") != self._kind:
             return False
         # Metadata describes the content beside it, and must not spread to any other.
-        if part.metadata != last.metadata or unknown_fields(part) != unknown_fields(last):
+        if part.metadata != last.metadata or unknown_bytes(part) != unknown_bytes(last):
             return False
         if self._kind == "raw" and not part.filename and (part.media_type or self._has_metadata):
             return False  # two unnamed images must stay two
@@ -122,7 +122,7 @@ class ArtifactDraft(Draft[Artifact]):
             bare = Part.FromString(part.SerializeToString())
             bare.ClearField(kind)
             self._last = Part.FromString(bare.SerializeToString())  # frees the content
-            self._has_metadata = bool(bare.metadata.fields or unknown_fields(bare))
+            self._has_metadata = bool(bare.metadata.fields or unknown_bytes(bare))
         else:
             self._kind, self._buffer = None, bytearray()
             self._closed.append(part.SerializeToString())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from a2a_wire_pb import Message, Role, Task
 
 from ..content.reading import last_reply, text_of
-from .drafts import unknown_fields
+from .drafts import unknown_bytes
 
 _LISTS = ("extensions", "reference_task_ids")
 
@@ -19,7 +19,7 @@ def _identity(message: Message) -> tuple[str, bytes]:
     content = [part.SerializeToString(deterministic=True) for part in message.parts[:]]
     if message.HasField("metadata"):
         content.append(message.metadata.SerializeToString(deterministic=True))
-    return message.message_id, b"".join(content) + unknown_fields(message)
+    return message.message_id, b"".join(content) + unknown_bytes(message)
 
 
 def _listed_in(message: Message) -> set[tuple[str, str]]:
