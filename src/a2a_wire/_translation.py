@@ -48,11 +48,13 @@ def key_in(obj: Obj, name: str) -> str:
 
 
 def child(obj: Obj, key: str, translate: Translate, where: Steps, findings: Findings) -> None:
+    """Replace the value under a key, if there is one, with its translation."""
     if obj.get(key) is not None:
         obj[key] = translate(obj[key], (*where, key), findings)
 
 
 def children(obj: Obj, key: str, translate: Translate, where: Steps, findings: Findings) -> None:
+    """Likewise for each item of a list."""
     items = obj.get(key)
     if isinstance(items, (list, tuple)):
         where += (key,)
@@ -83,6 +85,7 @@ def cannot_express(what: str) -> Reason:
 
 
 def refuse(obj: Obj, keys: tuple[str, ...], where: Steps, findings: Findings, on: str = "") -> None:
+    """Report each of these keys that the object has, since v0.3 cannot express it."""
     for key in keys:
         if key in obj:
             findings.error((*where, key), cannot_express(f"this{on}"))

@@ -94,7 +94,7 @@ class LossTrackingReader:
         return message
 
     def _note(self, where: Steps, what: str = "") -> None:
-        """Note the field at `where`, or else `what` was dropped from the message that is there."""
+        """Count one loss: the field at `where`, or with `what`, something of the message there."""
         kind = (*(step for step in where if isinstance(step, str)), what)
         if kind not in self._first:
             if len(self._first) == _MAX_LISTED:

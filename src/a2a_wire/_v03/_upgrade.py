@@ -78,7 +78,7 @@ def _flatten_file(part: Obj, file: Any, where: Steps, findings: Findings) -> Non
 
 
 def _parts(holder: Obj, is_old: bool, where: Steps, findings: Findings) -> None:
-    """v1.0 data may look wrapped, so a parent that is plainly v1.0 stops the unwrapping."""
+    """Unless `is_old`, the holder is plainly v1.0, so data that looks wrapped is not unwrapped."""
     sent = holder.get("parts")
     if isinstance(sent, (list, tuple)):
         parts = holder["parts"] = []

@@ -63,6 +63,7 @@ class Tolerance:
         return message, bool(faults)
 
     def _judge(self, obj: Any, cls: type[M], options: ReadOptions) -> M:
+        """Read a faulty answer without validation, unless it means nothing."""
         root = shape_of_class(cls)
         objects = _objects_in(obj, root)
         for inner, shape, _ in objects:

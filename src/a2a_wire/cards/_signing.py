@@ -238,6 +238,7 @@ def verifying_keys(keys: Any) -> list[Key]:
 
 
 def _material(key: Any) -> Any:
+    """A key as PyJWT takes it, or None for a JWK that is not for verifying signatures."""
     import jwt
 
     if isinstance(key, Mapping):

@@ -10,7 +10,7 @@ from ..schema.shapes import Field, Shape, shape_of_class
 
 Schema = dict[str, Any]
 
-_SCALARS: dict[str, Schema] = {
+_BY_KIND: dict[str, Schema] = {
     "string": {"type": "string"},
     "bool": {"type": "boolean"},
     "bytes": {"type": "string", "contentEncoding": "base64"},
@@ -68,7 +68,7 @@ def describe(definition: Definition, refer: Refer) -> Schema:
     if shape.kind == "wrapper":
         return _element(shape.fields[0], False, False, refer)
     if shape.kind != "message":
-        return dict(_SCALARS[shape.kind])
+        return dict(_BY_KIND[shape.kind])
     lenient = setting == "InHistory"
     needed = [
         field
@@ -127,6 +127,6 @@ def _element(field: Field, needed: bool, lenient: bool, refer: Refer) -> Schema:
             return {"type": "string", "pattern": "^-?[0-9]+$"}
         return {"type": "integer", "minimum": low, "maximum": high}
     return {
-        **_SCALARS[field.kind],
+        **_BY_KIND[field.kind],
         **({"minLength": 1} if needed and field.kind == "string" else {}),
     }

@@ -151,6 +151,7 @@ class Rules:
             self._invalid(where, texts.empty_oneof(shape, unknown), hint)
 
     def _kept(self, obj: dict[Any, Any], shape: Shape, where: Steps) -> None:
+        """The unknown members that will be kept must be JSON that we can write again."""
         for key, value in obj.items():
             if isinstance(key, str) and not (is_ordinary(key) and is_ordinary(value)):
                 field = shape.field_named(key)

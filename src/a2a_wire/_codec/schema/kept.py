@@ -59,7 +59,7 @@ def unknown_fields(message: Any) -> list[Any]:
 
 
 def members_of(message: Any, shape: Shape, unreadable: Any = None) -> dict[str, Any]:
-    """What a message keeps, and is to be written.
+    """The unknown JSON members that a message has kept, less those that its fields now overrule.
 
     A crafted binary message may hold anything there. That gives `unreadable`, or a `ValueError`.
     """

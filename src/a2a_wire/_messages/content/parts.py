@@ -14,7 +14,7 @@ from .free_form import fill
 from .messages import strings
 
 _BYTES = "application/octet-stream"
-_LONGEST = 1024  # no real media type comes near this length
+_LONGEST_MEDIA_TYPE = 1024  # no real one comes near this length
 _IMPLIED = {"text": "text/plain", "data": "application/json"}
 _COMPRESSED = {"gzip": "application/gzip", "bzip2": "application/x-bzip2", "xz": "application/x-xz"}
 
@@ -150,7 +150,7 @@ def _media_type_of(part: Part) -> tuple[str, str, Mapping[str, str]]:
 
 
 def _parse(text: str) -> tuple[str, str, Mapping[str, str]]:
-    return _parse_short(text[:_LONGEST])
+    return _parse_short(text[:_LONGEST_MEDIA_TYPE])
 
 
 @lru_cache(maxsize=256)  # the same few types come again and again
