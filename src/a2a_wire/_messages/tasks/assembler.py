@@ -336,15 +336,10 @@ def is_older(status: TaskStatus, other: TaskStatus) -> bool:
     return (first.seconds, first.nanos) < (second.seconds, second.nanos)
 
 
-def is_beginning_of(
-    some: Iterable[Artifact], more: Iterable[Artifact], or_all: bool = False
-) -> bool:
-    """Whether `more` starts with `some`'s content, however each was cut into parts.
-
-    Equal content counts only with `or_all`.
-    """
+def is_beginning_of(some: Iterable[Artifact], more: Iterable[Artifact]) -> bool:
+    """Whether `more` starts with `some`'s content and goes on, however each was cut into parts."""
     short, long = content_of(some), content_of(more)
-    return (or_all or len(short) < len(long)) and long.startswith(short)
+    return len(short) < len(long) and long.startswith(short)
 
 
 def content_of(artifacts: Iterable[Artifact]) -> bytes:
