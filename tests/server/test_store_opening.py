@@ -71,6 +71,13 @@ async def test_sqlite_urls_as_sqlalchemy_writes_them(url, tmp_path, monkeypatch)
     assert [path.name for path in tmp_path.iterdir()] == ["a.db"]
 
 
+@in_loop
+async def test_a_file_that_0_3_named_after_the_whole_url_is_still_used(tmp_path):
+    await serve_one_task(f"sqlite:///{tmp_path}/a.db")
+    (tmp_path / "a.db").rename(tmp_path / "a.db?timeout=30")
+    assert await serve_one_task(f"sqlite:///{tmp_path}/a.db?timeout=30") == 2
+
+
 @pytest.mark.parametrize(
     ("url", "reason"),
     [

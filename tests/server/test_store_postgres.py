@@ -27,6 +27,7 @@ from support.workers import (
     sql,
     subscription,
     task_when,
+    texts,
     workers,
 )
 
@@ -146,10 +147,14 @@ async def test_running_tasks_outlast_connections_that_go_silent(
 async def test_a_commit_that_is_never_confirmed_counts_once(store, short_attempts, no_fallbacks):
     async with Proxy(store) as proxy, (app := new_app(echo, proxy.url)).lifespan():
         agent = await client_of(app)
-        for _ in range(3):  # the first may hit the sweep's commit instead
-            proxy.silence_after = b"COMMIT"
-            assert a2a.answer_of(await agent.send_message("hi")) == "hi"
-        assert await app.count_tasks() == {a2a.TaskState.TASK_STATE_COMPLETED: 3}
+        proxy.silence_after = b"a new task"
+        assert a2a.answer_of(await agent.send_message("a new task")) == "a new task"
+        asked = await agent.send_message("ask")
+        proxy.silence_after = b"COMMIT"
+        answered = await agent.send_message(a2a.reply(asked, "red"))
+        assert texts(answered.artifacts) == ["Boats: ", "red"]
+        assert proxy.silence_after is None
+        assert await app.count_tasks() == {a2a.TaskState.TASK_STATE_COMPLETED: 2}
 
 
 @in_loop

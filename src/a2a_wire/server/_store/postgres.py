@@ -83,6 +83,10 @@ class Postgres(Database):
         return await self._pool.run(select)
 
     async def write(self, *statements: Statement) -> list[int]:
+        if combined := _as_one_statement(*(statement[0] for statement in statements)):
+            values = [value for statement in statements for value in statement[1:]]
+            return [1] * len(statements) if await self.read(combined, *values) else []
+
         async def transaction(connection: Connection) -> list[int]:
             cursor, counts = connection.cursor(), []
             await cursor.execute(BEGIN, prepare=False)
@@ -151,6 +155,24 @@ def _libpq_options(given: dict[str, str], settings: dict[str, str]) -> dict[str,
         escaped = re.sub(r"[\s\\]", r"\\\g<0>", f"{name}={value}")
         options["options"] = f"{options.get('options', '')} -c {escaped}"
     return options | {"client_encoding": "UTF8"}
+
+
+@lru_cache(maxsize=256)
+def _as_one_statement(first: str, *others: str) -> str | None:
+    """Combine a write that only inserts rows, such as a new task, into one round trip from four.
+
+    The result gives a row if the first insert did, and the others select their values from that.
+    """
+    if not first.startswith("INSERT"):
+        return None
+    parts = [f"inserted AS ({first} RETURNING 1)"]
+    for number, sql in enumerate(others):
+        insert = re.fullmatch(r"(INSERT INTO \w+) VALUES \(([?, ]+)\)(.*)", sql, re.DOTALL)
+        if insert is None:
+            return None
+        into, values, on_conflict = insert.groups()
+        parts.append(f"part_{number} AS ({into} SELECT {values} FROM inserted {on_conflict})")
+    return f"WITH {', '.join(parts)} SELECT 1 FROM inserted"
 
 
 @lru_cache(maxsize=256)

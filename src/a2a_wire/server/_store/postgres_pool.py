@@ -24,7 +24,7 @@ Connection = psycopg.AsyncConnection[Any]
 
 ATTEMPT_SECONDS = 4.0  # for a first attempt; later ones get longer, in case the job is just slow
 _MAX_CONNECTIONS = 4  # for one worker, beside the one that listens
-_CONFLICTS = (errors.LockNotAvailable, errors.DeadlockDetected)
+_CONFLICTS = (errors.LockNotAvailable, errors.DeadlockDetected, errors.SerializationFailure)
 _TEMPORARY = (
     psycopg.OperationalError,  # which includes the conflicts
     errors.ReadOnlySqlTransaction,
@@ -39,7 +39,6 @@ class Pool:
         self._options = options
         self._idle: list[Connection] = []
         self._slots = asyncio.Semaphore(_MAX_CONNECTIONS)
-        self._attempts: set[asyncio.Task[Any]] = set()
         self._is_reachable, self._is_closed = True, False
 
     async def open(self) -> None:
@@ -72,48 +71,35 @@ class Pool:
     async def run(self, job: Callable[[Connection], Awaitable[T]]) -> T:
         deadline, seconds, pause = math.inf, ATTEMPT_SECONDS, 0.01
         while True:
-            await self._take_slot()
-            # When psycopg is cancelled, it waits for the server to confirm, and may then raise
-            # another error. So an attempt is a task of its own, which outlives a cancelled caller.
-            self._attempts.add(attempt := asyncio.create_task(self._attempt(job, seconds)))
-            attempt.add_done_callback(self._free_slot)
+            queued = time.monotonic()
             try:
-                return await asyncio.shield(attempt)
-            except _TEMPORARY:
+                async with self._slots:
+                    if not self._is_reachable and time.monotonic() - queued > RETRY_SECONDS:
+                        raise ConnectionError("PostgreSQL is out of reach")
+                    return await self._attempt(job, seconds)
+            except _TEMPORARY as error:
+                if not isinstance(error, _CONFLICTS):
+                    await self._close_idle()
                 # Count from the first failure, which may have come from a pause of this process.
                 deadline = min(deadline, time.monotonic() + RETRY_SECONDS)
                 if time.monotonic() >= deadline:
                     raise
-            await asyncio.sleep(pause * random.uniform(0.5, 1))  # so that two rivals fall apart
+            await asyncio.sleep(pause * random.uniform(0.5, 1))  # so that rivals do not meet again
             seconds, pause = min(2 * seconds, RETRY_SECONDS), min(2 * pause, 1.0)
 
-    async def _take_slot(self) -> None:
-        asked = time.monotonic()
-        await self._slots.acquire()
-        is_hopeless = not self._is_reachable and time.monotonic() - asked > RETRY_SECONDS
-        if self._is_closed or is_hopeless:
-            self._slots.release()
-            raise RuntimeError(
-                "PostgreSQL is out of reach" if is_hopeless else "the store is closed"
-            )
-
-    def _free_slot(self, attempt: asyncio.Task[Any]) -> None:
-        self._attempts.remove(attempt)
-        self._slots.release()
-        if not attempt.cancelled():
-            attempt.exception()  # or asyncio would log it, if the caller has left
-
     async def _attempt(self, job: Callable[[Connection], Awaitable[T]], seconds: float) -> T:
+        if self._is_closed:
+            raise RuntimeError("the store is closed")
         connection = self._idle.pop() if self._idle else await self.connect()
         try:
             with time_limit(connection, seconds):
                 result = await job(connection)
-        except BaseException as error:
+        except BaseException:
             await connection.close()
-            if not isinstance(error, _CONFLICTS):
-                await self._close_idle()
             raise
         self._idle.append(connection)
+        if self._is_closed:
+            await self._close_idle()
         return result
 
     async def _close_idle(self) -> None:
@@ -122,8 +108,6 @@ class Pool:
 
     async def close(self) -> None:
         self._is_closed = True
-        if self._attempts:
-            await asyncio.wait(self._attempts)
         await self._close_idle()
 
 
