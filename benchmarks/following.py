@@ -60,7 +60,7 @@ class OfficialAgent(AgentExecutor):
         await task.complete()
 
     async def cancel(self, context, queue):
-        raise NotImplementedError
+        await tasks.TaskUpdater(queue, context.task_id, context.context_id).cancel()
 
 
 def serve(whose, port):
@@ -188,9 +188,10 @@ def compare():
                 for client, events_of in (("Ours", our_events), ("Official", official_events)):
                     row(server, client, text, *asyncio.run(_subscriber(url, events_of, text)))
         print()
-        header("Subscribers", "Gateway's CPU time", "Slowest other send", "A send once all joined")
-        for count in BURSTS:
-            row(f"{count:,}", *asyncio.run(_burst(gateway, count)))
+        header("Behind the gateway", "Subscribers", "Its CPU time", "Slowest send", "Send after")
+        for server, url in (("Ours", gateway), ("Official", start(urls["Official"]))):
+            for count in BURSTS:
+                row(server, f"{count:,}", *asyncio.run(_burst(url, count)))
 
 
 if __name__ == "__main__":

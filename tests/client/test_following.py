@@ -124,6 +124,16 @@ def test_a_task_with_artifacts_is_only_polled_and_ever_less_often(agent, server,
     assert (4 < max(clock.pauses) < 5.01, clock.pauses[-1] < 0.21) == (True, True)
 
 
+def test_an_agent_that_answers_slowly_is_polled_less_often(agent, server, clock):
+    def slowly(handler):
+        clock.skipped += 1
+        handler.reply(holding("0"))
+
+    server.routes[GET] = in_turn(slowly, holding("0", "COMPLETED"))
+    agent.wait("t1")
+    assert sum(clock.pauses) > 3
+
+
 def test_a_copy_that_is_behind_is_ignored(agent, server):
     server.routes[STREAM] = streaming(WORKING, chunk("0", False), chunk("1"), then="drop")
     server.routes[GET] = in_turn(*map(holding, ["0", "012", "01"]), holding("0123", "COMPLETED"))

@@ -123,6 +123,7 @@ class Follower:
         while not self._is_done:
             await self._pause()
             is_live = self._is_live
+            self.pacer.note_request()
             try:
                 async with Nested(self._read_live() if is_live else self._poll()) as events:
                     async for event in events:
@@ -221,7 +222,7 @@ class Follower:
             self.pacer.restart_timeout()
         is_quiet_and_empty = self._speaks_v1 and not changes and not copy.artifacts
         if self._is_live:  # the response had the header
-            self.pacer.skip_pause()
+            self.pacer.restart_pauses()
         elif self.can_subscribe and not self._is_done and (self._is_exact or is_quiet_and_empty):
             await self._sleep_on_subscription(answer.status)
 
@@ -269,7 +270,7 @@ class Follower:
                         # We joined an artifact after all. The server may have a chunk twice until
                         # the agent's next write, so pause before polling.
                         self.can_subscribe = False
-                        return self.pacer.note_answer(has_changed=True, size=0)
+                        return self.pacer.restart_pauses(first=0.2)
                     elif event.HasField("artifact_update"):
                         return self._only_poll_from_now()
                     elif event.task.status != polled:
@@ -286,7 +287,7 @@ class Follower:
 
     def _only_poll_from_now(self) -> None:
         self.can_subscribe = False
-        self.pacer.skip_pause()
+        self.pacer.restart_pauses()
 
     # What both sources share
 
@@ -324,7 +325,7 @@ class Follower:
                 raise TaskTimeoutError(reason, self.progress.task_id) from error
             if may_retry or not was_live:
                 return may_retry
-        self.pacer.skip_pause()
+        self.pacer.restart_pauses()
         if was_live:  # most often the task has ended, which only a new subscriber must be told
             self.can_subscribe = False
             return not self._is_new_subscriber or isinstance(error, errors.MethodNotFoundError)

@@ -9,6 +9,7 @@ RETRY_PAUSES = (0.1, 0.2, 0.5, 1.0, 2.0)  # after each failure in a row; one mor
 FIRST_PAUSE, _GROWTH, LONGEST_PAUSE = 0.05, 1.5, 5.0  # between polls
 _BUSY_PAUSE, _BUSY_PAUSE_OF_WAIT = 0.2, 1.0  # the longest, while the task keeps changing
 _BYTES_PER_SECOND = 2_000_000  # so that a larger task is fetched less often
+_PAUSE_PER_SECOND_TAKEN = 4  # a slow answer means that the agent, or this process, is overloaded
 
 
 class Pacer:
@@ -25,7 +26,7 @@ class Pacer:
         self._busy_pause = _BUSY_PAUSE_OF_WAIT if is_for_wait else _BUSY_PAUSE
         self._pause = FIRST_PAUSE
         self._failures = 0  # in a row
-        self._answered_at = 0.0
+        self._asked_at = self._answered_at = 0.0
 
     @property
     def request_deadline(self) -> float | None:
@@ -43,19 +44,24 @@ class Pacer:
         if self._timeout is not None and not self._is_for_wait:
             self.deadline = max(self.next_request, time.monotonic()) + self._timeout
 
-    def skip_pause(self) -> None:
-        """Something has happened, and more may follow soon."""
-        self.next_request, self._pause = 0.0, FIRST_PAUSE
+    def restart_pauses(self, first: float = 0.0) -> None:
+        """Something has happened, and more may follow soon. Ask again in `first` seconds."""
+        self.next_request, self._pause = time.monotonic() + first, FIRST_PAUSE
 
     def shorten_pause(self) -> None:
         self.next_request = min(self.next_request, self._answered_at + self._busy_pause)
+
+    def note_request(self) -> None:
+        self._asked_at = time.monotonic()
 
     def note_answer(self, has_changed: bool, size: int) -> None:
         """The agent has given a copy of the task, of this many bytes."""
         if has_changed:
             self._pause = min(self._pause, self._busy_pause)
         self._failures, self._answered_at = 0, time.monotonic()
-        self.next_request = self._answered_at + self._pause + size / _BYTES_PER_SECOND
+        for_size = self._pause + size / _BYTES_PER_SECOND
+        for_load = (self._answered_at - self._asked_at) * _PAUSE_PER_SECOND_TAKEN
+        self.next_request = self._answered_at + max(for_size, min(for_load, LONGEST_PAUSE))
         self._pause = min(self._pause * _GROWTH, LONGEST_PAUSE)
 
     def note_failure(self, error: Exception) -> bool:
