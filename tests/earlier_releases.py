@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -17,14 +18,18 @@ from support.pages import each_language_of, pages_in
 from support.processes import ROOT, python, run, serving
 from support.samples import VALID_V1, class_of, message_json, payloads, task_json
 
-COMMITS = {"0.1.0": "4d3ae38", "0.2.0": "a2f21ca"}
+COMMITS = {"0.1.0": "4d3ae38", "0.2.0": "a2f21ca", "0.3.0": "e0f235d"}
 AGENTS = {
     "0.1.0": ["examples/agent.py"],
     "0.2.0": ["examples/sqlite_agent.py", "--db", ":memory:", "--allow-webhook", "127.0.0.1"],
+    "0.3.0": ["examples/agent.py", "--allow-webhook", "127.0.0.1"],
 }
 # The changelog's upgrade steps, as they apply to a sample: (release, page): [(old, new)].
 UPGRADES = {
     ("0.2.0", "docs/logging.md"): [("example.com/hook?***", "example.com/***?***")],
+    ("0.2.0", "docs/recipes/authentication.md"): [
+        ('"Welcome", card)', '"Welcome", card, owner=lambda call: "me")')
+    ],
 }
 
 _folder = tempfile.TemporaryDirectory()
@@ -49,14 +54,14 @@ def teardown_module():
 @pytest.fixture(scope="module")
 def agents():
     """Each release's own example agent, running on today's library."""
-    with (
-        serving(sys.executable, *AGENTS["0.1.0"], cwd=TREES["0.1.0"]) as first,
-        serving(sys.executable, *AGENTS["0.2.0"], cwd=TREES["0.2.0"]) as second,
-    ):
-        yield {"0.1.0": first.url, "0.2.0": second.url}
+    with ExitStack() as stack:
+        yield {
+            version: stack.enter_context(serving(sys.executable, *command, cwd=TREES[version])).url
+            for version, command in AGENTS.items()
+        }
 
 
-@each_language_of(PAGES)
+@each_language_of([page for page in PAGES if page.needs != "nginx"])
 def test_samples(page, language, agents, tmp_path):
     version = page.root.name
     for old, new in UPGRADES.pop((version, page.name), []):

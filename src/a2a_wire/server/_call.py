@@ -22,10 +22,10 @@ from .._messages.content.messages import new_id
 from .._telemetry import task_named_by
 from ..bindings import Binding, Version
 from ..bindings.headers import HeaderMap
+from ..client import AsyncClient
 from ._user_code import log
 
 if TYPE_CHECKING:
-    from ..client import AsyncClient
     from ._functions.delegation import Delegations
 
 _LoadContext = Callable[[], Coroutine[None, None, Sequence[tuple[Task, list[tuple[int, int]]]]]]
@@ -94,7 +94,7 @@ class Call:
         return [message for each in tasks for message in _messages_of(*each)]
 
     def delegate(
-        self, agent: "AsyncClient | str", message: Message | str
+        self, agent: AsyncClient | str, message: Message | str
     ) -> AsyncGenerator[StreamResponse, None]:
         """Stream a message to another agent, and give its events, to yield or to fold.
 
