@@ -186,6 +186,17 @@ async def test_our_agent_is_followed_live_however_quiet_it_is(binding, route):
 
 
 @in_loop
+async def test_a_client_that_has_fetched_our_card_subscribes_without_polling_first():
+    gate = Gate()
+    async with under_uvicorn(gate.app) as url, AsyncClient.connect(url) as agent:
+        task = await (await client_of(gate.app)).send_message("x", return_immediately=True)
+        opening = await anext(events := agent.subscribe_to_task(task.id))
+        gate.opened.set()
+        assert "".join(map(text_of, [opening, *[event async for event in events]])) == "abc"
+    assert gate.methods == ["SendMessage", "SubscribeToTask"]
+
+
+@in_loop
 async def test_a_subscriber_over_grpc_outlasts_its_timeout_though_keep_alives_are_hidden():
     gate = Gate()
     async with (

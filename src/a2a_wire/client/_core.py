@@ -15,6 +15,7 @@ from .._codec.protojson.problems import EncodeError, Reason, problem_at
 from .._codec.schema.official import as_ours
 from .._telemetry import client_call
 from ..bindings import Binding, Operation, errors, operations
+from ..bindings.headers import EXACT, SUBSCRIPTIONS
 from . import _discovery, _http
 from ._calls import AgentCall, CallSettings, Endpoint
 from ._credentials import credentials_for
@@ -85,6 +86,8 @@ class Core:
                 self.settings = self.settings.with_credentials(credentials_for(card, credentials))
             self.card = card
             self._use(_discovery.choose(card, card_url, binding, allow_v03, self.settings))
+            for endpoint in self.endpoints:
+                endpoint.has_exact_subscriptions = self.card_headers.get(SUBSCRIPTIONS) == EXACT
         except BaseException as error:
             _mark(error)
             await self.transport.aclose()

@@ -11,7 +11,7 @@ from a2a_wire_pb import AgentCard, TaskState
 from .._codec.schema.options import BigInts, ReadOptions, Unpack, require_big_ints
 from .._extras import needs_extra
 from ..bindings import errors
-from ..bindings.headers import HeaderMap
+from ..bindings.headers import EXACT, SUBSCRIPTIONS, HeaderMap
 from ._call import Call
 from ._exchange import Exchange, Receive, Send, host_of, prefix_of
 from ._functions.handler import FunctionHandler, TaskOptions
@@ -214,6 +214,8 @@ class App:
         caching = b"max-age=300" if is_shared else b"private, max-age=300"
         body, etag = served.written_at(*self._addresses_of(exchange.scope))
         sent = [(b"cache-control", caching), (b"etag", etag)]
+        if self._service.handler.exact_subscriptions:  # so that a client need not poll to find out
+            sent.append((SUBSCRIPTIONS.lower().encode(), EXACT.encode()))
         known = exchange.header(b"if-none-match")
         if known == "*" or etag.decode() in known:
             await exchange.respond(304, sent)
