@@ -1,6 +1,7 @@
 """One worker of an agent that counts to the number it is sent: `store_worker.py STORE PORT`."""
 
 import asyncio
+import os
 import sys
 
 import uvicorn
@@ -19,7 +20,8 @@ async def count(message, call):
         await asyncio.sleep(0.02)
 
 
-tasks.LEASE_SECONDS, upkeep.ROUND_SECONDS = 5, 0.5  # so that a test need not wait half a minute
+# Shorter times, so that a test need not wait half a minute.
+tasks.LEASE_SECONDS, upkeep.ROUND_SECONDS = int(os.environ.get("LEASE_SECONDS", "5")), 0.5
 postgres.BEGIN = postgres.BEGIN.replace("5s", "2s")
 app = App(count, new_card("Count", "Counts"), store=sys.argv[1])
 uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[2]), log_level="warning")

@@ -130,11 +130,11 @@ async def test_a_read_only_file_stops_the_start():
 
 @in_loop
 async def test_the_timeout_of_a_sqlite_url_bounds_the_wait_for_a_lock(tmp_path):
-    await serve_one_task(url := f"sqlite:///{tmp_path}/a.db?timeout=0")
+    await serve_one_task(url := f"sqlite:///{tmp_path}/a.db")
     with closing(sqlite3.connect(tmp_path / "a.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(RuntimeError, match="locked"):
-            await serve_one_task(url)
+            await serve_one_task(f"{url}?timeout=0")
 
 
 # PostgreSQL

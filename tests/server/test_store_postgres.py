@@ -48,8 +48,8 @@ def no_fallbacks(monkeypatch):
     monkeypatch.setattr(tasks, "RECALL_SECONDS", 600)
 
 
-@pytest.fixture
-def short_attempts(monkeypatch):
+def shorten_time_limits(monkeypatch):
+    """Call this after the start, which makes only one attempt."""
     monkeypatch.setattr(postgres_pool, "ATTEMPT_SECONDS", 0.5)
     monkeypatch.setattr(postgres, "PROBE_SECONDS", 0.3)
 
@@ -104,7 +104,8 @@ async def test_those_who_wait_for_a_locked_task_leave_connections_for_others(sto
 
 
 @in_loop
-async def test_a_frozen_worker_loses_its_locks_and_recovers(store, url):
+async def test_a_frozen_worker_loses_its_locks_and_recovers(store, url, monkeypatch):
+    monkeypatch.setenv("LEASE_SECONDS", "600")  # so that only the cancels end its tasks
     holds_lock = f"""SELECT 1 {OTHERS} AND state = 'idle in transaction'
         AND backend_xid IS NOT NULL AND query NOT LIKE '%pg_%'"""
     command = (sys.executable, ROOT / "tests/peers/store_worker.py", url)
@@ -129,13 +130,12 @@ async def test_a_frozen_worker_loses_its_locks_and_recovers(store, url):
 
 
 @in_loop
-async def test_running_tasks_outlast_connections_that_go_silent(
-    store, short_attempts, no_fallbacks
-):
+async def test_running_tasks_outlast_connections_that_go_silent(store, monkeypatch, no_fallbacks):
     async with Proxy(store) as proxy, workers(agent := Waiting(), proxy.url) as (one, other):
         starts = [one.send_message("hi", return_immediately=True) for _ in range(10)]
         running = await asyncio.gather(*starts)
         snapshot = await anext(events := subscription(other, running[0].id))
+        shorten_time_limits(monkeypatch)
         proxy.silence_open_connections()
         agent.go_on.set()
         done = [folded([snapshot, *[event async for event in events]])]
@@ -144,9 +144,10 @@ async def test_running_tasks_outlast_connections_that_go_silent(
 
 
 @in_loop
-async def test_a_commit_that_is_never_confirmed_counts_once(store, short_attempts, no_fallbacks):
+async def test_a_commit_that_is_never_confirmed_counts_once(store, monkeypatch, no_fallbacks):
     async with Proxy(store) as proxy, (app := new_app(echo, proxy.url)).lifespan():
         agent = await client_of(app)
+        shorten_time_limits(monkeypatch)
         proxy.silence_after = b"a new task"
         assert a2a.answer_of(await agent.send_message("a new task")) == "a new task"
         asked = await agent.send_message("ask")

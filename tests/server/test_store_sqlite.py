@@ -4,6 +4,7 @@ import asyncio
 import random
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -15,11 +16,10 @@ from support.apps import client_of, in_loop
 from support.workers import (
     ADA,
     INPUT_REQUIRED,
-    Waiting,
+    WORKING,
     echo,
     new_app,
     sql,
-    task_when,
     workers,
 )
 
@@ -28,6 +28,10 @@ pytestmark = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 def connect(store):
     return closing(sqlite3.connect(store.removeprefix("sqlite:///"), timeout=30))
+
+
+def now_ms():
+    return time.time_ns() // 10**6
 
 
 def bytes_in(folder):
@@ -51,17 +55,16 @@ async def test_reads_go_on_while_a_write_waits(store):
 @in_loop
 async def test_a_lock_that_outlasts_the_leases_fails_no_task(store, monkeypatch):
     monkeypatch.setattr(upkeep, "ROUND_SECONDS", 0.05)
-    async with workers(agent := Waiting(), store) as (one, _):
-        task = await one.send_message("hi", return_immediately=True)
-        await task_when(one, task.id, text_of)
-        with connect(store) as other, other:
-            other.execute("BEGIN IMMEDIATE")
-            await asyncio.sleep(0.3)
-            other.execute("UPDATE a2a_tasks SET lease = 0")
-        while await sql(store, "SELECT 1 FROM a2a_tasks WHERE lease = 0"):
-            await asyncio.sleep(0.01)
-        agent.go_on.set()
-        assert a2a.answer_of(await task_when(one, task.id)) == "first second"
+    async with workers(echo, store) as (one, _):
+        await one.send_message("hi")
+        with connect(store) as holder, holder:  # as a worker whose renewal waits for a VACUUM
+            holder.execute("UPDATE a2a_tasks SET state = ?, lease = ?", (WORKING, now_ms() + 500))
+            holder.commit()
+            holder.execute("BEGIN IMMEDIATE")
+            await asyncio.sleep(0.8)
+            holder.execute("UPDATE a2a_tasks SET lease = ?", (now_ms() + 10**6,))
+        await asyncio.sleep(0.2)
+        assert await sql(store, "SELECT state FROM a2a_tasks") == [(WORKING,)]
 
 
 async def keeps_asking(message, call):
