@@ -44,7 +44,7 @@ def extracted(version):
 
 
 TREES = {version: extracted(version) for version in COMMITS}
-PAGES = [page for tree in TREES.values() for page in pages_in(tree)]
+PAGES = [page for tree in TREES.values() for page in pages_in(tree) if page.needs != "nginx"]
 
 
 def teardown_module():
