@@ -254,9 +254,11 @@ class Gateway(Handler):
 
 def _method_for(operation: Operation[Any, Any]) -> Any:
     async def fetch(self: Gateway, request: Any, call: Call) -> Any:
+        """Pass the request on to the upstream agent, and return its answer."""
         return await self._fetch(operation, request, call)
 
     async def stream(self: Gateway, request: Any, call: Call) -> AsyncIterator[Any]:
+        """Pass the request on to the upstream agent, and yield its events."""
         async with aclosing(self._responses(operation, request, call)) as events:
             async for event in events:
                 yield event
