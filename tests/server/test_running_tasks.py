@@ -129,7 +129,7 @@ async def test_a_cancel_stops_the_function_and_everyone_hears_of_it(store):
         await task_when(other, task_id, text_of)
         followers = [subscription(each, task_id) for each in (one, other)]
         assert [text_of(await anext(events)) for events in followers] == ["first "] * 2
-        with pytest.raises(errors.UnsupportedOperationError, match="at work"):
+        with pytest.raises(errors.UnsupportedOperationError, match="is working"):
             await other.send_message(a2a.user_message("more", task_id=task_id))
 
         canceled = await other.cancel_task(task_id)

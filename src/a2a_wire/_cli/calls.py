@@ -134,9 +134,9 @@ def run_chat(args: argparse.Namespace) -> int:
     status, task_id, context_id = OK, args.task, args.context
     connection = Connection(args)
     with _open(connection, args) as agent:
-        paused = _continued_task(agent, task_id)
+        interrupted = _continued_task(agent, task_id)
         for text in _typed_lines() if _is_typed() else _piped_lines(args):
-            display = Display(args.save, paused, args.json)
+            display = Display(args.save, interrupted, args.json)
             message = a2a.user_message(text.rstrip(), task_id=task_id, context_id=context_id)
             try:
                 with connection.explaining_errors():
@@ -147,11 +147,16 @@ def run_chat(args: argparse.Namespace) -> int:
                 note(f"a2a-wire: {error_text(error)}")
                 status = FAILED
             if result := display.assembler.task or display.assembler.message:
-                paused = result if isinstance(result, Task) and a2a.is_interrupted(result) else None
-                task_id, context_id = paused.id if paused else "", result.context_id or context_id
-            if not paused:
+                interrupted = (
+                    result if isinstance(result, Task) and a2a.is_interrupted(result) else None
+                )
+                task_id, context_id = (
+                    interrupted.id if interrupted else "",
+                    result.context_id or context_id,
+                )
+            if not interrupted:
                 status = max(status, report_state(display.assembler.task))
-    return max(status, report_state(paused))
+    return max(status, report_state(interrupted))
 
 
 def _is_typed() -> bool:
@@ -211,7 +216,7 @@ def run_task(args: argparse.Namespace) -> int:
 
 
 def _watch(agent: Client, task_id: str) -> Iterator[a2a.Event]:
-    """Until the task ends or pauses. A subscription would stay through some pauses."""
+    """Until the task ends or is interrupted. A subscription would outlast an open question."""
     try:
         with closing(agent.subscribe_to_task(task_id)) as events:
             for number, event in enumerate(events):

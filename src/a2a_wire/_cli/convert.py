@@ -146,7 +146,7 @@ def run_assemble(args: argparse.Namespace) -> int:
         if not count:
             failure = "there are no events"
         elif not (assembler.finished or is_interrupted(assembler.state)):
-            failure = "the stream stops before the task has ended or paused"
+            failure = "the stream stops before the task has ended or been interrupted"
 
     # What came before a failure is still worth having.
     if result := assembler.task or assembler.message:

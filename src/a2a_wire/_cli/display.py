@@ -44,7 +44,7 @@ class Display:
             if task := self.assembler.task:
                 note(f"{describe_ids(task)} is not canceled; see `a2a-wire task watch` or `cancel`")
             else:
-                note("the agent has named no task yet, and may still be at work; see --no-wait")
+                note("the agent has named no task yet, and may still be working; see --no-wait")
             raise
         finally:  # what came before a failure is still worth having
             if self._has_begun:
@@ -181,7 +181,7 @@ def _identity(message: Message) -> tuple[str, str]:
 
 
 def report_state(task: Task | None) -> int:
-    """Say if a task has failed or paused, and return the exit status for that."""
+    """Say if a task has failed or is interrupted, and return the exit status for that."""
     if task and a2a.is_interrupted(task):
         note(one_line(f"{state_name(task)}: answer with --task {shlex.quote(task.id)}"))
     elif task and a2a.is_terminal(task) and task.status.state != TaskState.TASK_STATE_COMPLETED:

@@ -72,7 +72,7 @@ async def claim_stored_task(
         opening, notes = opening_of(call, before.task), await store.notes(record.id)
         _require_room(opening.ByteSize() + len(notes), max_bytes)
         if record.state not in INTERRUPTED:
-            raise errors.UnsupportedOperationError("The task is at work, and takes no message")
+            raise errors.UnsupportedOperationError("The task is working, and takes no message")
         if record.is_held:
             await store.recall(record)
             continue

@@ -49,7 +49,7 @@ class TaskOptions(TypedDict, total=False):
     shutdown_seconds: float
     """How long running functions may go on at a shutdown: by default 20 with a store, else 0."""
     max_running: int
-    """How many functions may be at work in this process. By default 1,000."""
+    """How many functions may be running in this process. By default 1,000."""
     max_task_bytes: int
     """A task that grows beyond this fails. By default 64 MiB."""
     max_memory_bytes: int
