@@ -12,8 +12,10 @@ from a2a_wire import TaskAssembler, text_of
 from a2a_wire.bindings import errors, headers
 from a2a_wire.client import Client, IncompleteStreamError, TaskTimeoutError, _delivered
 from a2a_wire.client._time import retry_after
+from a2a_wire.server import App, Handler
+from support.apps import CARD
 from support.clients import both_clients, connected
-from support.following import follow, gateway_to
+from support.following import follow, gateway_to, in_thread
 from support.samples import message_json, task_json
 from support.scripted import SUBMITTED, WORKING, chunk, holding, in_turn, status, streaming
 
@@ -87,6 +89,45 @@ def test_a_subscription_that_opens_on_an_older_pause_does_not_end_the_turn(agent
     server.routes[SUBSCRIBE] = streaming({"task": at(1, "INPUT_REQUIRED")}, then="drop")
     server.routes[GET] = in_turn(*[at(1, "INPUT_REQUIRED")] * 3, holding("hi", "COMPLETED"))
     assert told(agent.stream_message(a2a.user_message("red", task_id="t1"))) == ("hi", "hi")
+
+
+def test_a_cut_reply_outlasts_an_old_question_that_a_gateway_passes_on(server):
+    history = [message_json(messageId="question", role="ROLE_AGENT"), message_json(taskId="t1")]
+    answered = task_json("INPUT_REQUIRED", history=history)
+    server.routes[STREAM] = streaming({"task": answered}, then="drop")
+    server.routes[GET] = in_turn(answered, answered, answered, holding("hi", "COMPLETED"))
+    with gateway_to(server.url) as url, Client.connect(url) as agent:
+        events = agent.stream_message(a2a.from_dict(history[1], a2a.Message))
+        assert told(events) == ("hi", "hi")
+
+
+def test_a_stream_names_its_task_when_the_agent_behind_a_gateway_has_died(server):
+    server.routes[STREAM] = streaming(WORKING, then="drop")
+    server.routes[GET] = server.routes[SUBSCRIBE] = lambda h: h.reply("", 502)
+    with (
+        gateway_to(server.url) as url,
+        Client.connect(url) as agent,
+        pytest.raises(IncompleteStreamError, match="behind this gateway") as caught,
+    ):
+        list(agent.stream_message("x"))
+    assert caught.value.task_id == "t1"
+
+
+@pytest.mark.parametrize("route", ["direct", "gateway"])
+@pytest.mark.parametrize("code", [400, 503])
+def test_an_agents_own_error_in_a_stream_reaches_the_caller(route, code):
+    class Failing(Handler):
+        async def stream_message(self, request, call):
+            yield a2a.from_dict(task_json(), a2a.Task)
+            raise errors.ProtocolError("The model is down", code=code, http_status=code)
+
+    with (
+        in_thread(App(Failing(), CARD)) as url,
+        gateway_to(url) if route == "gateway" else nullcontext(url) as routed,
+        Client.connect(routed) as agent,
+        pytest.raises(errors.ProtocolError, match="The model is down"),
+    ):
+        list(agent.stream_message("x"))
 
 
 def test_appends_to_the_opening_task_are_trusted(agent, server):

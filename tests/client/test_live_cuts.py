@@ -23,6 +23,7 @@ from support.following import WAYS, follow, gateway_to, in_thread
 from support.processes import ROOT, serving
 
 ROUNDS = int(os.environ.get("SIMULATION_SEEDS", "1"))
+INPUT_REQUIRED = a2a.TaskState.TASK_STATE_INPUT_REQUIRED
 both_routes = pytest.mark.parametrize("route", ["direct", "gateway"])
 
 
@@ -32,6 +33,8 @@ async def count(message, call):
         for token in "100100001100":
             await asyncio.sleep(0.01)
             yield token
+    elif text.startswith("ask"):
+        yield a2a.new_status(INPUT_REQUIRED, None if text == "ask silently" else "Which?")
     else:
         async for number in numbers_until(text.removeprefix("numbers ")):
             yield f"{number};"
@@ -56,8 +59,18 @@ def agent(request):
 
 
 @pytest.fixture
-def cuts(agent, scripted):
+def cuts(agent, scripted, http):
     """The proxy cuts every stream after a few events. Gives the method of each that it has cut."""
+    return cut_streams(agent, scripted, http, most_events=4)
+
+
+@pytest.fixture
+def http():
+    with httpx.Client(timeout=60) as client:
+        yield client
+
+
+def cut_streams(agent, scripted, http, most_events):
     rng, cut = random.Random(1), []
 
     def forward(handler):
@@ -69,14 +82,13 @@ def cuts(agent, scripted):
                 return handler.reply(got.read(), got.status_code)
             events = (f"{line}\n\n".encode() for line in got.iter_lines() if line[:5] == "data:")
             handler.stream(then="drop")
-            for event in islice(events, rng.randint(1, 4)):
+            for event in islice(events, rng.randint(1, most_events)):
                 handler.send_event(event)
             return cut.append(json.loads(handler.body)["method"])
 
     scripted.offer(("/rpc", "JSONRPC", agent.interface.protocol_version))
     scripted.routes["/rpc"] = forward
-    with httpx.Client(timeout=60) as http:
-        yield cut
+    return cut
 
 
 def routed(route, url):
@@ -138,6 +150,29 @@ def test_a_cut_sender_a_subscriber_and_a_waiter_each_get_every_token_once(
     assert cuts[0] in ("SendStreamingMessage", "message/stream")
 
 
+@both_routes
+@pytest.mark.parametrize("text", ["ask again", "ask silently"])
+def test_a_reply_that_is_sent_again_and_cut_ends_at_the_next_question(
+    our_agent, route, text, scripted, http
+):
+    with routed(route, our_agent) as url, Client.connect(url, "JSONRPC") as agent:
+        reply = a2a.reply(agent.send_message("ask"), text)
+        asked_again = agent.send_message(reply)
+        cuts = cut_streams(agent, scripted, http, most_events=1)
+        with Client.connect(scripted.url) as behind_proxy:
+            events = list(islice(behind_proxy.stream_message(reply, timeout=2), 2))
+    assert [event.task.status for event in events] == [asked_again.status]
+    assert cuts[0] == "SendStreamingMessage"
+
+
+@both_routes
+@pytest.mark.parametrize("text", ["ask again", "ask silently"])
+def test_a_waiter_gets_our_agents_second_question(our_agent, route, text):
+    with routed(route, our_agent) as url, Client.connect(url) as agent:
+        asked_again = agent.send_message(a2a.reply(agent.send_message("ask"), text))
+        assert agent.wait(asked_again.id, timeout=20) == asked_again
+
+
 class Gate:
     """An agent that yields "a", waits until it is opened, and yields "b" and "c"."""
 
@@ -197,23 +232,27 @@ async def test_a_client_that_has_fetched_our_card_subscribes_without_polling_fir
 
 
 @in_loop
-async def test_a_subscriber_over_grpc_outlasts_its_timeout_though_keep_alives_are_hidden():
+async def test_a_stream_over_grpc_outlasts_its_timeout_though_keep_alives_are_hidden():
+    async def read(events):
+        return "".join(map(TaskAssembler().apply, [event async for event in events]))
+
     gate = Gate()
     async with (
         gate.app.serve_grpc("127.0.0.1:0") as port,
         AsyncClient(f"http://127.0.0.1:{port}", "GRPC") as agent,
     ):
         task = await agent.send_message("x", return_immediately=True)
-        events = agent.subscribe_to_task(task.id, timeout=1.5)
+        subscriber = read(agent.subscribe_to_task(task.id, timeout=1.5))
+        sender = read(agent.stream_message("x", timeout=1.5))
         asyncio.get_running_loop().call_later(2, gate.opened.set)
-        assert "".join(map(TaskAssembler().apply, [event async for event in events])) == "abc"
+        assert await asyncio.gather(subscriber, sender) == ["abc", "abc"]
 
 
 @in_loop
 async def test_a_wait_ends_at_a_question_though_the_transport_holds_streams_back():
     async def ask(message, call):
         await asyncio.sleep(0.1)
-        yield a2a.new_status(a2a.TaskState.TASK_STATE_INPUT_REQUIRED, "Which?")
+        yield a2a.new_status(INPUT_REQUIRED, "Which?")
 
     agent = await client_of(App(ask, CARD))
     task = await agent.send_message("x", return_immediately=True)
@@ -237,3 +276,23 @@ async def test_many_open_streams_share_small_pools_that_close_after_them():
             await stream.aclose()
         assert list(pools.values()) == [0]
         assert sorted(client.is_closed for client in clients) == [False, True, True]
+
+
+@in_loop
+async def test_a_call_that_is_canceled_while_its_response_closes_frees_its_connection():
+    async def trace(step, details):
+        if step.endswith(".response_closed.started"):
+            calling.cancel()
+            await asyncio.sleep(0)
+
+    async def watch(request):
+        request.extensions["trace"] = trace
+
+    async with (
+        under_uvicorn(App(count, CARD)) as url,
+        httpx.AsyncClient(event_hooks={"request": [watch]}) as http,
+    ):
+        calling = asyncio.create_task(AsyncClient(url, http_client=http).send_message("ask"))
+        with pytest.raises(asyncio.CancelledError):
+            await calling
+        await until(lambda: all(each.is_idle() for each in http._transport._pool.connections))

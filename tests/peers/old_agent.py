@@ -22,6 +22,9 @@ class Executor(AgentExecutor):
         if not context.current_task:
             await queue.enqueue_event(new_task(context.message))
         task = tasks.TaskUpdater(queue, context.task_id, context.context_id)
+        if text.startswith("think "):  # reports nothing until that file exists
+            async for _ in numbers_until(text.removeprefix("think ")):
+                pass
         await task.start_work()
         if text == "ask":
             return await task.requires_input(new_agent_text_message("Which boat?"), final=True)

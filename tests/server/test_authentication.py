@@ -7,6 +7,7 @@ from contextlib import aclosing
 import pytest
 from starlette.authentication import AuthCredentials, AuthenticationBackend, SimpleUser
 from starlette.middleware.authentication import AuthenticationMiddleware
+from starlette.responses import PlainTextResponse
 
 import a2a_wire as a2a
 from a2a_wire import text_of
@@ -213,11 +214,48 @@ async def test_callers_may_be_allowed_to_share_a_gateways_tasks():
 @in_loop
 async def test_the_agents_card_says_which_headers_are_credentials(names, forwarded, is_credential):
     card = card_with({name: SCHEMES[name] for name in names})
-    behind = await client_of(App(recall, card, owner=lambda call: "someone"))
-    agent = await client_of(App(Gateway(behind, forward_headers=[forwarded])))
-    await agent.send_message("hi")
-    assert len(await listed(agent, {forwarded: "x"})) == is_credential
-    assert await listed(agent, {}) == []
+    card.ClearField("supported_interfaces")
+    async with (
+        under_uvicorn(App(recall, card, owner=lambda call: "someone")) as url,
+        aclosing(Gateway(url, forward_headers=[forwarded])) as gateway,
+    ):
+        agent = await client_of(App(gateway))
+        await agent.send_message("hi")
+        assert len(await listed(agent, {forwarded: "x"})) == is_credential
+        assert await listed(agent, {}) == []
+
+
+@in_loop
+async def test_a_gateway_with_an_account_trusts_no_header_that_its_agent_does_not_declare():
+    by_key = App(recall, CARD, owner=lambda call: call.headers.get("x-key"))
+    behind = await client_of(by_key, headers={"X-Key": "gateway"})
+    gateway = Gateway(behind, forward_headers=["Authorization"])
+    agent = await client_of(App(gateway, PROTECTED, owner=user_of))
+    await agent.send_message("secret", headers=ADA)
+    assert await listed(agent, BOB) == []
+    agent = await client_of(App(gateway, PROTECTED))
+    assert await challenge_of(agent.send_message("hi", headers=WRONG)) == "Bearer"
+
+
+@pytest.mark.parametrize("is_refused_once", [True, False])
+@in_loop
+async def test_a_refused_card_does_not_make_a_request_id_a_credential(is_refused_once):
+    async def site(scope, receive, send):
+        has_id = b"x-request-id" in dict(scope.get("headers", ()))
+        refuses = is_refusing and scope.get("method") == "GET" and not has_id
+        await (PlainTextResponse("No", 403) if refuses else app)(scope, receive, send)
+
+    is_refusing, app = True, App(recall, CARD, owner=lambda call: "everyone")
+    async with (
+        under_uvicorn(site) as url,
+        aclosing(Gateway(url, forward_headers=["X-Request-Id"])) as gateway,
+    ):
+        http = http_to(App(gateway), {})
+        assert (await http.get("/.well-known/agent-card.json")).status_code == 403
+        is_refusing = not is_refused_once
+        agent = AsyncClient("http://agent.test", http_client=http)
+        await agent.send_message("secret", headers={"X-Request-Id": "1"})
+        assert await listed(agent, {"X-Request-Id": "2"}) == []
 
 
 @in_loop

@@ -272,6 +272,24 @@ async def test_a_subscription_stays_with_a_paused_v03_task(old_agent):
 
 
 @in_loop
+async def test_a_waiter_is_not_given_a_question_that_a_v03_agent_has_had_answered(
+    old_agent, tmp_path
+):
+    stop, responses = tmp_path / "stop", []
+    async with under_uvicorn(App(Gateway(old_agent))) as url, AsyncClient.connect(url) as agent:
+        asked = await agent.send_message("ask")
+        replying = asyncio.create_task(agent.send_message(a2a.reply(asked, f"think {stop}")))
+        try:
+            while (await agent.get_task(asked.id)).status.HasField("message"):
+                await asyncio.sleep(0.01)
+            waiting = asyncio.create_task(agent.wait(asked.id, on_response=responses.append))
+            await until(lambda: waiting.done() or len(responses) > 2)
+        finally:
+            stop.touch()
+        assert (await waiting).status == (await replying).status
+
+
+@in_loop
 async def test_an_answer_that_means_nothing_is_the_agents_error():
     response = await gateway_to(lambda sent: [{"task": {"id": 5}}]).post("/", json=rpc())
     assert response.json()["error"]["code"] == errors.InvalidAgentResponseError.code
@@ -365,6 +383,61 @@ async def test_a_protected_card_is_fetched_as_the_caller_and_is_no_other_callers
         served = await http_to(app, {"X-User": "ada"}).get(CARD_PATH)
         assert served.headers["cache-control"].startswith("private")
         assert (await http_to(App(gateway, CARD), {}).get(CARD_PATH)).json()["name"] == CARD.name
+
+
+@pytest.mark.parametrize("name", ["Authorization", "X-Key"])
+@in_loop
+async def test_a_request_id_does_not_make_each_call_fetch_a_protected_card(name):
+    def card_for(request, url):
+        if (user := request.headers.get(name)) not in ("ada", "bob"):
+            return PlainTextResponse("No", 401)
+        card = a2a.from_json(card_response(user, url, tenant=user).body, a2a.AgentCard)
+        key = card.security_schemes["key"].api_key_security_scheme
+        key.location, key.name = "header", name
+        return PlainTextResponse(a2a.to_json(card), media_type="application/json")
+
+    async def ask_as_each(request_ids):
+        for request_id in request_ids:
+            for user in ("ada", "bob"):
+                sent = {name: user, "X-Request-Id": request_id}
+                assert text_of(await caller.send_message("hi", headers=sent)) == f"/a{user}"
+
+    site = Site(card_for)
+    async with (
+        under_uvicorn(site) as url,
+        aclosing(Gateway(url, forward_headers=[name, "X-Request-Id"])) as gateway,
+    ):
+        caller = AsyncClient("http://agent.test", http_client=http_to(App(gateway), {}))
+        await ask_as_each("12")
+        asked = site.cards_asked
+        await ask_as_each("345")
+        assert site.cards_asked == asked
+        with pytest.raises(errors.ProtocolError) as refusal:
+            await caller.send_message("hi", headers={name: "eve", "X-Request-Id": "1"})
+        assert refusal.value.http_status == 401
+
+
+@in_loop
+async def test_a_client_that_is_replaced_is_closed_after_its_last_call(monkeypatch):
+    async def connect():
+        clients.append(await AsyncClient.connect(url))
+        return clients[-1]
+
+    async def slow(message, call):
+        started.set()
+        await finish.wait()
+        return "done"
+
+    monkeypatch.setattr(_upstream, "_MOST_SECONDS", 0)
+    clients, started, finish = [], asyncio.Event(), asyncio.Event()
+    async with under_uvicorn(App(slow, CARD)) as url, aclosing(Gateway(connect)) as gateway:
+        sending = asyncio.create_task((await client_of(App(gateway))).send_message("hi"))
+        await started.wait()
+        in_use = clients[-1]._core.transport
+        await gateway.describe()
+        assert (clients[-1]._core.transport is in_use, in_use.is_closed) == (False, False)
+        finish.set()
+        assert (text_of(await sending), in_use.is_closed) == ("done", True)
 
 
 @in_loop

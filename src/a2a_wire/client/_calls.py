@@ -22,7 +22,7 @@ from ._time import least
 from ._transport import Transport
 
 CONNECT_SECONDS = 10.0
-_SILENCE_SECONDS = 600.0
+_TIMEOUT_SECONDS = 600.0
 _HTTPX_DEFAULT = httpx.Timeout(5.0).as_dict()  # far too short for an agent that thinks
 _VALUE = r"[!-~\x80-\xff]+"  # HTTP's bytes, as Latin-1
 _is_header = re.compile(rf"[\w!#$%&'*+.^`|~-]+\n({_VALUE}([ \t]+{_VALUE})*)?", re.ASCII).fullmatch
@@ -58,7 +58,7 @@ class CallSettings(NamedTuple):
     def of(cls, url: httpx.URL, transport: Transport, options: ClientOptions) -> "CallSettings":
         reading: Any = {name: v for name, v in options.items() if name not in _CONNECTION_OPTIONS}
         login = {"authorization": basic(f"{url.username}:{url.password}")} if url.userinfo else {}
-        uris, timeouts = [], _timeouts(_SILENCE_SECONDS)
+        uris, timeouts = [], _timeouts(_TIMEOUT_SECONDS)
         if own := cast(httpx.Client | None, options.get("http_client")):
             uris = service_headers.read_extensions(own.headers)
             if own.timeout.as_dict() != _HTTPX_DEFAULT:
@@ -70,8 +70,8 @@ class CallSettings(NamedTuple):
         return settings._replace(user_agent=settings.headers.get("user-agent", ""))
 
     @property
-    def silence(self) -> float | None:
-        """The caller's `timeout`: how long the agent may send nothing."""
+    def timeout(self) -> float | None:
+        """The caller's. It limits the agent's silence, and the whole of a wait for a task."""
         return self.timeouts["read"]
 
     def for_call(self, options: CallOptions) -> "CallSettings":
@@ -116,10 +116,10 @@ class CallSettings(NamedTuple):
             self.on_response(ResponseInfo(headers, service_headers.read_extensions(headers)))
 
 
-def _timeouts(silence: float | None) -> dict[str, float | None]:
-    if silence is not None and not 0 < silence < 2**31:
+def _timeouts(timeout: float | None) -> dict[str, float | None]:
+    if timeout is not None and not 0 < timeout < 2**31:
         raise ValueError("timeout must be a number of seconds above 0, or None for no limit")
-    return httpx.Timeout(silence, connect=least(CONNECT_SECONDS, silence)).as_dict()
+    return httpx.Timeout(timeout, connect=least(CONNECT_SECONDS, timeout)).as_dict()
 
 
 @dataclass(eq=False, repr=False)

@@ -97,7 +97,9 @@ class _EitherClient:
             task_id = call.params.id
         else:  # a newer schema's, of which we cannot know when it is complete
             return core.responses(call)
-        return _sending.read_stream(core, call, Progress(task_id, bool(task_id)))
+        return _sending.read_stream(
+            core, call, Progress(task_id, may_open_interrupted=bool(task_id))
+        )
 
 
 class Connecting(Generic[A]):
@@ -155,7 +157,7 @@ class AsyncClient(_EitherClient):
         if not self._borrowers:
             await self._core.transport.aclose()
 
-    # The server borrows a client for work that may outlast its owner's `async with`.
+    # The server borrows a client for work that may go on after its owner has closed it.
     _borrowers, _is_closing = 0, False
 
     def _borrow(self) -> None:
@@ -451,10 +453,10 @@ def relay(
                 yield repairer.repair(event)
 
     if operation is operations.SEND_STREAMING_MESSAGE:
-        return _sending.stream(core, settings, request, repairer)
+        return _sending.stream(core, settings, request, repairer, keeps_closing_task=True)
     if operation is operations.SUBSCRIBE_TO_TASK:
         follower = Follower(core, settings, Goal.SUBSCRIBE, request.id, repairer=repairer)
-        return follower.subscribe(request)
+        return follower.subscribe(request, refuses_ended_task=True)
     return stream() if operation.streams else fetch()
 
 

@@ -36,7 +36,7 @@ _MAX_TRIED = 10  # each may take its whole connect timeout
 
 async def find_card(settings: CallSettings) -> tuple[bytes, _http.Response]:
     """A card as it was sent, and the response that held it. The whole search has one deadline."""
-    seconds = least(_CARD_SECONDS, settings.silence)
+    seconds = least(_CARD_SECONDS, settings.timeout)
     try:
         return await _search(settings.for_call({"timeout": seconds}), seconds)
     except DeadlineError:

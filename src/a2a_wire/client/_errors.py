@@ -39,7 +39,7 @@ class IncompleteStreamError(TransportError):
 
 
 class TaskTimeoutError(IncompleteStreamError, TimeoutError):
-    """The task was still at work when the timeout ran out.
+    """The task was still working when the timeout ran out.
 
     It has not been canceled. Pass `task_id` to `wait` or to `cancel_task`.
     """

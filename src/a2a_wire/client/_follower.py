@@ -13,10 +13,13 @@ the events shows that, since an agent may well say a word twice.
 
 Between the polls of a quiet task that has no artifacts, a subscription can do no such harm. So the
 follower sleeps on one, hands on none of its events, and polls as soon as it shows a change.
+
+A waiter wants no events, but the task as it is stored. So it polls even an exact agent, and between
+two polls sleeps on a subscription until that shows the end of the turn.
 """
 
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -40,7 +43,7 @@ from ._errors import (
 from ._generators import Nested
 from ._pacing import Pacer
 from ._repairs import Repairer
-from ._time import deadline_in, least, seconds_until
+from ._time import least, seconds_until
 
 if TYPE_CHECKING:
     from ._calls import AgentCall, CallSettings
@@ -86,20 +89,27 @@ class Follower:
         history_length: int | None = None,
         repairer: Repairer | None = None,
     ) -> None:
-        self.progress = phases.Progress(task_id, bool(task_id) and goal is not Goal.WAIT)
+        may_open_interrupted = bool(task_id) and goal is not Goal.WAIT
+        self.progress = phases.Progress(task_id, may_open_interrupted=may_open_interrupted)
         self.delivered = Delivered()
         self.repairer = repairer or Repairer()
-        self.pacer = Pacer(settings.silence, is_for_wait=goal is Goal.WAIT)
-        self.can_subscribe = core.can_stream
+        self.pacer = Pacer(settings.timeout, is_for_wait=goal is Goal.WAIT)
+        self.sent_message = pb.Message()  # the one whose stream we are resuming, if any
+        self.is_polling_only = not core.can_stream  # also once subscribing has proved useless
         self._core, self._settings, self._goal = core, settings, goal
         self._history_length = history_length
         self._request: pb.SubscribeToTaskRequest | None = None  # a subscriber's own
         self._needs_subscription = False  # polling will not do, even if the agent is not exact
-        self._has_polled = self._is_done = False
+        self._has_polled = self._is_done = self._refuses_ended_task = False
 
-    async def subscribe(self, request: pb.SubscribeToTaskRequest) -> Events:
-        """The events for a subscriber. Behind a gateway, the request may be of a newer schema."""
-        self._request = request
+    async def subscribe(
+        self, request: pb.SubscribeToTaskRequest, refuses_ended_task: bool = False
+    ) -> Events:
+        """The events for a subscriber. Behind a gateway, the request may be of a newer schema.
+
+        With `refuses_ended_task`, an ended task is an error even if the agent cannot be asked.
+        """
+        self._request, self._refuses_ended_task = request, refuses_ended_task
         # Only the agent knows what further fields mean, and `GetTask` cannot carry them.
         plain = pb.SubscribeToTaskRequest(id=request.id, tenant=request.tenant)
         self._needs_subscription = self._speaks_v1 and request.ByteSize() > plain.ByteSize()
@@ -122,7 +132,7 @@ class Follower:
         self.pacer.restart_timeout()
         while not self._is_done:
             await self._pause()
-            is_live = self._is_live
+            is_live = self._should_subscribe
             self.pacer.note_request()
             try:
                 async with Nested(self._read_live() if is_live else self._poll()) as events:
@@ -145,19 +155,21 @@ class Follower:
         except FAILURES as error:
             if isinstance(error, IncompleteStreamError) or self.progress.phase is phases.START:
                 raise
-            if isinstance(cause, errors.ProtocolError):
-                raise cause from error
             lead = getattr(cause, "reason", "the agent has the task")
+            if isinstance(cause, errors.ProtocolError):
+                if not is_transient(error):  # the agent is up, so that error was its last word
+                    raise cause from error
+                lead = f"the stream stopped before its task ended ({cause})"
             reason = f"{lead}, and following it failed ({error})"
             raise IncompleteStreamError(reason, self.progress.task_id) from error
 
     # The live source
 
     @property
-    def _is_live(self) -> bool:
-        # A waiter has no use for the events. It polls even an exact agent, and sleeps in between.
+    def _should_subscribe(self) -> bool:
+        """Whether the next request is a live subscription, and not a poll."""
         is_preferred = self._is_exact and self._goal is not Goal.WAIT
-        return self.can_subscribe and (is_preferred or self._needs_subscription)
+        return not self.is_polling_only and (is_preferred or self._needs_subscription)
 
     async def _read_live(self) -> Events:
         """The events of one subscription. If it stops early, `events` opens another."""
@@ -170,16 +182,23 @@ class Follower:
                         self.delivered.add(event)
                         self._advance(event, call.saw_final)
                         yield event
-                    elif is_open := self._can_continue_from(event):
-                        call.deadline = self.pacer.request_deadline
+                    elif self._can_continue_from(event):
+                        is_open, call.deadline = True, self.pacer.request_deadline
+                        if self._has_asked_since_our_message(event.task):
+                            self.progress.forget_old_interruption()
                         for change in self._catch_up(event.task):
                             yield change
-                    if self._is_done or not is_open:
+                    else:
+                        # An exact agent's store catches up in a moment. Any other must be polled.
+                        self.is_polling_only = not self._is_exact
+                        self.pacer.note_answer(has_changed=False, size=event.ByteSize())
+                        return
+                    if self._is_done:
                         return
             if not is_open:  # it was empty
-                self.can_subscribe = False
+                self.is_polling_only = True
         except DeadlineError:
-            self.can_subscribe = False
+            self.is_polling_only = True
         except SilenceError:  # gRPC hides keep-alives, so the task may only be quiet
             if not is_open:
                 raise
@@ -189,13 +208,25 @@ class Follower:
 
     def _can_continue_from(self, opening: pb.StreamResponse) -> bool:
         """Whether a subscription's first event joins on to what the caller has had."""
-        is_behind = not opening.HasField("task") or self.delivered.is_ahead_of(opening.task)
-        if self._is_live and not is_behind:  # this response may have lacked the header
-            return True
-        # An exact agent's store catches up in a moment. Any other agent can only be polled.
-        self.can_subscribe = self._is_exact
-        self.pacer.note_answer(has_changed=False, size=opening.ByteSize())
-        return False
+        if not self._should_subscribe:  # its response has just shown that the agent is not exact
+            return False
+        return opening.HasField("task") and not self.delivered.is_ahead_of(opening.task)
+
+    def _has_asked_since_our_message(self, opening: pb.Task) -> bool:
+        """Whether the interruption that opened the sender's stream was the message's own outcome.
+
+        It is when a reply is sent a second time. The opening task of an exact subscription shows
+        that, since there an answered question is working, even behind a gateway. A gateway cannot
+        tell an answered request for authorization, but that one has lost its status message.
+        """
+        if not self._is_exact or self.progress.phase is not phases.OLD_INTERRUPTION:
+            return False
+        if opening.status.state != _INPUT_REQUIRED and not opening.status.HasField("message"):
+            return False
+        sent = self.sent_message
+        return any(
+            m.message_id == sent.message_id and m.parts == sent.parts for m in opening.history
+        )
 
     # The polled source
 
@@ -210,7 +241,7 @@ class Follower:
 
         if self._is_new_subscriber and copy.status.state in TERMINAL:
             await self._refuse_ended_task()
-        if self._is_answered(copy):
+        if await self._is_answered(copy):
             copy.status.state = pb.TaskState.TASK_STATE_WORKING
             copy.status.ClearField("message")
 
@@ -220,63 +251,93 @@ class Follower:
         # A subscriber stays with a quiet task for as long as the agent answers.
         if changes or self._goal is Goal.SUBSCRIBE:
             self.pacer.restart_timeout()
-        is_quiet_and_empty = self._speaks_v1 and not changes and not copy.artifacts
-        if self._is_live:  # the response had the header
+        if self._is_done or self.is_polling_only:
+            return
+        if self._should_subscribe:  # this response has shown that the agent is exact
             self.pacer.restart_pauses()
-        elif self.can_subscribe and not self._is_done and (self._is_exact or is_quiet_and_empty):
-            await self._sleep_on_subscription(answer.status)
+        elif self._is_exact:  # so we are a waiter
+            async for _ in Nested(self._sleep_on_subscription(quiet_seconds=None)):
+                pass
+        elif self._speaks_v1 and not changes and not copy.artifacts:
+            await self._sleep_until_change(answer.status)
 
     async def _refuse_ended_task(self) -> None:
         """Raise what a subscription to an ended task gets. Some agents allow one."""
-        if self.can_subscribe and (self._speaks_v1 or self._is_exact):
-            call = self._prepare_subscription(SLEEP_OPENING_SECONDS)
+        if not self.is_polling_only and (self._speaks_v1 or self._is_exact):
             try:
-                async with Nested(self._core.responses(call)) as events:
-                    await anext(events, None)
-            except (DeadlineError, errors.MethodNotFoundError):
-                pass
+                await self._fetch_opening_event()
             except FAILURES as error:
                 if not is_transient(error):
                     raise
-        elif self.repairer.is_for_gateway:
+        elif self._refuses_ended_task:
             raise errors.UnsupportedOperationError("The task has ended, and has no more events")
 
-    def _is_answered(self, copy: pb.Task) -> bool:
-        """Whether a task that looks interrupted is at work on the answer to its question.
+    async def _is_answered(self, copy: pb.Task) -> bool:
+        """Whether a task that looks interrupted is working on the answer to its question.
 
-        The official servers keep the old state until the agent reports another. The history shows
-        it, by ending with the question and the user's reply.
+        The official servers keep the old state until the agent reports another. The history may
+        show it, by ending with the question and the user's reply.
         """
         status, last_two = copy.status, copy.history[-2:]
         # Requests for authorization often have no message, so only a sender can rule out a new one.
         states = INTERRUPTED if self._goal is Goal.STREAM else [_INPUT_REQUIRED]
-        if self._is_exact or status.state not in states or is_older(self.delivered.status, status):
+        if status.state not in states or is_older(self.delivered.status, status):
             return False
         if [message.role for message in last_two] != [pb.Role.ROLE_AGENT, pb.Role.ROLE_USER]:
             return False
-        return not status.HasField("message") or status.message == last_two[0]
+        if status.HasField("message") and status.message != last_two[0]:
+            return False
+        if not self._is_exact:
+            return True
+        # A function agent has asked again, but a gateway may be passing on an official server's
+        # copy. The subscriptions of both open with the true state. Only a waiter has to ask for it,
+        # since the others are about to subscribe.
+        if self._goal is not Goal.WAIT or self.is_polling_only:
+            return False
+        try:
+            opening = await self._fetch_opening_event()
+        except FAILURES:  # most often the task has just ended, which the next poll will show
+            self.is_polling_only = True
+            return True
+        return opening is not None and opening.task.status != status
 
-    async def _sleep_on_subscription(self, polled: pb.TaskStatus) -> None:
-        """Return when it is worth polling again. `polled` is the status that we last fetched."""
+    async def _fetch_opening_event(self) -> pb.StreamResponse | None:
+        """None if the agent has no subscriptions, or this one is empty or held back."""
+        call = self._prepare_subscription(SLEEP_OPENING_SECONDS)
+        with suppress(DeadlineError, errors.MethodNotFoundError):
+            async with Nested(self._core.responses(call)) as events:
+                return await anext(events, None)
+        return None
+
+    async def _sleep_until_change(self, polled: pb.TaskStatus) -> None:
+        """Return when a quiet task is worth polling again. `polled` is its last known status."""
+        async with Nested(self._sleep_on_subscription(SLEEP_SECONDS)) as events:
+            async for event in events:
+                if event.task.artifacts or event.artifact_update.append:
+                    # We joined an artifact after all. The server may have a chunk twice until the
+                    # agent's next write, so pause before polling.
+                    self._only_poll_from_now(first_pause=0.2)
+                elif event.HasField("artifact_update"):
+                    self._only_poll_from_now()
+                elif event.task.status != polled:
+                    self.pacer.shorten_pause()
+                else:  # the opening task, with nothing new
+                    continue
+                return
+
+    async def _sleep_on_subscription(self, quiet_seconds: float | None) -> Events:
+        """A subscription's events, until the goal is reached, it fails, or it is quiet so long."""
         call = self._prepare_subscription(SLEEP_OPENING_SECONDS)
         try:
             async with Nested(self._core.responses(call)) as events:
                 async for event in events:
                     if self.progress.phase_of(event) in self._goal.last_phases:
-                        return self._only_poll_from_now()
-                    if self._is_exact:  # nothing else matters to a waiter
-                        call.deadline = self.pacer.deadline
-                    elif event.task.artifacts or event.artifact_update.append:
-                        # We joined an artifact after all. The server may have a chunk twice until
-                        # the agent's next write, so pause before polling.
-                        self.can_subscribe = False
-                        return self.pacer.restart_pauses(first=0.2)
-                    elif event.HasField("artifact_update"):
-                        return self._only_poll_from_now()
-                    elif event.task.status != polled:
-                        return self.pacer.shorten_pause()
-                    else:  # the opening task, with nothing new
-                        call.deadline = self._deadline_in(SLEEP_SECONDS)
+                        self._only_poll_from_now()
+                        return
+                    yield event
+                    call.deadline = self.pacer.deadline
+                    if quiet_seconds is not None:
+                        call.deadline = self.pacer.subscription_deadline(quiet_seconds)
         except (DeadlineError, SilenceError):
             self.pacer.shorten_pause()
         except (*FAILURES, DecodeError) as error:
@@ -285,9 +346,9 @@ class Follower:
             else:  # as when the task has just ended
                 self._only_poll_from_now()
 
-    def _only_poll_from_now(self) -> None:
-        self.can_subscribe = False
-        self.pacer.restart_pauses()
+    def _only_poll_from_now(self, first_pause: float = 0.0) -> None:
+        self.is_polling_only = True
+        self.pacer.restart_pauses(first_pause)
 
     # What both sources share
 
@@ -311,7 +372,7 @@ class Follower:
     def _prepare_subscription(self, opening_seconds: float) -> "AgentCall":
         request = self._request or pb.SubscribeToTaskRequest(id=self.progress.task_id)
         call = self._core.prepare(operations.SUBSCRIBE_TO_TASK, request, self._settings)
-        call.deadline = self._deadline_in(opening_seconds)
+        call.deadline = self.pacer.subscription_deadline(opening_seconds)
         return call
 
     def _recovers_from(self, error: Exception, was_live: bool) -> bool:
@@ -327,10 +388,12 @@ class Follower:
                 return may_retry
         self.pacer.restart_pauses()
         if was_live:  # most often the task has ended, which only a new subscriber must be told
-            self.can_subscribe = False
+            self.is_polling_only = True
             return not self._is_new_subscriber or isinstance(error, errors.MethodNotFoundError)
-        self._needs_subscription = not self._has_polled  # the agent seems to have no `GetTask`
-        return self._needs_subscription and self.can_subscribe
+        if self._has_polled or self.is_polling_only:
+            return False
+        self._needs_subscription = True  # the first poll was refused, as if there is no `GetTask`
+        return True
 
     @property
     def _is_exact(self) -> bool:
@@ -347,11 +410,6 @@ class Follower:
 
     # Time
 
-    def _deadline_in(self, seconds: float) -> float | None:
-        """A deadline that leaves half of the timeout for polling."""
-        timeout = self._settings.silence
-        return least(self.pacer.deadline, deadline_in(least(seconds, timeout and timeout / 2)))
-
     async def _pause(self) -> None:
         if seconds := seconds_until(least(self.pacer.next_request, self.pacer.deadline)):
             await self._core.transport.sleep(seconds)
@@ -363,5 +421,5 @@ class Follower:
     def _timeout_error(self) -> TaskTimeoutError:
         reason = "the task was silent for longer than the timeout"
         if self._goal is Goal.WAIT:
-            reason = "the task was still at work when the timeout ran out"
+            reason = "the task was still working when the timeout ran out"
         return TaskTimeoutError(reason, self.progress.task_id)

@@ -63,7 +63,7 @@ async def require_connection(endpoint: Endpoint, call: AgentCall) -> None:
 
 async def responses(endpoint: Endpoint, call: AgentCall) -> AsyncGenerator[Any, None]:
     """The response message, or each event of a stream."""
-    operation, silence, process = call.operation, call.settings.silence, os.getpid()
+    operation, silence, process = call.operation, call.settings.timeout, os.getpid()
     metadata = _metadata(endpoint, call)
     if traffic_log := TRAFFIC.get():
         line = f"gRPC {address_of(endpoint.url)}{operation.grpc_path}"

@@ -3,7 +3,7 @@
 import time
 
 from ..bindings.errors import ProtocolError
-from ._time import deadline_in, retry_after
+from ._time import deadline_in, least, retry_after
 
 RETRY_PAUSES = (0.1, 0.2, 0.5, 1.0, 2.0)  # after each failure in a row; one more failure is final
 FIRST_PAUSE, _GROWTH, LONGEST_PAUSE = 0.05, 1.5, 5.0  # between polls
@@ -39,6 +39,12 @@ class Pacer:
         now = time.monotonic()
         return self.deadline is not None and self.deadline <= max(self.next_request, now)
 
+    def subscription_deadline(self, seconds: float) -> float | None:
+        """When to give up on a subscription's next event. Half the timeout is left for polling."""
+        if self._timeout is not None:
+            seconds = min(seconds, self._timeout / 2)
+        return least(self.deadline, deadline_in(seconds))
+
     def restart_timeout(self) -> None:
         """It starts at the next request, since our own pause is not the agent's silence."""
         if self._timeout is not None and not self._is_for_wait:
@@ -67,11 +73,12 @@ class Pacer:
     def note_failure(self, error: Exception) -> bool:
         """Say whether to try again. An agent that asks for patience has not failed."""
         pause = RETRY_PAUSES[min(self._failures, len(RETRY_PAUSES) - 1)]
-        asked = None
+        asked_pause = None
         if isinstance(error, ProtocolError):
-            asked = retry_after(error.headers)
-            if asked is None and error.http_status == 429:
-                asked = self._pause = min(self._pause * _GROWTH, LONGEST_PAUSE)
-        self._failures += asked is None
-        self.next_request = max(self.next_request, time.monotonic() + max(pause, asked or 0))
+            asked_pause = retry_after(error.headers)
+            if asked_pause is None and error.http_status == 429:
+                asked_pause = self._pause = min(self._pause * _GROWTH, LONGEST_PAUSE)
+        if asked_pause is None:
+            self._failures += 1
+        self.next_request = max(self.next_request, time.monotonic() + max(pause, asked_pause or 0))
         return self._failures <= len(RETRY_PAUSES)

@@ -11,7 +11,7 @@ from .._messages.content.events import INTERRUPTED, TERMINAL
 class Phase(Enum):
     START = auto()  # no event has come
     WORKING = auto()
-    WAITING = auto()  # still interrupted, as it was before our request
+    OLD_INTERRUPTION = auto()  # still interrupted, as it was before our request
     NEEDS_AUTH = auto()  # the agent may go on by itself, once the user has signed in
     NEEDS_INPUT = auto()
     ONE_MESSAGE = auto()  # a direct answer
@@ -19,40 +19,40 @@ class Phase(Enum):
     ENDED = auto()  # a terminal state, or v0.3's `final: true`
 
 
-START, WORKING, WAITING, NEEDS_AUTH, NEEDS_INPUT, ONE_MESSAGE, MESSAGES, ENDED = Phase
+START, WORKING, OLD_INTERRUPTION, NEEDS_AUTH, NEEDS_INPUT, ONE_MESSAGE, MESSAGES, ENDED = Phase
 
 # The next phase. The row is the phase before an event, and the column is `phase_of(event)`.
 # fmt: off
-_COLUMNS =       (WORKING, WAITING,     NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED)
+_COLUMNS =            (WORKING, OLD_INTERRUPTION, NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED)
 _TRANSITIONS = {
-    START:       (WORKING, WAITING,     NEEDS_AUTH, NEEDS_INPUT, ONE_MESSAGE, ENDED),
-    WORKING:     (WORKING, WORKING,     NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
-    WAITING:     (WORKING, WAITING,     NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
-    NEEDS_AUTH:  (WORKING, NEEDS_AUTH,  NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
-    NEEDS_INPUT: (WORKING, NEEDS_INPUT, NEEDS_AUTH, NEEDS_INPUT, NEEDS_INPUT, ENDED),
-    ONE_MESSAGE: (WORKING, WAITING,     NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
-    MESSAGES:    (WORKING, MESSAGES,    NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
-    ENDED:       (ENDED,   ENDED,       ENDED,      ENDED,       ENDED,       ENDED),
+    START:            (WORKING, OLD_INTERRUPTION, NEEDS_AUTH, NEEDS_INPUT, ONE_MESSAGE, ENDED),
+    WORKING:          (WORKING, WORKING,          NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
+    OLD_INTERRUPTION: (WORKING, OLD_INTERRUPTION, NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
+    NEEDS_AUTH:       (WORKING, NEEDS_AUTH,       NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
+    NEEDS_INPUT:      (WORKING, NEEDS_INPUT,      NEEDS_AUTH, NEEDS_INPUT, NEEDS_INPUT, ENDED),
+    ONE_MESSAGE:      (WORKING, OLD_INTERRUPTION, NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
+    MESSAGES:         (WORKING, MESSAGES,         NEEDS_AUTH, NEEDS_INPUT, MESSAGES,    ENDED),
+    ENDED:            (ENDED,   ENDED,            ENDED,      ENDED,       ENDED,       ENDED),
 }
 # fmt: on
 
-# A stream can stop in three ways. Each is complete only in some phases.
-COMPLETE_IF_OPEN = (ENDED, NEEDS_INPUT)  # the server keeps it open, and we leave
-COMPLETE_IF_BROKEN = (*COMPLETE_IF_OPEN, ONE_MESSAGE)
-COMPLETE_IF_CLOSED = (*COMPLETE_IF_BROKEN, MESSAGES, NEEDS_AUTH, WAITING)
+# The phases in which a stream has given a whole answer.
+TURN_IS_OVER = (ENDED, NEEDS_INPUT)  # so we may leave, even if the server keeps the stream open
+COMPLETE_IF_BROKEN = (*TURN_IS_OVER, ONE_MESSAGE)  # if the connection then breaks
+COMPLETE_IF_CLOSED = (*COMPLETE_IF_BROKEN, MESSAGES, NEEDS_AUTH, OLD_INTERRUPTION)  # by the server
 
 
 class Progress:
     """The phase of one task.
 
     A subscription, or the stream of a reply, may open with the task still interrupted. That is not
-    a new question, and must not end the stream. Pass `may_be_waiting` for those.
+    a new question, and must not end the stream. Pass `may_open_interrupted` for those.
     """
 
-    def __init__(self, task_id: str, may_be_waiting: bool) -> None:
+    def __init__(self, task_id: str, *, may_open_interrupted: bool) -> None:
         self.task_id = task_id
         self.phase = START
-        self._may_be_waiting = may_be_waiting
+        self._may_open_interrupted = may_open_interrupted
         self._old_interruption: TaskStatus | None = None
 
     def phase_of(self, event: StreamResponse) -> Phase | None:
@@ -71,24 +71,27 @@ class Progress:
             return None
         if status.state not in INTERRUPTED:
             return ENDED if status.state in TERMINAL else WORKING
-        is_opening = self._may_be_waiting and self.phase is START
+        is_opening = self._may_open_interrupted and self.phase is START
         if kind == "task" and (is_opening or self.is_old_interruption(status)):
-            return WAITING
+            return OLD_INTERRUPTION
         return NEEDS_AUTH if status.state == TaskState.TASK_STATE_AUTH_REQUIRED else NEEDS_INPUT
 
     def advance(self, event: StreamResponse, is_final: bool = False) -> None:
-        column = ENDED if is_final else self.phase_of(event)
-        if column is WORKING is self.phase and self.task_id:  # as for nearly every event
-            return
+        event_phase = ENDED if is_final else self.phase_of(event)
+        if self.phase is WORKING and event_phase is WORKING and self.task_id:
+            return  # a shortcut for nearly every event
         if event.HasField("task"):
             self.task_id = event.task.id
-        elif not self.task_id:
-            named = (event.status_update, event.artifact_update, event.message)
-            self.task_id = "".join(payload.task_id for payload in named)
-        if column is WAITING and self.phase is START:
+        elif not self.task_id and (kind := event.WhichOneof("payload")):
+            self.task_id = getattr(getattr(event, kind), "task_id", "")
+        if event_phase is OLD_INTERRUPTION and self.phase is START:
             self._old_interruption = deepcopy(event.task.status)
-        if column is not None:
-            self.phase = _TRANSITIONS[self.phase][_COLUMNS.index(column)]
+        if event_phase is not None:
+            self.phase = _TRANSITIONS[self.phase][_COLUMNS.index(event_phase)]
+
+    def forget_old_interruption(self) -> None:
+        """The interruption with which the events opened has turned out to be a new one."""
+        self._old_interruption = None
 
     def is_old_interruption(self, status: TaskStatus) -> bool:
         """Whether this is the interrupted status with which the events opened."""

@@ -32,7 +32,7 @@ async def send(
     core: "Core", settings: "CallSettings", request: pb.SendMessageRequest
 ) -> pb.Task | pb.Message:
     """A direct answer, or the task once it has ended or is interrupted."""
-    deadline = deadline_in(settings.silence)
+    deadline = deadline_in(settings.timeout)
     response = await _send_once(core, settings, request)
     if response.HasField("message"):
         return response.message
@@ -51,21 +51,25 @@ async def stream(
     settings: "CallSettings",
     request: pb.SendMessageRequest,
     repairer: Repairer | None = None,
+    keeps_closing_task: bool = False,
 ) -> Events:
-    """The events of a turn, whether the agent can stream or not."""
+    """The events of a turn, whether the agent can stream or not.
+
+    A closing task that only repeats the events before it is left out, unless `keeps_closing_task`.
+    """
     task_id, history_length = request.message.task_id, _history_length(request)
     follower = Follower(core, settings, Goal.STREAM, task_id, history_length, repairer)
     progress, delivered, repairer = follower.progress, follower.delivered, follower.repairer
-    cause = None
+    follower.sent_message = request.message
+    is_sent, cause = False, None
     if core.can_stream:
         call = core.prepare(operations.SEND_STREAMING_MESSAGE, request, settings)
         try:
             async with Nested(read_stream(core, call, progress)) as events:
                 async for event in events:
                     repairer.repair(event, progress.task_id)
-                    if progress.phase in phases.COMPLETE_IF_OPEN and event.HasField("task"):
-                        # A closing task often only repeats the events before it.
-                        if delivered.add_if_new(event) or repairer.is_for_gateway:
+                    if progress.phase in phases.TURN_IS_OVER and event.HasField("task"):
+                        if delivered.add_if_new(event) or keeps_closing_task:
                             yield event
                         continue
                     closing_messages = repairer.closing_messages(event) if call.saw_final else ()
@@ -75,20 +79,21 @@ async def stream(
                         yield message
             return
         except FAILURES as error:
-            if _is_break(error, progress):
+            if _is_break(core, error, progress):
                 log.debug("Following a task whose stream stopped before its end")
-                follower.pacer.note_failure(cause := error)
+                is_sent, cause = True, error
+                follower.pacer.note_failure(error)
             elif progress.phase is not phases.START or not _refuses_streaming(core, error, request):
                 raise
 
-    if cause is None:  # the agent cannot stream, and has not had the message
+    if not is_sent:  # the agent cannot stream
         response = await _send_once(core, settings, request)
         progress.advance(event := repairer.repair(as_stream_response(response)))
         delivered.add(event)
         yield event
         if _ends_turn(response):
             return
-        follower.can_subscribe = False
+        follower.is_polling_only = True
     with follower.naming_the_task(cause):
         async with Nested(follower.events()) as events:
             async for event in events:
@@ -103,14 +108,14 @@ async def read_stream(core: "Core", call: "AgentCall", progress: phases.Progress
                 progress.advance(event, call.saw_final)
                 yield event
                 # The grace starts only now, so that the caller's own time does not use it up.
-                if progress.phase not in phases.COMPLETE_IF_OPEN:
+                if progress.phase not in phases.TURN_IS_OVER:
                     call.deadline = None
                 elif call.deadline is None:
                     call.deadline = deadline_in(GRACE_SECONDS)
     except DeadlineError:
         return
     except errors.InvalidAgentResponseError as error:
-        if progress.phase not in phases.COMPLETE_IF_OPEN:
+        if progress.phase not in phases.TURN_IS_OVER:
             raise
         # Some servers sign off with a frame of their own, such as `event: end`.
         log.warning("Ignored what followed the last update of a stream: %s", error)
@@ -143,13 +148,17 @@ def _history_length(request: pb.SendMessageRequest) -> int | None:
     return configuration.history_length if configuration.HasField("history_length") else None
 
 
-def _is_break(error: Exception, progress: phases.Progress) -> bool:
+def _is_break(core: "Core", error: Exception, progress: phases.Progress) -> bool:
     """Whether the agent has the message, and has only lost its connection to us."""
     if progress.phase in (phases.START, *phases.COMPLETE_IF_BROKEN) or not progress.task_id:
         return False
     if isinstance(error, errors.ProtocolError):  # as a gateway reports a break behind it
         return 503 in (error.http_status, error.code)
-    return not isinstance(error.__cause__, SilenceError)  # which has used up the timeout
+    if isinstance(error.__cause__, SilenceError):
+        # That has used up the timeout. But gRPC hides keep-alives, so there the task may only be
+        # quiet, and a live subscription will tell.
+        return core.endpoints[0].binding == "GRPC" and core.endpoints[0].has_exact_subscriptions
+    return True
 
 
 def _refuses_streaming(core: "Core", error: Exception, request: pb.SendMessageRequest) -> bool:

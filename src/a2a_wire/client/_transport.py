@@ -200,6 +200,9 @@ class AsyncExchange:
     httpcore leaks a connection that is cancelled while it is new. So the request is sent by a task
     of its own. If the caller leaves during the connecting, that task is not cancelled, but stopped
     just before it sends the headers, where httpcore closes the connection.
+
+    It also leaks one that is cancelled while its response closes, and a second close does nothing.
+    So the response is closed by a task of its own too.
     """
 
     _left_behind: ClassVar[set["asyncio.Task[Any]"]] = set()  # a loop holds its tasks weakly
@@ -210,13 +213,14 @@ class AsyncExchange:
         self._chunks: AsyncIterator[bytes] | None = None
         self._is_connecting: bool | None = None  # until httpcore reports a step
         self._is_abandoned = False
+        self._loop: asyncio.AbstractEventLoop | None = None  # None under trio
 
     async def send(
         self, request: httpx.Request, with_auth: bool, deadline: float | None
     ) -> httpx.Response:
         """Return once the response's headers have come."""
         try:
-            loop = asyncio.get_running_loop()
+            loop = self._loop = asyncio.get_running_loop()
         except RuntimeError:  # trio
             return await before(deadline, partial(self._send, request, with_auth))
         request.extensions["trace"] = self._trace
@@ -225,8 +229,7 @@ class AsyncExchange:
             return await before(deadline, partial(asyncio.shield, sending))
         except BaseException:
             self._is_abandoned = True
-            self._left_behind.add(sending)
-            sending.add_done_callback(self._forget)
+            self._leave_behind(sending)
             if self._is_connecting is None:  # it is about to connect, or httpcore is not in use
                 loop.call_later(0.1, self._stop, sending)
             else:
@@ -254,10 +257,14 @@ class AsyncExchange:
         if not self._is_connecting:
             sending.cancel()
 
-    def _forget(self, sending: "asyncio.Task[Any]") -> None:
-        self._left_behind.discard(sending)
-        if not sending.cancelled():
-            sending.exception()  # retrieve it, or asyncio would log it
+    def _leave_behind(self, task: "asyncio.Task[Any]") -> None:
+        self._left_behind.add(task)
+        task.add_done_callback(self._forget)
+
+    def _forget(self, task: "asyncio.Task[Any]") -> None:
+        self._left_behind.discard(task)
+        if not task.cancelled():
+            task.exception()  # retrieve it, or asyncio would log it
 
     async def read(self, deadline: float | None) -> bytes | None:
         """The body's next bytes, still compressed; None at its end."""
@@ -271,8 +278,17 @@ class AsyncExchange:
             return None
 
     async def aclose(self) -> None:
-        if self._response is not None:
+        if self._response is None:
+            return
+        if self._loop is None:
             await self._response.aclose()
+            return
+        closing = self._loop.create_task(self._response.aclose())
+        try:
+            await asyncio.shield(closing)
+        except asyncio.CancelledError:
+            self._leave_behind(closing)
+            raise
 
 
 class SyncTransport(Transport):

@@ -124,11 +124,10 @@ class Gateway(Handler):
 
     def _forwarded_credentials(self, card: pb.AgentCard | None) -> set[str]:
         """The forwarded headers by which the agent with this card knows its callers."""
-        if self._upstream.is_card_protected:  # a caller's headers were what got us the card
-            return set(self._forwarded)
-        if card is not None and card.security_schemes:
-            names = credential_headers(card)
-        else:  # many agents check credentials that they do not declare
+        names = credential_headers(card or pb.AgentCard())
+        # Many agents check credentials that they do not declare. If the gateway has an account,
+        # though, such an agent may be letting the account in, and ignoring the caller's header.
+        if not (self._may_have_account or (card and card.security_schemes)):
             names = credential_headers(self._given_card) | {"authorization"}
         return names.intersection(self._forwarded)
 
@@ -202,18 +201,19 @@ class Gateway(Handler):
         """Make the call. If no agent received it and the card has changed, make it once more."""
         forwarded = self._to_forward(call.headers)
         with _reported_to_caller():
-            link = await self._upstream.link(forwarded)
             for may_repeat in (True, False):
+                link = await self._upstream.link(forwarded)
+                agent = link.client
+                agent._borrow()  # so that renewing the link does not close it during this call
                 try:
-                    async with link as agent:
-                        answer = _pass_on(agent, operation, request, call, forwarded)
-                        if not operation.streams:
-                            yield await answer
-                            return
-                        async with aclosing(answer) as events:
-                            async for event in events:
-                                may_repeat = False
-                                yield event
+                    answer = _pass_on(agent, operation, request, call, forwarded)
+                    if not operation.streams:
+                        yield await answer
+                        return
+                    async with aclosing(answer) as events:
+                        async for event in events:
+                            may_repeat = False
+                            yield event
                     return
                 except (TransportError, errors.ProtocolError) as error:
                     reached_nobody = _reached_nobody(error)
@@ -221,9 +221,10 @@ class Gateway(Handler):
                         link.stale_at = 0
                     if not (may_repeat and reached_nobody):
                         raise
-                    old_card, link = link.client.card, await self._upstream.link(forwarded)
-                    if link.client.card == old_card:
+                    if (await self._upstream.link(forwarded)).client.card == agent.card:
                         raise
+                finally:
+                    await agent._give_back()
 
     def _to_forward(self, sent: Mapping[str, str]) -> dict[str, str]:
         forwarded = {name: sent[name].strip(" \t") for name in self._forwarded if name in sent}
@@ -235,9 +236,7 @@ class Gateway(Handler):
         card = deepcopy(card)
         card.ClearField("supported_interfaces")
         card.ClearField("signatures")
-        if not self._forwarded_credentials(
-            card
-        ):  # a caller's credentials would never reach the agent
+        if not self._forwarded_credentials(card):  # a caller's would never reach the agent
             card.ClearField("security_schemes")
             card.ClearField("security_requirements")
             for skill in card.skills:

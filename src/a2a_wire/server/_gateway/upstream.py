@@ -1,8 +1,8 @@
 """A gateway's connections to its agent. Each is made anew when the agent's card is stale.
 
-If the card is public, all callers share one client. If the agent refuses its card to a stranger, we
-fetch it with each caller's forwarded headers. That card and its client then serve only the callers
-who send the same headers.
+The card is fetched with as few of a caller's forwarded headers as the agent accepts: none, or else
+the credentials, or else all. The card and its client then serve the callers who send those same
+headers. So a public card is shared, a protected one is not, and a request id splits neither.
 """
 
 import asyncio
@@ -18,37 +18,23 @@ from ..._codec.protojson.problems import DecodeError
 from ..._telemetry import for_current_task
 from ...bindings import errors
 from ...client import AsyncClient, TransportError, UntrustedHostError
+from .._security import credential_headers
 from .._user_code import log
 
 _Key = tuple[tuple[str, str], ...]  # the headers with which a card is fetched
 
 _LEAST_SECONDS, _MOST_SECONDS = 1, 300  # the bounds on a card's `max-age`
 _MAX_LINKS = 256
+_REFUSALS = (401, 403)
 
 
 @dataclass
 class Link:
-    """A client and its card. Enter it for each call, so that it is closed only after the last."""
+    """A client, and the gateway's description of its card. Borrow the client for each call."""
 
     client: AsyncClient
     stale_at: float
     described: AgentCard | None = None
-    _calls: int = 0
-    is_retired: bool = False
-
-    async def __aenter__(self) -> AsyncClient:
-        self._calls += 1
-        return self.client
-
-    async def __aexit__(self, *exception: object) -> None:
-        self._calls -= 1
-        if self.is_retired:
-            await self.retire()
-
-    async def retire(self) -> None:
-        self.is_retired = True
-        if not self._calls:
-            await self.client.aclose()
 
 
 class Upstream:
@@ -60,15 +46,29 @@ class Upstream:
         self._source = source
         self._given = Link(source, 0) if isinstance(source, AsyncClient) else None
         self._can_ask_as_caller = forwards_headers and isinstance(source, str)
-        self.is_card_protected = False
+        self._credential_names = {"authorization"}  # and those that the agent's cards have named
         self._links: OrderedDict[_Key, Link] = OrderedDict()  # the last used comes last
         self._connecting: dict[_Key, asyncio.Task[Link]] = {}
 
     async def link(self, forwarded: Mapping[str, str]) -> Link:
-        """A caller's link. Calls that arrive together share one attempt, and its failure."""
+        """The link for a caller with these headers."""
         if self._given is not None:
             return self._given
-        key = tuple(forwarded.items()) if self.is_card_protected else ()
+        everything = tuple(forwarded.items())
+        credentials = tuple(pair for pair in everything if pair[0] in self._credential_names)
+        # A key that has worked comes first, so that the agent need not refuse the others again.
+        choices = dict.fromkeys([(), credentials, everything])
+        *keys, last_key = sorted(choices, key=lambda key: key not in self._links)
+        for key in keys:
+            try:
+                return await self._link_for(key)
+            except errors.ProtocolError as error:
+                if error.http_status not in _REFUSALS:
+                    raise
+        return await self._link_for(last_key)
+
+    async def _link_for(self, key: _Key) -> Link:
+        """Calls that arrive together share one attempt to connect, and its failure."""
         if (link := self._links.get(key)) and time.monotonic() < link.stale_at:
             self._links.move_to_end(key)
             return link
@@ -77,11 +77,9 @@ class Upstream:
             self._connecting[key].add_done_callback(lambda _: self._forget(key))
         attempt = self._connecting[key]
         await asyncio.wait([attempt])  # a caller that leaves does not cancel it for the others
-        if forwarded and not key and self.is_card_protected and attempt.exception():
-            return await self.link(forwarded)  # the card turned out to need the caller's headers
         link = attempt.result()
         # The link may have been evicted while we waited. If so, get another.
-        return await self.link(forwarded) if link.is_retired else link
+        return link if self._links.get(key) is link else await self._link_for(key)
 
     def _forget(self, key: _Key) -> None:
         attempt = self._connecting.pop(key)
@@ -92,9 +90,10 @@ class Upstream:
         try:
             client = await self._connect(key)
         except (errors.ProtocolError, TransportError, UntrustedHostError, DecodeError) as error:
-            if self._can_ask_as_caller and getattr(error, "http_status", 0) in (401, 403):
+            if self._can_ask_as_caller and getattr(error, "http_status", 0) in _REFUSALS:
                 assert isinstance(error, errors.ProtocolError)
-                self.is_card_protected = True
+                if refused := self._links.pop(key, None):
+                    await refused.client.aclose()
                 text = "The agent behind this gateway does not accept these credentials"
                 status, headers = error.http_status, error.headers
                 raise errors.ProtocolError(text, http_status=status, headers=headers) from error
@@ -104,13 +103,14 @@ class Upstream:
             self._links[key].stale_at = time.monotonic() + _LEAST_SECONDS
             return self._links[key]
 
+        self._credential_names |= credential_headers(client.card or AgentCard())
         old = self._links.pop(key, None)
         link = old if old and old.client is client else Link(client, 0)
         link.stale_at, self._links[key] = time.monotonic() + _seconds_fresh(client), link
         if old is None and len(self._links) > _MAX_LINKS:
             _, old = self._links.popitem(last=False)
         if old and old is not link:
-            await old.retire()
+            await old.client.aclose()
         return link
 
     async def _connect(self, key: _Key) -> AsyncClient:
@@ -124,7 +124,7 @@ class Upstream:
             attempt.cancel()
         await asyncio.gather(*self._connecting.values(), return_exceptions=True)
         while self._links:
-            await self._links.popitem()[1].retire()
+            await self._links.popitem()[1].client.aclose()
 
 
 def _seconds_fresh(client: AsyncClient) -> float:
