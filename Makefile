@@ -44,7 +44,7 @@ test-recipes: $(VENV)/.recipes
 test-stores: $(VENV)/.testing
 	tests/recipes/with-pgbouncer tests/recipes/with-postgres $(BIN)/python -m pytest -q \
 		tests/server/test_store*.py tests/server/test_running_tasks.py \
-		tests/server/test_workers.py
+		tests/server/test_workers.py tests/server/test_delegation.py tests/server/test_operating.py
 
 test-deployment: $(VENV)/.testing
 	$(BIN)/python -m pytest -q tests/deployment.py
