@@ -260,6 +260,15 @@ async def test_a_wait_ends_at_a_question_though_the_transport_holds_streams_back
 
 
 @in_loop
+async def test_a_wait_gets_a_silent_second_question_though_the_transport_holds_streams_back():
+    agent = await client_of(App(count, CARD))
+    asked_again = await agent.send_message(
+        a2a.reply(await agent.send_message("ask"), "ask silently")
+    )
+    assert await agent.wait(asked_again.id, timeout=20) == asked_again
+
+
+@in_loop
 async def test_many_open_streams_share_small_pools_that_close_after_them():
     gate = Gate()
     async with under_uvicorn(gate.app) as url, AsyncClient(url) as agent:

@@ -283,7 +283,7 @@ async def test_a_waiter_is_not_given_a_question_that_a_v03_agent_has_had_answere
             while (await agent.get_task(asked.id)).status.HasField("message"):
                 await asyncio.sleep(0.01)
             waiting = asyncio.create_task(agent.wait(asked.id, on_response=responses.append))
-            await until(lambda: waiting.done() or len(responses) > 2)
+            await until(lambda: waiting.done() or len(responses) > 1)
         finally:
             stop.touch()
         assert (await waiting).status == (await replying).status

@@ -19,7 +19,7 @@ two polls sleeps on a subscription until that shows the end of the turn.
 """
 
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -241,7 +241,7 @@ class Follower:
 
         if self._is_new_subscriber and copy.status.state in TERMINAL:
             await self._refuse_ended_task()
-        if await self._is_answered(copy):
+        if is_answered := self._is_answered(copy):
             copy.status.state = pb.TaskState.TASK_STATE_WORKING
             copy.status.ClearField("message")
 
@@ -256,28 +256,38 @@ class Follower:
         if self._should_subscribe:  # this response has shown that the agent is exact
             self.pacer.restart_pauses()
         elif self._is_exact:  # so we are a waiter
+            # The question stands, unless the subscription opens and shows the task working.
+            self.is_polling_only = is_answered
             async for _ in Nested(self._sleep_on_subscription(quiet_seconds=None)):
-                pass
+                self.is_polling_only = False
         elif self._speaks_v1 and not changes and not copy.artifacts:
             await self._sleep_until_change(answer.status)
 
     async def _refuse_ended_task(self) -> None:
         """Raise what a subscription to an ended task gets. Some agents allow one."""
         if not self.is_polling_only and (self._speaks_v1 or self._is_exact):
+            call = self._prepare_subscription(SLEEP_OPENING_SECONDS)
             try:
-                await self._fetch_opening_event()
+                async with Nested(self._core.responses(call)) as events:
+                    await anext(events, None)
+            except (DeadlineError, errors.MethodNotFoundError):
+                pass
             except FAILURES as error:
                 if not is_transient(error):
                     raise
         elif self._refuses_ended_task:
             raise errors.UnsupportedOperationError("The task has ended, and has no more events")
 
-    async def _is_answered(self, copy: pb.Task) -> bool:
+    def _is_answered(self, copy: pb.Task) -> bool:
         """Whether a task that looks interrupted is working on the answer to its question.
 
         The official servers keep the old state until the agent reports another. The history may
         show it, by ending with the question and the user's reply.
         """
+        # An exact agent may be a function that has asked again, or a gateway that passes on such a
+        # copy. Its subscriptions open with the true state, and a waiter checks it on one.
+        if self._is_exact and (self._goal is not Goal.WAIT or self.is_polling_only):
+            return False
         status, last_two = copy.status, copy.history[-2:]
         # Requests for authorization often have no message, so only a sender can rule out a new one.
         states = INTERRUPTED if self._goal is Goal.STREAM else [_INPUT_REQUIRED]
@@ -285,29 +295,7 @@ class Follower:
             return False
         if [message.role for message in last_two] != [pb.Role.ROLE_AGENT, pb.Role.ROLE_USER]:
             return False
-        if status.HasField("message") and status.message != last_two[0]:
-            return False
-        if not self._is_exact:
-            return True
-        # A function agent has asked again, but a gateway may be passing on an official server's
-        # copy. The subscriptions of both open with the true state. Only a waiter has to ask for it,
-        # since the others are about to subscribe.
-        if self._goal is not Goal.WAIT or self.is_polling_only:
-            return False
-        try:
-            opening = await self._fetch_opening_event()
-        except FAILURES:  # most often the task has just ended, which the next poll will show
-            self.is_polling_only = True
-            return True
-        return opening is not None and opening.task.status != status
-
-    async def _fetch_opening_event(self) -> pb.StreamResponse | None:
-        """None if the agent has no subscriptions, or this one is empty or held back."""
-        call = self._prepare_subscription(SLEEP_OPENING_SECONDS)
-        with suppress(DeadlineError, errors.MethodNotFoundError):
-            async with Nested(self._core.responses(call)) as events:
-                return await anext(events, None)
-        return None
+        return not status.HasField("message") or status.message == last_two[0]
 
     async def _sleep_until_change(self, polled: pb.TaskStatus) -> None:
         """Return when a quiet task is worth polling again. `polled` is its last known status."""
