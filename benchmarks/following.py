@@ -1,7 +1,7 @@
 """What following a task costs a subscriber, and what a burst of subscribers costs a gateway.
 
 Each server runs in another process, `python following.py ours|official|URL PORT`, where a URL makes
-it a gateway to that agent. It counts its own requests, bytes and CPU time.
+it a gateway to that agent. It counts its own CPU time, and its requests and bytes less the card's.
 """
 
 import asyncio
@@ -86,6 +86,8 @@ def serve(whose, port):
             body = json.dumps(totals | {"cpu": time.process_time()}).encode()
             await send({"type": "http.response.start", "status": 200})
             await send({"type": "http.response.body", "body": body})
+        elif scope["path"] == "/.well-known/agent-card.json":
+            await app(scope, receive, send)
         else:
             totals["requests"] += 1
             await app(scope, receive, count_and_send)
@@ -98,16 +100,15 @@ async def totals_of(url):
         return (await http.get(f"{url}/totals")).json()
 
 
-async def our_events(url, card, task_id):
-    async with AsyncClient.connect(url, card=card) as agent:
+async def our_events(url, task_id):
+    async with AsyncClient.connect(url) as agent:
         async for event in agent.subscribe_to_task(task_id):
             yield event
 
 
-async def official_events(url, card, task_id):
+async def official_events(url, task_id):
     async with httpx.AsyncClient(timeout=600) as http:
-        factory = ClientFactory(ClientConfig(httpx_client=http))
-        client = factory.create(a2a.convert(card, types.AgentCard))
+        client = await ClientFactory(ClientConfig(httpx_client=http)).create_from_url(url)
         async for event in client.subscribe(types.SubscribeToTaskRequest(id=task_id)):
             yield event
 
@@ -119,7 +120,7 @@ async def _subscriber(url, events_of, text):
     await asyncio.sleep(0.3)
     before, joined = await totals_of(url), time.monotonic()
     assembler, made, delays = a2a.TaskAssembler(), [], []
-    async for event in events_of(url, agent.card, task.id):
+    async for event in events_of(url, task.id):
         now = time.monotonic()
         times = [float(token) for token in assembler.apply(event).lstrip("x").split(";")[:-1]]
         made += times

@@ -228,7 +228,7 @@ async def _load_on_postgres(workers):
 
     async def transactions():  # a connection's count is certain only once it has closed
         async with AsyncExitStack() as stack:
-            apps = [App(waiting, CARD, store=store) for _ in range(workers)]
+            apps = [App(waiting, CARD, store=store, shutdown_seconds=0) for _ in range(workers)]
             for app in apps:
                 await stack.enter_async_context(app.lifespan())
                 for _ in range(10):

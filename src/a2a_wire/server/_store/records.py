@@ -3,6 +3,7 @@
 import hashlib
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 from json.encoder import encode_basestring_ascii
 from typing import NamedTuple
 
@@ -73,10 +74,16 @@ class Webhook:
 def key_of(*names: str) -> str:
     """Callers' names as JSON strings with a + between: one short text, safe in any database."""
     key = "+".join(map(encode_basestring_ascii, names))
-    return key if len(key) <= _LONGEST_KEY else hash_of(key)
+    return key if len(key) <= _LONGEST_KEY else _hash_of(key)
 
 
-def hash_of(key: str) -> str:
+@lru_cache(maxsize=1024)  # each new task needs it
+def hash_of_owner(key: str) -> str:
+    """What stands for an owner in the store once their tasks are deleted."""
+    return _hash_of(key)
+
+
+def _hash_of(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
 
 

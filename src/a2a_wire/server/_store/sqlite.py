@@ -30,6 +30,7 @@ class Memory(Database):
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
         self._max_pages = 0  # until it has its tables
+        self._last_had_room = 0.0
         self._lock = threading.Lock()  # a test client runs each request in a thread of its own
 
     async def create_tables(self, statements: list[str]) -> None:
@@ -48,8 +49,14 @@ class Memory(Database):
             return _write(self._connection, statements)
 
     def is_full(self) -> bool:
+        # Asking is slow beside a small send, and little can be stored within a millisecond.
+        if time.monotonic() - self._last_had_room < 0.001:
+            return False
         excess = self._number("PRAGMA page_count") - self._max_pages
-        return excess > 0 and excess > self._number("PRAGMA freelist_count")
+        if excess > 0 and excess > self._number("PRAGMA freelist_count"):
+            return True
+        self._last_had_room = time.monotonic()
+        return False
 
     def _number(self, sql: str) -> int:
         return int(self._connection.execute(sql).fetchone()[0])
@@ -147,13 +154,14 @@ def _read(connection: sqlite3.Connection, sql: str, values: Sequence[Any] = ()) 
 
 def _write(connection: sqlite3.Connection, statements: Sequence[Statement]) -> list[int]:
     counts = []
-    with connection:  # which commits, or rolls back
+    with connection:  # which rolls back after an error
         connection.execute("BEGIN IMMEDIATE")
         for sql, *values in statements:
             counts.append(connection.execute(sql, values).rowcount)
             if not counts[0]:
-                return []
-    return counts
+                break
+        connection.execute("COMMIT")  # a cached statement, whereas `commit` compiles a new one
+    return counts if counts[0] else []
 
 
 def _create_tables(connection: sqlite3.Connection, statements: list[str]) -> None:

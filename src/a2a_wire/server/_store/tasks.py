@@ -41,7 +41,7 @@ from .records import (
     Record,
     Snapshot,
     Webhook,
-    hash_of,
+    hash_of_owner,
     key_of,
     microseconds_now,
     stamp,
@@ -290,7 +290,7 @@ class Store:
         # worker, and keeps it from storing one.
         note = """INSERT INTO a2a_deletions VALUES (?, ?)
             ON CONFLICT (owner_hash) DO UPDATE SET deleted = excluded.deleted"""
-        await self.database.write((note, hash_of(owner), microseconds_now()))
+        await self.database.write((note, hash_of_owner(owner), microseconds_now()))
         await self.database.wait_for_earlier_writes()  # which could not see the note
         deleted = 0
         while records := await self.records(f"owner = ? LIMIT {ROWS_AT_ONCE}", owner):
@@ -389,7 +389,7 @@ class Store:
         query = "SELECT owner_hash, deleted FROM a2a_deletions WHERE deleted >= ?"
         if deleted := {row[0]: row[1] for row in await self.database.read(query, oldest)}:
             for watcher, record in self.held.copy().items():
-                if record.created <= deleted.get(hash_of(record.owner), 0):
+                if record.created <= deleted.get(hash_of_owner(record.owner), 0):
                     watcher(_DELETED)
 
 
@@ -418,15 +418,18 @@ def _changing_columns(record: Record) -> tuple[int | None, ...]:
 
 
 def _insert_row(record: Record) -> Statement:
-    # A context is as private as its first task made it, even when that task has expired.
-    insert = """INSERT INTO a2a_tasks SELECT ?, ?, ?, ?,
-        coalesce((SELECT is_private FROM a2a_tasks WHERE context = ? LIMIT 1), ?),
-        ?, ?, ?, ?, ?, ?, now_ms() + ?
+    context = record.context_key
+    fixed = [record.id, record.context_id, record.owner, context]
+    if record.is_private:
+        is_private = "1"
+    else:  # a context is as private as its first task made it, even when that task has expired
+        is_private = "coalesce((SELECT is_private FROM a2a_tasks WHERE context = ? LIMIT 1), 0)"
+        fixed.append(context)
+    insert = f"""INSERT INTO a2a_tasks
+        SELECT ?, ?, ?, ?, {is_private}, ?, ?, ?, ?, ?, ?, now_ms() + ?
         WHERE NOT EXISTS (SELECT 1 FROM a2a_deletions WHERE owner_hash = ? AND deleted >= ?)
         ON CONFLICT DO NOTHING"""
-    context = record.context_key
-    fixed = (record.id, record.context_id, record.owner, context, context, int(record.is_private))
-    not_deleted = (hash_of(record.owner), record.created)
+    not_deleted = (hash_of_owner(record.owner), record.created)
     return (insert, *fixed, record.created, *_changing_columns(record), *not_deleted)
 
 
