@@ -161,7 +161,6 @@ async def test_a_handler_has_no_tasks_to_count():
         [a2a.Task(id="theirs", status=new_status(FAILED))],
         [a2a.Task(id="theirs", status={"state": "TASK_STATE_WORKING"})],
     ],
-    ids=repr,
 )
 @in_loop
 async def test_every_log_line_about_a_task_names_it(outputs, caplog):
