@@ -223,18 +223,21 @@ async def _load_on_postgres(workers):
     """Each app is a worker with connections of its own, and has ten functions at work."""
 
     async def waiting(message, call):
-        await asyncio.sleep(3600 if a2a.text_of(message) == "0" else 0)
+        if a2a.text_of(message) == "0":
+            await phase_is_over.wait()
         return "token "
 
     async def transactions():  # a connection's count is certain only once it has closed
+        phase_is_over.clear()
         async with AsyncExitStack() as stack:
-            apps = [App(waiting, CARD, store=store, shutdown_seconds=0) for _ in range(workers)]
+            apps = [App(waiting, CARD, store=store) for _ in range(workers)]
             for app in apps:
                 await stack.enter_async_context(app.lifespan())
                 for _ in range(10):
                     await rpc(app, "SendMessage", **background)
             await phase(apps)
             connections = await watcher.fetchval(f"SELECT numbackends {statistics}", database)
+            phase_is_over.set()
         await asyncio.sleep(1)
         return connections, await watcher.fetchval(f"SELECT xact_commit {statistics}", database)
 
@@ -242,6 +245,7 @@ async def _load_on_postgres(workers):
         for app in itertools.islice(itertools.cycle(apps), 1000):
             require_whole(await call_asgi(app, *request_for("SendMessage", 1)), 1)
 
+    phase_is_over = asyncio.Event()
     statistics = "FROM pg_stat_database WHERE datname = $1"
     background = {
         "message": a2a.to_dict(a2a.user_message("0")),

@@ -6,7 +6,7 @@ Run this under tests/recipes/with-postgres and tests/recipes/with-pgbouncer.
 import asyncio
 import signal
 import sys
-from contextlib import nullcontext
+from contextlib import AsyncExitStack, nullcontext
 
 import psycopg
 import pytest
@@ -141,6 +141,19 @@ async def test_running_tasks_outlast_connections_that_go_silent(store, monkeypat
         done = [folded([snapshot, *[event async for event in events]])]
         done += [await task_when(other, task.id) for task in running]
     assert {a2a.answer_of(task) for task in done} == {"first second"}
+
+
+@in_loop
+async def test_idle_workers_share_their_probes(store, monkeypatch):
+    """With a probe from each of these workers in every spell, there would be at least 40."""
+    monkeypatch.setattr(postgres, "PROBE_SECONDS", 0.3)
+    async with AsyncExitStack() as stack:
+        for _ in range(8):
+            await stack.enter_async_context(new_app(echo, store).lifespan())
+        async with await psycopg.AsyncConnection.connect(store, autocommit=True) as listener:
+            await listener.execute("LISTEN a2a_probes")
+            probes = [each async for each in listener.notifies(timeout=1.5)]
+    assert 0 < len(probes) < 24
 
 
 @in_loop

@@ -6,8 +6,8 @@ transaction to another session.
 
 import asyncio
 import itertools
+import random
 import re
-import secrets
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from functools import lru_cache
@@ -20,7 +20,7 @@ from .database import POLL_SECONDS, Change, Database, Statement
 from .postgres_pool import ATTEMPT_SECONDS, Connection, Pool, time_limit
 from .urls import PostgresUrl
 
-PROBE_SECONDS = 3.0  # how often a worker checks that notifications still reach it
+PROBE_SECONDS = 3.0  # with no notification for so long, a worker checks that they still reach it
 # The first timeout makes the server release the locks of a worker that is frozen or cut off. The
 # second keeps those who wait for such a lock from taking up all of their own worker's connections.
 BEGIN = """BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -122,21 +122,25 @@ class Postgres(Database):
                 await asyncio.sleep(POLL_SECONDS)
 
     async def _listen(self) -> AsyncGenerator[Change, None]:
-        """A silent connection looks like a quiet store, so we keep sending ourselves a probe."""
-        probes = f"a2a_probe_{secrets.token_hex(8)}"
+        """A silent connection looks like a quiet store, so after a quiet spell we send a probe.
+
+        PostgreSQL wakes every listener for each notification. So one worker's probe serves them
+        all, and spells differ in length, so that the workers do not all send one at once.
+        """
         async with await self._pool.connect() as connection:
             with time_limit(connection, ATTEMPT_SECONDS):
-                await connection.execute(f"LISTEN a2a_tasks; LISTEN {probes}")
+                await connection.execute("LISTEN a2a_tasks; LISTEN a2a_probes")
             yield None  # for whatever changed before now
-            has_arrived = True
-            while has_arrived:
-                await self.read("SELECT pg_notify(?, '')", probes)
-                has_arrived = False
-                async with aclosing(connection.notifies(timeout=PROBE_SECONDS)) as notifications:
+            quiet_spells = 0
+            while quiet_spells < 2:
+                if quiet_spells:
+                    await self.read("SELECT pg_notify('a2a_probes', '')")
+                quiet_spells += 1
+                seconds = PROBE_SECONDS * random.uniform(0.5, 1)
+                async with aclosing(connection.notifies(timeout=seconds)) as notifications:
                     async for channel, payload, _ in notifications:
-                        if channel == probes:
-                            has_arrived = True
-                        else:
+                        quiet_spells = 0
+                        if channel == "a2a_tasks":
                             task_id, _space, version = payload.rpartition(" ")
                             yield task_id, int(version)
         raise psycopg.OperationalError("a notification did not arrive")
