@@ -15,7 +15,7 @@ from .._call import Call
 from .._store.records import Record
 from .._store.tasks import RECALL_SECONDS, Store
 from .._store.webhooks import Webhooks
-from .._user_code import CallThread, outputs_of
+from .._user_code import CallThread, Last, outputs_of
 from .claims import Claim
 from .outputs import AgentFunction
 from .phases import Phase
@@ -91,10 +91,10 @@ class Run:
                     if self._running is None or turn.phase is Phase.LOST:
                         return None
                     try:
-                        if may_skip_events and turn.keep_first_text(output):
-                            timer = loop.call_soon(turn.add_kept_output)  # if the function waits
-                        else:
+                        if not (may_skip_events and turn.keep_first_text(output)):
                             turn.add(output)
+                        elif not isinstance(output, Last):
+                            timer = loop.call_soon(turn.add_kept_output)  # if the function waits
                         may_skip_events = False
                     except Exception as error:  # fail now, since the function may be slow to close
                         refusal = turn.fail(error)
