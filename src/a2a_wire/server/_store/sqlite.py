@@ -17,6 +17,7 @@ from .database import POLL_SECONDS, Database, Statement
 T = TypeVar("T")
 
 _SLOWEST_VACUUM = 10 * 2**20  # in bytes a second
+_FASTEST_WRITING = 10**7  # in pages a second, which is more than memory can be copied at
 
 
 class Memory(Database):
@@ -30,7 +31,7 @@ class Memory(Database):
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
         self._max_pages = 0  # until it has its tables
-        self._last_had_room = 0.0
+        self._has_room_until = 0.0
         self._lock = threading.Lock()  # a test client runs each request in a thread of its own
 
     async def create_tables(self, statements: list[str]) -> None:
@@ -49,14 +50,12 @@ class Memory(Database):
             return _write(self._connection, statements)
 
     def is_full(self) -> bool:
-        # Asking is slow beside a small send, and little can be stored within a millisecond.
-        if time.monotonic() - self._last_had_room < 0.001:
+        # Asking is slow beside a small send, so we wait until the room could have been used up.
+        if (now := time.monotonic()) < self._has_room_until:
             return False
-        excess = self._number("PRAGMA page_count") - self._max_pages
-        if excess > 0 and excess > self._number("PRAGMA freelist_count"):
-            return True
-        self._last_had_room = time.monotonic()
-        return False
+        room = self._max_pages - self._number("PRAGMA page_count")
+        self._has_room_until = now + room / _FASTEST_WRITING
+        return room < 0 and -room > self._number("PRAGMA freelist_count")
 
     def _number(self, sql: str) -> int:
         return int(self._connection.execute(sql).fetchone()[0])
