@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
-from a2a_wire import TaskAssembler, is_terminal, text_of, user_message
+from a2a_wire import TaskAssembler, answer_of, is_terminal, text_of, user_message
+from a2a_wire.server import App
+from support.apps import CARD, client_of, in_loop
 from support.clients import both_clients, both_loopback_names, connected
 from support.processes import ROOT, run, serving
 
@@ -55,6 +57,16 @@ def test_wait(cls, url):
     with connected(cls, url, timeout=30) as agent:
         task = agent.wait(agent.send_message(QUESTION, return_immediately=True))
     assert (text_of(task).strip(), is_terminal(task)) == (ANSWER, True)
+
+
+@in_loop
+async def test_delegating(framework):
+    async def front_desk(message, call):
+        async for event in call.delegate(framework, message):
+            yield event
+
+    desk = await client_of(App(front_desk, CARD))
+    assert answer_of(await desk.send_message(QUESTION)).strip() == ANSWER
 
 
 @both_loopback_names

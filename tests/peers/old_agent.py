@@ -10,6 +10,7 @@ from a2a.server.agent_execution import AgentExecutor
 from a2a.server.apps import A2AStarletteApplication
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.utils import new_agent_text_message, new_task
+from a2a.utils.errors import ServerError
 from counting import numbers_until
 
 
@@ -19,6 +20,8 @@ class Executor(AgentExecutor):
         if text == "hello":
             extensions = " ".join(sorted(context.requested_extensions))
             return await queue.enqueue_event(new_agent_text_message(f"Hello {extensions}"))
+        if text == "green":
+            raise ServerError(types.InvalidParamsError(message="no such boat"))
         if not context.current_task:
             await queue.enqueue_event(new_task(context.message))
         task = tasks.TaskUpdater(queue, context.task_id, context.context_id)

@@ -215,6 +215,35 @@ async def test_a_cancel_reaches_a_task_whose_id_has_yet_to_arrive(store, cancels
     assert cancels == [CANCELED]
 
 
+@in_loop
+async def test_a_cancel_reaches_an_agent_that_thinks_about_an_answer(old_agent, cancels, tmp_path):
+    async with workers(passing_on(old_agent), None) as (desk, _):
+        asked = await desk.send_message("ask")
+        never = tmp_path / "never"
+        await desk.send_message(a2a.reply(asked, f"think {never}"), return_immediately=True)
+        await asyncio.sleep(0.3)  # that agent gives no sign of having the answer
+        await desk.cancel_task(asked.id)
+        await until(lambda: cancels)
+    assert cancels == [CANCELED]
+
+
+@in_loop
+async def test_an_agent_that_cannot_stream_is_answered_and_cancelled_too(cancels):
+    card = a2a.new_card("Shop", "Cannot stream", capabilities={"streaming": False})
+    async with (
+        under_uvicorn(App(shop := Shop(), card)) as url,
+        workers(passing_on(url), None) as (desk, _),
+    ):
+        done = await desk.send_message(a2a.reply(await desk.send_message("ask"), "red"))
+        assert a2a.answer_of(done) == "A red boat\nA blue boat\nred"
+
+        task = await desk.send_message("silent", return_immediately=True)
+        await until(lambda: len(shop.calls) == 3)
+        await desk.cancel_task(task.id)
+        await until(lambda: cancels)
+    assert cancels == [CANCELED]
+
+
 @pytest.mark.parametrize("how", ["raises", "breaks", "times out", "ends the task", "shutdown"])
 @in_loop
 async def test_the_other_task_is_cancelled_however_the_function_leaves_it(how, cancels):
@@ -271,6 +300,23 @@ async def test_our_own_question_stands_for_theirs_unless_it_replaces_it(is_yield
 
 
 @in_loop
+async def test_a_question_stays_open_through_a_turn_that_does_not_call_its_agent():
+    async def agent(message, call):
+        if text_of(message) == "wet":
+            yield new_status(INPUT_REQUIRED, "That is no colour. Which boat?")
+            return
+        async for event in call.delegate(shop.url, message):
+            yield event
+
+    async with our_shop() as shop, workers(agent, None) as (desk, _):
+        task = await desk.send_message("ask")
+        for answer in ("wet", "wet", "red"):
+            task = await desk.send_message(a2a.reply(task, answer))
+    assert a2a.answer_of(task) == "A red boat\nA blue boat\nred"
+    assert [call.task_id for call in shop.calls] == [shop.calls[0].task_id] * 2
+
+
+@in_loop
 async def test_a_function_may_answer_a_question_itself(cancels):
     async def agent(message, call):
         *_, question = [event async for event in call.delegate(shop.url, "ask")]
@@ -303,6 +349,16 @@ async def test_an_answer_can_be_sent_again_if_the_other_agent_refuses_it():
         with pytest.raises(errors.InternalError):
             await desk.send_message(a2a.reply(asked, "green"))
         assert a2a.answer_of(await desk.send_message(a2a.reply(asked, "red"))) == "red"
+
+
+@in_loop
+async def test_a_refused_answer_that_stays_in_the_history_does_not_block_the_next(old_agent, store):
+    async with workers(passing_on(old_agent), store) as (one, other):
+        asked = await one.send_message("ask")
+        with pytest.raises(errors.InternalError):
+            await one.send_message(a2a.reply(asked, "green"))
+        done = await other.send_message(a2a.reply(asked, "red"), timeout=10)
+    assert a2a.answer_of(done) == "red"
 
 
 @pytest.mark.parametrize("second_try", ["the same message", "a new message"])

@@ -12,7 +12,7 @@ from contextlib import AsyncExitStack, aclosing, suppress
 from copy import deepcopy
 from typing import NamedTuple
 
-from a2a_wire_pb import Message, Role, StreamResponse, TaskState
+from a2a_wire_pb import Message, Role, SendMessageRequest, StreamResponse, TaskState
 
 from ..._codec.schema.official import as_ours
 from ..._messages.content.events import INTERRUPTED, TERMINAL, payload_of, status_of, task_id_of
@@ -22,6 +22,8 @@ from ...client import AsyncClient
 from .._user_code import log
 
 _CANCEL_SECONDS = 30  # to wait for the other task's id, and again for the answer to its cancel
+# In place of a first event, these say that the agent has not acted on a message.
+_REFUSALS = (errors.InvalidParamsError, errors.ContentTypeNotSupportedError, errors.InternalError)
 
 
 class Question(NamedTuple):
@@ -31,14 +33,15 @@ class Question(NamedTuple):
     task_id: str
     context_id: str
     answer_id: str  # for the message that answers it, so that no second attempt passes for new
-    was_shown: bool  # to our caller, so that the caller's next message answers it
+    is_current: bool  # our caller was asked it, and so the caller's next message answers it
 
 
 class Delegations:
     def __init__(self, task_id: str, questions: Iterable[Question]) -> None:
         self.all: list[Delegation] = []
         self._task_id = task_id
-        self._earlier_questions = sorted(questions, key=lambda each: not each.was_shown)
+        self.unanswered = sorted(questions, key=lambda each: not each.is_current)
+        """The questions from earlier turns whose agents this turn has not called."""
         self._loop = asyncio.get_running_loop()
         self.is_closed = False
 
@@ -72,12 +75,22 @@ class Delegations:
             if each.state in INTERRUPTED and (each.agent, each.task_id) == (agent, replied_to):
                 each.stop(cancels=False)
                 self.all.remove(each)
-                return each.question(was_shown=True)
-        for question in self._earlier_questions:
+                return each.question(is_current=True)
+        for question in self.unanswered:
             if question.agent == agent:
-                self._earlier_questions.remove(question)
+                self.unanswered.remove(question)
                 return question
         return None
+
+    def reopened(self, question: Question) -> Question:
+        """An earlier turn's question, for the next turn to answer after this one was refused.
+
+        The official v0.3 server keeps an answer that it refuses in the task's history. So the next
+        answer needs a new id, or we would take it to have been sent already.
+        """
+        if any(each.was_refused and each.task_id == question.task_id for each in self.all):
+            return question._replace(answer_id=new_id())
+        return question
 
     async def close(self, kept_task_ids: Iterable[str]) -> None:
         """At the turn's end, cancel the other tasks that have not ended, apart from these."""
@@ -97,6 +110,7 @@ class Delegation:
         self.context_id = question.context_id if question else ""
         self.state = TaskState.TASK_STATE_INPUT_REQUIRED if question else 0
         """The other task's, as far as the function has been told."""
+        self.was_refused = False
         self._our_task_id, self._client, self._answer_id = our_task_id, client, new_id()
         self._events: asyncio.Queue[StreamResponse | Exception | None] = asyncio.Queue(1)
         self._has_responded = asyncio.Event()
@@ -104,8 +118,8 @@ class Delegation:
         client._borrow()  # the function may close it before the cancel has been sent
         self.job = asyncio.create_task(self._run(message, question))
 
-    def question(self, was_shown: bool) -> Question:
-        return Question(self.agent, self.task_id, self.context_id, self._answer_id, was_shown)
+    def question(self, is_current: bool) -> Question:
+        return Question(self.agent, self.task_id, self.context_id, self._answer_id, is_current)
 
     async def next_event(self) -> StreamResponse | None:
         """None at the end of the stream, or once it has been stopped."""
@@ -128,7 +142,8 @@ class Delegation:
         reader = asyncio.create_task(self._read(message, question))
         try:
             if await self._must_cancel:
-                await asyncio.wait_for(self._has_responded.wait(), _CANCEL_SECONDS)
+                if not self.task_id:
+                    await asyncio.wait_for(self._has_responded.wait(), _CANCEL_SECONDS)
                 with suppress(errors.TaskNotCancelableError, errors.TaskNotFoundError):
                     if self.task_id:
                         await self._client.cancel_task(self.task_id, timeout=_CANCEL_SECONDS)
@@ -153,6 +168,7 @@ class Delegation:
                     await self._events.put(event)
         except Exception as error:
             outcome = error
+            self.was_refused = isinstance(error, _REFUSALS) and not self._has_responded.is_set()
         self._has_responded.set()
         await self._events.put(outcome)
 
@@ -163,11 +179,14 @@ class Delegation:
         message.task_id, message.context_id = self.task_id, self.context_id
         message.role = Role.ROLE_USER
         message.ClearField("reference_task_ids")
+        request = SendMessageRequest(message=message)
+        if not (self.task_id or self._client._core.can_stream):
+            request.configuration.return_immediately = True  # or its id would come only at its end
         try:
             if question and not await self._is_to_be_answered(question):
                 yield StreamResponse(task=await self._client.wait(self.task_id))
                 return
-            async with aclosing(self._client.stream_message(message)) as events:
+            async with aclosing(self._client.stream_message(request)) as events:
                 async for event in events:
                     yield event
         except (errors.TaskNotFoundError, errors.UnsupportedOperationError) as error:
@@ -186,7 +205,7 @@ class Delegation:
         It has if an earlier turn sent it and then failed, which put our question back. A second
         "yes" would then answer the agent's next question.
         """
-        if not question.was_shown:
+        if not question.is_current:
             return False
         with suppress(errors.ProtocolError):  # not every agent has GetTask
             history = (await self._client.get_task(self.task_id)).history

@@ -67,7 +67,8 @@ class Relay:
     def has_asked(self, task_id: str) -> bool:
         return task_id in self.tasks and self.tasks[task_id].status.state in INTERRUPTED
 
-    def shown_question(self) -> TaskStatus | None:
+    def current_question(self) -> TaskStatus | None:
+        """The one that our task asks its caller. The others wait behind it."""
         return next(iter(self.questions.values()), None)
 
     def updates_for(self, event: Payload) -> Iterator[Update]:
@@ -119,15 +120,15 @@ class Relay:
         elif progress.parts:
             task.last_message = progress
 
-        shown = self.shown_question()
+        earlier = self.current_question()
         if status.state in INTERRUPTED:
             self.questions[task.id] = status
         else:
             self.questions.pop(task.id, None)
-        if question := self.shown_question():
-            if question is not shown:
+        if question := self.current_question():
+            if question is not earlier:
                 yield status_update(question.state, question.message)
-        elif shown or progress.parts or status.state != _COMPLETED:
+        elif earlier or progress.parts or status.state != _COMPLETED:
             yield status_update(_WORKING, progress)
 
     def _answer(self, task: _OtherTask, message: Message) -> TaskArtifactUpdateEvent:

@@ -135,6 +135,8 @@ class Turn:
             refusal = errors.InternalError("The agent failed")
         if self.phase in BEFORE_OUTPUT and self._kept is None:
             self.move_to(Phase.REFUSED)
+            state, questions = read_notes(self.notes)
+            self.notes = write_notes(state, [self.delegations.reopened(each) for each in questions])
             return refusal
         self._end_in_failure(refusal.message)
         return None
@@ -159,7 +161,7 @@ class Turn:
             self._add_text(kept, is_last=False)
             return
         self._set_status(_WORKING, kept)
-        if question := self._relay.shown_question():  # progress closes no other agent's question
+        if question := self._relay.current_question():  # progress closes no other agent's question
             adopt(update := status_update(question.state, question.message), *self._ids)
             self._update(update)
 
@@ -210,12 +212,17 @@ class Turn:
     def open_questions(self) -> list[Question]:
         """The delegates' questions that the next turn may answer.
 
-        These are the one that our task shows, those that wait behind it, and any that the function
-        did not yield, since it may have asked that in its own words.
+        These are the one that our task asks, and those that wait behind it. A question that the
+        function did not yield, or that an earlier turn left and this one has not answered, counts
+        too, since the function may be asking it in its own words.
         """
         waiting = list(self._relay.questions)
-        return [
-            each.question(was_shown=not waiting or waiting[0] == each.task_id)
+        from_earlier_turns = [
+            each._replace(is_current=each.is_current and not waiting)
+            for each in self.delegations.unanswered
+        ]
+        return from_earlier_turns + [
+            each.question(is_current=not waiting or waiting[0] == each.task_id)
             for each in self.delegations.all
             if each.state in INTERRUPTED
             and (each.task_id in waiting or not self._relay.has_asked(each.task_id))

@@ -102,7 +102,7 @@ class Writer:
                 return
             turn = self._run.turn
             if turn.phase is Phase.REFUSED:
-                await self._restore_question()
+                await self._restore_question(turn)
             elif self._streamed or self._withheld or is_last:
                 await self._save_events(turn, is_last or turn.phase is Phase.TERMINAL)
 
@@ -117,14 +117,15 @@ class Writer:
             if self._run and await self._write(record, [], Snapshot(task, []), keeps_lease=False):
                 self._sender.conclude(answer)
 
-    async def _restore_question(self) -> None:
+    async def _restore_question(self, turn: Turn) -> None:
         if (before := self._claim.before) is None:
             self.release()
             return
         # The event is for subscribers who have found the task working meanwhile.
         status = before.task.status
         record, events = self._record.with_status(status), [self._record.status_event(status)]
-        await self._write(record, events, before, keeps_lease=False, has_status=True)
+        notes = self._new_notes(turn)
+        await self._write(record, events, before, keeps_lease=False, has_status=True, notes=notes)
 
     async def _save_events(self, turn: Turn, is_last: bool) -> None:
         sender, streamed_count, withheld = self._sender, len(self._streamed), self._withheld[:]
