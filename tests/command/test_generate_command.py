@@ -93,7 +93,7 @@ def write(name, body):
 
 
 def contents(folder):
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".pyc")
     return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in files}
 
 
@@ -400,7 +400,17 @@ STATE_COMMENTS = {
 def test_generating_says_how_the_library_takes_what_is_new(cli):
     states = "".join(f"\n// {text}\nS{n} = {20 + n};" for n, text in enumerate(STATE_COMMENTS))
     additions = {
-        "TASK_STATE_UNSPECIFIED = 0;": f"{states}\nBESIDE = 19; // Terminal.",
+        "TASK_STATE_UNSPECIFIED = 0;": f"""{states}
+            BESIDE = 16; // Terminal.
+            /// Terminal: in
+            /// two lines.
+            SLASHES = 17;
+            /** Terminal: it ran out. */
+            STARS = 18;
+            /**
+             * Terminal: it ran out.
+             */
+            BLOCK = 19;""",
         "message SendMessageConfiguration {": "optional int64 if_generation_match = 5;",
         "message ListTasksRequest {": "string order_by = 20;",
         "message Message {": "string language = 20;",
@@ -413,7 +423,7 @@ def test_generating_says_how_the_library_takes_what_is_new(cli):
     printed = cli("generate", "a2a.proto", "-o", "gen").err
 
     kinds = {f"S{n}": kind for n, kind in enumerate(STATE_COMMENTS.values())}
-    kinds["BESIDE"] = "terminal"
+    kinds |= dict.fromkeys(["BESIDE", "SLASHES", "STARS", "BLOCK"], "terminal")
     taken = re.findall(r"^(\w+) is a new state: it counts as (\w+)", printed, re.M)
     unclear = re.findall(r"^warning: (\w+) is a new state", printed, re.M)
     assert dict(taken) | dict.fromkeys(unclear, "") == kinds

@@ -4,6 +4,7 @@ Typed stubs have the comments too, but only editors read those. `help` and a REP
 the classes themselves, so each module ends with statements that describe them.
 """
 
+import re
 from collections.abc import Iterator
 from textwrap import dedent, indent
 from typing import Any
@@ -13,6 +14,7 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorP
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 
 _LISTS = ("message_type", "enum_type", "field", "value")  # where the definitions that we need are
+_DOC_MARKS = re.compile(r"\A\*|^/(?!\S)", re.MULTILINE)  # what protoc leaves of "/**" and "///"
 
 
 def comments_in(file: FileDescriptorProto) -> dict[str, str]:
@@ -24,8 +26,8 @@ def comments_in(file: FileDescriptorProto) -> dict[str, str]:
             for index, item in enumerate(getattr(holder, kind.name)):
                 path = (*above, kind.number, index)  # how protoc says where a comment belongs
                 place = by_path.get(path, SourceCodeInfo.Location())
-                lines = (place.leading_comments + place.trailing_comments).splitlines()
-                yield scope + item.name, dedent("\n".join(lines)).strip()
+                comment = _DOC_MARKS.sub("", place.leading_comments + place.trailing_comments)
+                yield scope + item.name, dedent("\n".join(comment.splitlines())).strip()
                 yield from walk(item, f"{scope}{item.name}.", path)
 
     return dict(walk(file, "", ()))
