@@ -128,30 +128,41 @@ OPERATIONS = {
 """Every operation, by its name in the specification, such as "GetTask"."""
 
 SEND_MESSAGE: Operation[pb.SendMessageRequest, pb.SendMessageResponse] = OPERATIONS["SendMessage"]
+"""Send a message, and get a task or a direct answer."""
 SEND_STREAMING_MESSAGE: Operation[pb.SendMessageRequest, pb.StreamResponse] = OPERATIONS[
     "SendStreamingMessage"
 ]
+"""Send a message, and get a stream of events."""
 GET_TASK: Operation[pb.GetTaskRequest, pb.Task] = OPERATIONS["GetTask"]
+"""Get a task as it is now."""
 LIST_TASKS: Operation[pb.ListTasksRequest, pb.ListTasksResponse] = OPERATIONS["ListTasks"]
+"""Get one page of the caller's tasks."""
 CANCEL_TASK: Operation[pb.CancelTaskRequest, pb.Task] = OPERATIONS["CancelTask"]
+"""Ask the agent to cancel a task."""
 SUBSCRIBE_TO_TASK: Operation[pb.SubscribeToTaskRequest, pb.StreamResponse] = OPERATIONS[
     "SubscribeToTask"
 ]
+"""Get a task that has not ended, and then a stream of its events."""
 CREATE_PUSH_CONFIG: Operation[pb.TaskPushNotificationConfig, pb.TaskPushNotificationConfig] = (
     OPERATIONS["CreateTaskPushNotificationConfig"]
 )
+"""Add a webhook to a task."""
 GET_PUSH_CONFIG: Operation[
     pb.GetTaskPushNotificationConfigRequest, pb.TaskPushNotificationConfig
 ] = OPERATIONS["GetTaskPushNotificationConfig"]
+"""Get one of a task's webhooks."""
 LIST_PUSH_CONFIGS: Operation[
     pb.ListTaskPushNotificationConfigsRequest, pb.ListTaskPushNotificationConfigsResponse
 ] = OPERATIONS["ListTaskPushNotificationConfigs"]
+"""Get one page of a task's webhooks."""
 DELETE_PUSH_CONFIG: Operation[pb.DeleteTaskPushNotificationConfigRequest, Empty] = OPERATIONS[
     "DeleteTaskPushNotificationConfig"
 ]
+"""Remove a webhook from a task."""
 GET_EXTENDED_CARD: Operation[pb.GetExtendedAgentCardRequest, pb.AgentCard] = OPERATIONS[
     "GetExtendedAgentCard"
 ]
+"""Get the card that the agent shows to authenticated callers."""
 
 
 def look_up(operation: Operation[Any, Any] | str) -> Operation[Any, Any]:

@@ -40,15 +40,21 @@ class ResponseInfo(NamedTuple):
 class HttpClient(Protocol):
     """A client of httpx or httpx2: a blocking one for `Client`, an async one for `AsyncClient`."""
 
-    def build_request(self, *args: Any, **kwargs: Any) -> Any: ...
-    def send(self, *args: Any, **kwargs: Any) -> Any: ...
+    def build_request(self, *args: Any, **kwargs: Any) -> Any:
+        """Make a request, as `httpx.Client.build_request` does."""
+
+    def send(self, *args: Any, **kwargs: Any) -> Any:
+        """Send a request, as `httpx.Client.send` does."""
 
 
 class GrpcChannel(Protocol):
     """A `grpc.Channel` for `Client`, or a `grpc.aio.Channel` for `AsyncClient`."""
 
-    def unary_unary(self, *args: Any, **kwargs: Any) -> Any: ...
-    def unary_stream(self, *args: Any, **kwargs: Any) -> Any: ...
+    def unary_unary(self, *args: Any, **kwargs: Any) -> Any:
+        """Make the callable for a method that gives one response, as grpcio's channels do."""
+
+    def unary_stream(self, *args: Any, **kwargs: Any) -> Any:
+        """Make the callable for a method that gives a stream, as grpcio's channels do."""
 
 
 class CallOptions(TypedDict, total=False):
