@@ -82,7 +82,7 @@ for number, (name, tree) in enumerate(json.loads(pathlib.Path("input.json").read
 NEWER = {"big": 2**70, "tiny": 1e-300, "text": "é\u2028😀", "list": [None, {}, 1.0]}
 WITH_KEPT_FIELDS = [
     ("Task", task_json("HELD", generation="7", newer=NEWER)),
-    ("Task", task_json(history=[message_json(role="ROLE_TOOL", newer=NEWER)])),
+    ("Task", task_json(history=[message_json(role="ROLE_ORACLE", newer=NEWER)])),
     ("Message", message_json(parts=[{"table": NEWER}, {"data": [0] * 50_000, "newer": None}])),
     ("StreamResponse", {"timelineUpdate": NEWER}),
 ]

@@ -58,7 +58,7 @@ def test_each_framework_gives_its_answer(sample):
     [
         ({"message": {"role": "ROLE_AGENT", "parts": [{"text": "hi"}]}}, "message.messageId"),
         ({"message": message_json(parts=[{}])}, "message.parts[0]"),
-        ({"message": message_json(parts=[{"video": {"id": 5}}])}, "message.parts[0]"),
+        ({"message": message_json(parts=[{"hologram": {"id": 5}}])}, "message.parts[0]"),
         ({"message": message_json(role="assistant")}, "message.role"),
         ({"message": {"messageId": "m", "role": "ROLE_AGENT", "text": "hi"}}, "message.parts"),
         ({"task": task_json(artifacts=[{"parts": [{"text": "hi"}]}] * 150)}, "artifactId"),
@@ -114,7 +114,7 @@ def test_a_fault_of_every_event_is_logged_once(caplog):
 
 def test_grpc_answers(caplog):
     update = a2a.from_dict({"statusUpdate": UPDATE}, StreamResponse, validate=False)
-    newer = b"\x4a\x00"  # an empty message in field 9
+    newer = b"\xc2\x3e\x00"  # an empty message in field 1000
     reader = StreamReader("GRPC", tolerant=True)
     assert [*reader.feed(a2a.to_binary(update)), *reader.feed(newer), *reader.close()] == [update]
     assert ["contextId" in caplog.text, "unknown kind" in caplog.text] == [True, True]
@@ -187,7 +187,7 @@ def test_what_does_not_confirm_a_delete(body):
 
 
 def test_unknown_fields_and_newer_events_pass_through():
-    events = [{"usage": {"tokens": 2**70}}, {"task": task_json("PONDERING", cost=3), "trace": "x"}]
+    events = [{"weather": {"drops": 2**70}}, {"task": task_json("PONDERING", karma=3), "aura": "x"}]
     for options in ({}, {"tolerant": True}, {"allow_v03": True}):
         read = rest.read_stream(sse(*events), keep_unknown=True, **options)
         assert list(map(to_dict, read)) == events
@@ -243,7 +243,7 @@ def test_an_event_in_a_long_stream_reads_as_it_does_alone(is_old):
     statuses = [
         {"statusUpdate": {**UPDATE, "status": {"state": state, "message": message}}}
         for state in ("TASK_STATE_WORKING", "TASK_STATE_PONDERING", "working", None)
-        for message in (None, message_json(), message_json(role="ROLE_TOOL"))
+        for message in (None, message_json(), message_json(role="ROLE_ORACLE"))
     ]
     odd = [token(value, is_old) for value in (5, None, ["a"], "\ud800")]
     assert read(tokens + decoys) == [event for each in tokens + decoys for event in read([each])]

@@ -68,13 +68,13 @@ def test_a_timestamp_with_no_zone_is_in_utc(cls, agent, server, caplog):
 
 
 def test_an_unknown_role_or_kind_of_part_is_not_lost(agent, server):
-    message = message_json(role="assistant", parts=[{"text": "hi"}, {"video": {"frames": 3}}])
+    message = message_json(role="assistant", parts=[{"text": "hi"}, {"hologram": {"frames": 3}}])
     server.routes["/message:send"] = in_turn({"message": message})
     assert a2a.to_dict(agent.send_message("x")) == message
 
 
 def test_keep_unknown(cls, agent, server):
-    task = task_json("COMPLETED", cost={"cents": 2**60})
+    task = task_json("COMPLETED", karma={"points": 2**60})
     server.offer((server.url, "HTTP+JSON"), pricing="free")
     server.routes["/tasks/t1"] = in_turn(task)
     server.routes["/message:stream"] = streaming(WORKING, {"vote": {}}, {"task": task})
@@ -83,7 +83,7 @@ def test_keep_unknown(cls, agent, server):
     assert a2a.to_dict(agent.call("GetTask", request, keep_unknown=True)) == task
     with connected(cls, server.url, keep_unknown=True) as keeping:
         assert a2a.unknown_of(keeping.card) == {"pricing": "free"}
-        message = message_json(parts=[{"video": 1}], mood="glad")
+        message = message_json(parts=[{"hologram": 1}], mood="glad")
         events = keeping.stream_message(a2a.from_dict(message, a2a.Message, keep_unknown=True))
         assert list(map(a2a.to_dict, events)) == [WORKING, {"vote": {}}, {"task": task}]
         assert json.loads(server.requests[-1][3]) == {"message": message}

@@ -169,7 +169,8 @@ def test_leaving_tls_needs_consent(server, tls_server):
 
 def test_grpc_uses_tls_if_the_card_came_over_tls_and_skips_newer_events(server, tls_server, caplog):
     secure, http = tls_server
-    events = [b"\x4a\x00", a2a.to_binary(a2a.from_dict(DONE, a2a.StreamResponse))]
+    newer = b"\xc2\x3e\x00"  # an empty message in field 1000
+    events = [newer, a2a.to_binary(a2a.from_dict(DONE, a2a.StreamResponse))]
     with grpc_server(
         SendStreamingMessage=lambda *_: iter(events), SubscribeToTask=lambda *_: iter([b""])
     ) as address:

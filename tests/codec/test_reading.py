@@ -281,9 +281,9 @@ def test_binary_input_gets_the_same_checks():
     assert problems_of(a2a.from_binary, b"", Message).keys() == {"messageId", "role", "parts"}
     assert a2a.from_binary(bytearray(), Message, validate=False) == Message()
     assert "really a Part" in problems_of(a2a.from_binary, b"\n\x01a\x30\x01", Part)["filename"]
-    newer = b"\n\x01a\x78\x01"
+    newer = b"\n\x01a\xc0\x3e\x01"
     assert a2a.to_binary(a2a.from_binary(newer, Part)) == newer
-    assert "number 15" in problems_of(a2a.from_binary, newer, Part, strict=True)[""]
+    assert "number 1000" in problems_of(a2a.from_binary, newer, Part, strict=True)[""]
 
 
 def test_mistakes_in_the_call_are_not_blamed_on_the_input():

@@ -84,9 +84,9 @@ def test_they_follow_the_known_fields_and_stay_through_copies():
 @pytest.mark.parametrize(
     ("cls", "tree"),
     [
-        (Part, {"mediaType": "video/mp4", "video": {"frames": 3}}),
-        (StreamResponse, {"progress": {"share": 0.5}}),
-        (TaskStatus, {"state": "TASK_STATE_PAUSED"}),
+        (Part, {"hologram": {"frames": 3}}),
+        (StreamResponse, {"weather": {"rain": 0.5}}),
+        (TaskStatus, {"state": "TASK_STATE_PONDERING"}),
         (a2a.OAuthFlows, {"tokenExchange": {}}),
     ],
 )
@@ -99,12 +99,13 @@ def test_a_newer_kind_is_valid_only_if_it_is_kept(cls, tree):
 
 
 def test_a_newer_kind_in_binary():
-    assert problems_of(from_binary, b"\x7a\x01x", Part)
-    assert to_binary(from_binary(b"\x7a\x01x", Part, keep_unknown=True)) == b"\x7a\x01x"
+    newer = b"\xc2\x3e\x01x"  # a string in field 1000
+    assert problems_of(from_binary, newer, Part)
+    assert to_binary(from_binary(newer, Part, keep_unknown=True)) == newer
 
 
 def test_keeping_excuses_nothing_else():
-    assert problems_of(keeping, {"video": None}, Part)
+    assert problems_of(keeping, {"hologram": None}, Part)
     assert problems_of(keeping, {"state": "completed"}, TaskStatus)
     assert problems_of(keeping, {"oauth": ["read"]}, a2a.SecurityRequirement)
     assert unknown_of(keeping({"text": "", "a": nested(30)}, Part))
@@ -114,16 +115,16 @@ def test_keeping_excuses_nothing_else():
 
 
 def test_what_the_program_sets_wins():
-    status = keeping({"state": "TASK_STATE_PAUSED", "why": "x"}, TaskStatus)
+    status = keeping({"state": "TASK_STATE_PONDERING", "why": "x"}, TaskStatus)
     status.state = TaskState.TASK_STATE_WORKING
     assert to_dict(status) == {"state": "TASK_STATE_WORKING", "why": "x"}
 
-    part = keeping({"video": {}}, Part)
-    part.text = "no video"
-    assert (to_dict(part), unknown_of(part)) == ({"text": "no video"}, {})
-    part = keeping({"text": "a", "language": "en"}, Part)
+    part = keeping({"hologram": {}}, Part)
+    part.text = "no hologram"
+    assert (to_dict(part), unknown_of(part)) == ({"text": "no hologram"}, {})
+    part = keeping({"text": "a", "tone": "dry"}, Part)
     part.url = "u"
-    assert to_dict(part) == {"url": "u", "language": "en"}
+    assert to_dict(part) == {"url": "u", "tone": "dry"}
 
     message = keeping({"choice_mood": "NEWER"}, Every)
     assert to_dict(message) == {"choiceMood": "NEWER"}
@@ -142,9 +143,9 @@ def test_unknown_names_in_a_list_or_a_map_keep_their_places():
 
 
 def test_a_history_keeps_an_unknown_role_and_nothing_else_by_default():
-    task = from_dict(task_json(history=[message_json(role="ROLE_TOOL", extra=1)]), Task)
+    task = from_dict(task_json(history=[message_json(role="ROLE_ORACLE", extra=1)]), Task)
     again = from_binary(to_binary(task), Task)
-    assert to_dict(again)["history"] == [message_json(role="ROLE_TOOL")]
+    assert to_dict(again)["history"] == [message_json(role="ROLE_ORACLE")]
 
 
 def crafted(message, text):
@@ -258,7 +259,7 @@ def test_translating_takes_the_field_and_not_what_was_kept_beside_it():
 
 def test_a_role_kept_in_the_history_excuses_no_other_message():
     task = from_json('{"id":"t","status":{"state":2},"history":[{"role":"X"}]}', Task)
-    task.artifacts.add(artifact_id="a").parts.add().MergeFromString(b"\x78\x01")
+    task.artifacts.add(artifact_id="a").parts.add().MergeFromString(b"\xc0\x3e\x01")  # field 1000
     assert "empty_oneof" in [p.code for p in check(task) if p.severity == "error"]
     assert from_binary(to_binary(task), Task, keep_unknown=True) == task
 

@@ -147,12 +147,12 @@ def test_an_any_unpacks_into_our_class_and_the_official_one(packed, write, read)
 
 
 def test_the_codec_takes_the_official_classes():
-    tree = message_json(role="ROLE_TOOL", metadata={"n": 1}, priority=3)
+    tree = message_json(role="ROLE_ORACLE", metadata={"n": 1}, aura=3)
     message = from_dict(tree, official.Message, keep_unknown=True)
     assert type(message) is official.Message
     assert from_json(to_json(message), official.Message, keep_unknown=True) == message
     assert to_dict(from_binary(to_binary(message), official.Message)) == tree
-    assert unknown_of(message) == {"role": "ROLE_TOOL", "priority": 3}
+    assert unknown_of(message) == {"role": "ROLE_ORACLE", "aura": 3}
     theirs, ours = json_schema(official.Task), json_schema(Task)
     assert theirs["required"] == ours["required"]
     assert theirs["properties"].items() <= ours["properties"].items()

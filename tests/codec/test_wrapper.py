@@ -68,8 +68,8 @@ def test_subclasses_of_jsons_types_are_read_as_those(both_paths):
 
 def test_parse_dict_itself_ignores_what_is_unknown():
     with wrapper_alone(), mock.patch.object(wrapper, "ParseDict") as parse:
-        from_dict(message_json(role="ROLE_TOOL", priority=3), Message, validate=False)
-    assert parse.call_args.args[0] == message_json(role="ROLE_TOOL", priority=3)
+        from_dict(message_json(role="ROLE_ORACLE", aura=3), Message, validate=False)
+    assert parse.call_args.args[0] == message_json(role="ROLE_ORACLE", aura=3)
     assert parse.call_args.kwargs["ignore_unknown_fields"]
 
 
@@ -90,7 +90,7 @@ def test_the_deepest_data_in_the_deepest_message(both_paths):
 
 
 def test_a_history_inside_an_any_keeps_its_unknown_role(both_paths):
-    task = task_json(history=[message_json(role="ROLE_TOOL")])
+    task = task_json(history=[message_json(role="ROLE_ORACLE")])
     tree = {"mapOfAny": {"a": {"@type": "type.googleapis.com/lf.a2a.v1.Task", **task}}}
     assert to_dict(from_dict(tree, Every)) == tree
 

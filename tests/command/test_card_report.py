@@ -59,7 +59,7 @@ def test_another_token_url_beside_a_signed_scheme_fails(show):
 
 def test_what_a_signature_does_not_cover_is_named(show):
     tree = signed(card_json()) | {"pricing": 1, "preferredTransport": "GRPC"}
-    tree["skills"][0]["note"] = "added"
+    tree["skills"][0]["doodle"] = "added"
     tree["signatures"][0]["header"] = {"by": "anyone"}
     result = show(tree, "--key", "key.json")
     assert (result.status, "Signatures: valid" in result.out) == (0, True)
@@ -67,7 +67,7 @@ def test_what_a_signature_does_not_cover_is_named(show):
         "preferredTransport",
         "pricing",
         "signatures[0].header",
-        "skills[0].note",
+        "skills[0].doodle",
     ]
     assert show(tree, "--key", "key.json", "--strict").status == 1
 

@@ -237,5 +237,5 @@ def test_a_file_that_cannot_be_saved_loses_no_other(send, tmp_path):
 
 
 def test_send_shows_content_of_a_newer_kind(send):
-    events = [WORKING, {"vote": {"for": 1}}, {"message": agent_says({"video": "v"})}, DONE]
-    assert send(events, "--keep-unknown").out == '{"vote":{"for":1}}\n{"video":"v"}\n'
+    events = [WORKING, {"vote": {"for": 1}}, {"message": agent_says({"hologram": "v"})}, DONE]
+    assert send(events, "--keep-unknown").out == '{"vote":{"for":1}}\n{"hologram":"v"}\n'

@@ -108,7 +108,7 @@ def test_options_on_a_field():
         task: Annotated[a2a.Task, Options(keep_unknown=True)]
         notes: list[Annotated[a2a.Message, Options(strict=True)]] | None = None
 
-    tree = {"task": task_json(priority=1), "notes": None}
+    tree = {"task": task_json(aura=1), "notes": None}
     assert Relay(task=Relay.model_validate(tree).task).model_dump() == tree
     with pytest.raises(pydantic.ValidationError, match="notes.0.extra"):
         Relay(task=task_json(), notes=[message_json(extra=1)])

@@ -226,15 +226,15 @@ def test_unknown_fields_survive():
     first, second, plain = chunk("a", append=False), chunk("b"), chunk("c")
     first["artifactUpdate"]["artifact"] |= {"rank": 1, "lang": "en"}
     second["artifactUpdate"]["artifact"] |= {"rank": 2**70}
-    second["artifactUpdate"]["artifact"]["parts"] = [{"text": "b", "tone": "dry"}, {"video": {}}]
+    second["artifactUpdate"]["artifact"]["parts"] = [{"text": "b", "tone": "dry"}, {"hologram": {}}]
     start = snapshot("WORKING", history=[{**ASKED, "mood": "calm"}])
-    start["task"]["cost"] = 3
+    start["task"]["karma"] = 3
     events = [start, first, second, plain, {"usage": {"tokens": 5}}, status("PONDERING")]
     text, assembler = run(events, keep_unknown=True)
     task = to_dict(assembler.task)
-    assert (text, task["cost"], task["history"][0]["mood"]) == ("abc", 3, "calm")
+    assert (text, task["karma"], task["history"][0]["mood"]) == ("abc", 3, "calm")
     assert task["status"] == {"state": "TASK_STATE_PONDERING"}
-    parts = [{"text": "a"}, {"text": "b", "tone": "dry"}, {"video": {}}, {"text": "c"}]
+    parts = [{"text": "a"}, {"text": "b", "tone": "dry"}, {"hologram": {}}, {"text": "c"}]
     assert task["artifacts"] == [{"artifactId": "a", "parts": parts, "rank": 2**70, "lang": "en"}]
 
 

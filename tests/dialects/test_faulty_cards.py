@@ -215,12 +215,12 @@ def test_old_authentication_describes_its_schemes_or_uses_the_cards_own():
         ({"preferredTransport": "GRPC"}, "preferredTransport"),
         ({"protocolVersion": "0.3"}, "protocolVersion"),
         (
-            {"additionalInterfaces": [{"url": URL, "transport": "JSONRPC", "note": 1}]},
-            "additionalInterfaces[0].note",
+            {"additionalInterfaces": [{"url": URL, "transport": "JSONRPC", "doodle": 1}]},
+            "additionalInterfaces[0].doodle",
         ),
         (
-            {"additionalInterfaces": [{"url": URL, "transport": "GRPC", "note": 1}]},
-            "additionalInterfaces[0].note",
+            {"additionalInterfaces": [{"url": URL, "transport": "GRPC", "doodle": 1}]},
+            "additionalInterfaces[0].doodle",
         ),
         ({"security": [], "securityRequirements": [{"b": []}]}, "security"),
         ({"authentication": "basic", "security": [{"b": []}]}, "authentication"),

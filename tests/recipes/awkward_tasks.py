@@ -36,7 +36,7 @@ TASKS = {
     "bytes": {"history": [{"parts": [{"raw": "AP8A"}, {"raw": ""}, {"text": ""}]}]},
     "newer peer": {
         "status": {"state": "TASK_STATE_NAPPING"},
-        "history": [{"role": "ROLE_SYSTEM", "parts": [{"hologram": {"n": 2**64 + 1}}]}],
+        "history": [{"role": "ROLE_ORACLE", "parts": [{"hologram": {"n": 2**64 + 1}}]}],
         "pricing": {"note": "\x00"},
     },
 }

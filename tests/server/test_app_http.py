@@ -144,7 +144,7 @@ async def test_an_app_that_refuses_v03_does_not_offer_it():
     [
         ("GET", "/", "POST"),
         ("GET", "/message:send", "POST"),
-        ("DELETE", "/tasks/t", "GET"),
+        ("DELETE", "/extendedAgentCard", "GET"),
         ("POST", CARD_PATH, "GET, HEAD"),
     ],
 )

@@ -119,7 +119,7 @@ async def test_an_old_caller_that_names_no_webhook_gets_the_first(is_gateway):
 @in_loop
 async def test_what_a_newer_peer_says_passes_both_ways(path):
     parts = [{"text": "a", "tone": 2**70}, {"hologram": {"depth": 3}}]
-    message = {**MESSAGE, "parts": parts, "priority": "high"}
+    message = {**MESSAGE, "parts": parts, "aura": "high"}
 
     def answer(sent):
         assert sent["params"] == {"message": message, "budget": {"cents": 5}}
