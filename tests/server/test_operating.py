@@ -86,13 +86,32 @@ async def test_deleting_an_owner_leaves_the_others_and_other_tenants(store):
         message = a2a.to_dict(a2a.user_message("c"))
         await http.post("/shop/message:send", json={"message": message}, **ADA)
 
-        assert [await app.delete_tasks(owner="ada") for _ in range(2)] == [2, 0]
+        assert [await app.delete_tasks(owner="ada", tenant="") for _ in range(2)] == [2, 0]
         assert await client.get_task(bobs.id, **BOB) == bobs
         assert text_of(await client.send_message("direct", context_id="chat", **ADA)) == "0"
         assert await app.delete_tasks(owner="ada", tenant="shop") == 1
         assert await app.count_tasks() == {COMPLETED: 1}
         with pytest.raises(TypeError):
             await app.delete_tasks(owner=None)
+
+
+@in_loop
+async def test_deleting_an_owner_never_overlooks_a_tenant_that_a_caller_named(store):
+    async with (app := new_app(echo, store)).lifespan():
+        client, http = await client_of(app), http_to(app)
+        await client.send_message("a", **ADA)
+        await client.send_message("b", **BOB)
+        message = a2a.to_dict(a2a.user_message("c"))
+        await http.post("/café+bar/message:send", json={"message": message}, **ADA)
+
+        with pytest.raises(ValueError, match=r"tenants \['', 'café\+bar'\]"):
+            await app.delete_tasks(owner="ada")
+        assert await app.count_tasks() == {COMPLETED: 3}
+        for similar_name in ("da", "a_a", "%", "ADA", "", "a" * 100):
+            assert await app.delete_tasks(owner=similar_name) == 0
+        assert await app.delete_tasks(owner="bob") == 1
+        assert await app.delete_tasks(owner="ada", tenant="café+bar") == 1
+        assert await app.delete_tasks(owner="ada") == 1
 
 
 @pytest.mark.parametrize("output", ["none yet", "some", "comes just after"])

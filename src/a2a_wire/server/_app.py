@@ -125,14 +125,17 @@ class App:
         finally:
             await self._service.close()
 
-    async def delete_tasks(self, *, owner: str, tenant: str = "") -> int:
+    async def delete_tasks(self, *, owner: str, tenant: str | None = None) -> int:
         """Erase all that a function agent stores for one owner, and say how many tasks that was.
 
         The owner's running functions stop, on other workers within about four seconds, and store
-        nothing more. One name in two tenants is two owners. In a script, call this inside
-        `async with app.lifespan()`.
+        nothing more. In a script, call this inside `async with app.lifespan()`.
+
+        One name in two tenants is two owners. So if the name has tasks in any tenant, you must
+        pass `tenant`, or "" for the calls that named none. Otherwise this deletes nothing, and
+        raises a `ValueError` that lists the tenants.
         """
-        if not (isinstance(owner, str) and isinstance(tenant, str)):
+        if not (isinstance(owner, str) and isinstance(tenant, str | None)):
             raise TypeError("owner= and tenant= each take a string")
         return await self._function_handler().delete_tasks(owner, tenant)
 

@@ -171,8 +171,16 @@ class FunctionHandler(Handler):
     async def _require_task(self, call: Call) -> None:
         await self._store.record(call.task_id, owner_key(call))
 
-    async def delete_tasks(self, owner: str, tenant: str) -> int:
-        return await self._in_open_store(self._store.delete_all_of(key_of(tenant, owner)))
+    async def delete_tasks(self, owner: str, tenant: str | None) -> int:
+        if tenant is None:
+            # Erasing every tenant could hit a namesake, and erasing one would leave content behind.
+            tenants = await self._in_open_store(self._store.tenants_of(owner))
+            if any(tenants):
+                raise ValueError(
+                    f"nothing was deleted: {owner!r} has tasks in the tenants {tenants}, which may "
+                    "be different users; call this with tenant= for each one that you mean"
+                )
+        return await self._in_open_store(self._store.delete_all_of(key_of(tenant or "", owner)))
 
     async def count_tasks(self) -> dict[pb.TaskState.ValueType, int]:
         return await self._in_open_store(self._store.count_by_state())

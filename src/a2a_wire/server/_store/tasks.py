@@ -284,6 +284,14 @@ class Store:
         await self.announce_versions([record.id])
         return after
 
+    async def tenants_of(self, name: str) -> list[str]:
+        """The first few tenants in which an owner of this name has anything stored."""
+        ending = f"+{key_of(name)}"
+        query = """SELECT DISTINCT owner FROM a2a_tasks
+            WHERE substr(owner, length(owner) + 1 - length(?)) = ? ORDER BY owner LIMIT 20"""
+        rows = await self.database.read(query, ending, ending)
+        return [json.loads(key.removesuffix(ending)) for (key,) in rows]
+
     async def delete_all_of(self, owner: str) -> int:
         """Delete an owner's tasks and direct answers, and say how many tasks there were."""
         # A function that has given no output has no row to delete. This note stops it, on any
