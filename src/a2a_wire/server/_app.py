@@ -131,9 +131,10 @@ class App:
         The owner's running functions stop, on other workers within about four seconds, and store
         nothing more. In a script, call this inside `async with app.lifespan()`.
 
-        One name in two tenants is two owners. So if the name has tasks in any tenant, you must
-        pass `tenant`, or "" for the calls that named none. Otherwise this deletes nothing, and
-        raises a `ValueError` that lists the tenants.
+        The same name in two tenants stands for two owners. So if the name has tasks in a tenant,
+        you must pass `tenant`, or "" for requests that named none. Otherwise this deletes nothing,
+        and raises a `ValueError` that lists up to 20 tenants. That check misses a tenant whose name
+        and the owner's are together longer than 395 characters as escaped JSON.
         """
         if not (isinstance(owner, str) and isinstance(tenant, str | None)):
             raise TypeError("owner= and tenant= each take a string")

@@ -173,7 +173,8 @@ class FunctionHandler(Handler):
 
     async def delete_tasks(self, owner: str, tenant: str | None) -> int:
         if tenant is None:
-            # Erasing every tenant could hit a namesake, and erasing one would leave content behind.
+            # The caller must choose: the same name in another tenant may be another person, whose
+            # tasks must stay, or the same person, whose tasks must go.
             tenants = await self._in_open_store(self._store.tenants_of(owner))
             if any(tenants):
                 raise ValueError(

@@ -285,7 +285,11 @@ class Store:
         return after
 
     async def tenants_of(self, name: str) -> list[str]:
-        """The first few tenants in which an owner of this name has anything stored."""
+        """Up to 20 tenants in which an owner of this name has anything stored. "" is no tenant.
+
+        The `owner` column holds `key_of(tenant, name)`, such as `"shop"+"ada"`, so this looks for
+        keys with that ending. It cannot find a key that was so long that `key_of` hashed it.
+        """
         ending = f"+{key_of(name)}"
         query = """SELECT DISTINCT owner FROM a2a_tasks
             WHERE substr(owner, length(owner) + 1 - length(?)) = ? ORDER BY owner LIMIT 20"""
